@@ -1,0 +1,216 @@
+"""Many games of one kind, stepped together in compiled code."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from quarterturn.core import batch_kernels, registry
+from quarterturn.core.arrays import Array, Bytes, Flags, Integers
+from quarterturn.core.chance import new_streams
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
+from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.hooks import MOVER
+from quarterturn.core.workers import Workers
+
+MAX_GAMES = 2**22
+MAX_BYTES = 2**32  # of one step's observations and masks
+MAX_THREADS = 256
+
+
+class Step(NamedTuple):
+    """One row for each game. The first three are for whoever moves next, in a new game where one just ended."""
+
+    observation: Array
+    action_mask: Flags
+    mover: Integers
+    rewards: Array  # games x seats, float32
+    terminated: Array
+    truncated: Array
+
+
+def board_dtype(dtype: DTypeLike) -> np.dtype[Any]:
+    for known in (np.dtype(np.int8), np.dtype(np.float32)):
+        if dtype is known.type or (isinstance(dtype, str | np.dtype) and str(dtype) == known.name):
+            return known
+    raise OptionError(f"dtype must be 'int8' or 'float32', not {quote(dtype)}")
+
+
+def one_per_row(name: str, values: ArrayLike, rows: int, dtype: type = np.int64) -> Array:
+    """A user's whole numbers (or booleans), as the plain native array that kernels expect."""
+    what = "one boolean" if dtype is np.bool_ else "one whole number"
+    try:
+        array = np.asarray(values)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise QuarterturnError(f"{name} must be an array with {what} for each game: {error}") from None
+    if array.shape != (rows,):
+        raise QuarterturnError(f"{name} must have {what} for each game, shape ({rows},), not shape {array.shape}")
+    if array.dtype.kind not in ("b" if dtype is np.bool_ else "iu"):
+        raise QuarterturnError(f"{name} must have {what} for each game, not values of type {array.dtype}")
+    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype)
+
+
+def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) -> None:
+    row = game.compiled(batch_kernels.first_illegal_row)(game.definition.tables, states, actions, where)
+    if row >= 0:
+        raise IllegalMove(f"row {row}: {State(game, states[row].tobytes()).refusal(int(actions[row]))}")
+
+
+def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Flags, Flags]:
+    """Observations and masks of these positions, by default for their movers."""
+    seats = states[:, MOVER].astype(np.int64) if seats is None else seats
+    observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
+    masks = np.empty((len(states), game.num_actions), np.int8)
+    game.compiled(batch_kernels.show_rows)(game.definition.tables, states, seats, observations, masks)
+    return observations.reshape(-1, *game.observation_shape), masks
+
+
+class Batch:
+    """Make one with `quarterturn.batch`. A finished game restarts in the same step."""
+
+    def __init__(
+        self, game: Game, size: int, seed: int | None, threads: int, dtype: DTypeLike, max_cycles: MaxCycles
+    ) -> None:
+        self._game = game
+        self._dtype = board_dtype(dtype)
+        row_bytes = math.prod(game.observation_shape) * self._dtype.itemsize + game.num_actions
+        self._size = size = whole_number("the batch size", size, 1, min(MAX_GAMES, MAX_BYTES // row_bytes))
+        self._workers = Workers(whole_number("threads", threads, 1, MAX_THREADS), size)
+        self._turn_limit = game.turn_limit(max_cycles)
+        self._streams = new_streams(seed, size)
+        self._states = np.zeros((size, game.definition.state_size), np.uint8)
+        self._finals = np.zeros_like(self._states)
+        self._ended = np.zeros(size, np.bool_)
+        self._turns = np.zeros(size, np.int64)
+        self._paid = np.zeros((size, game.players))
+        self._everyone = np.ones(size, np.bool_)
+        self._started = False
+        self._layout: list[tuple[tuple[int, ...], np.dtype[Any]]] = [
+            ((size, *game.observation_shape), self._dtype),
+            ((size, game.num_actions), np.dtype(np.int8)),
+            ((size,), np.dtype(np.int64)),
+            ((size, game.players), np.dtype(np.float32)),
+            ((size,), np.dtype(np.bool_)),
+            ((size,), np.dtype(np.bool_)),
+        ]
+
+    @property
+    def game(self) -> Game:
+        return self._game
+
+    def __len__(self) -> int:
+        return self._size
+
+    def reset(self, states: Sequence[State | str] | None = None, seed: int | None = None) -> Step:
+        """Start every game anew, from `states` if given. Later restarts use the game's own start."""
+        packed = None if states is None else self._pack(states)
+        if seed is not None:
+            self._streams = new_streams(seed, self._size)
+        self._started = True
+        self._ended[:] = False
+        self.restart(self._everyone, packed)
+        return self.step(self._turns, where=~self._everyone)
+
+    def step(self, actions: ArrayLike, where: ArrayLike | None = None, out: Step | None = None) -> Step:
+        """Play one action in each game, or in those that `where` marks. `out` is an earlier step to overwrite."""
+        states = self.rows()
+        actions = one_per_row("actions", actions, self._size)
+        where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
+        step = Step(*[np.empty(*array) for array in self._layout]) if out is None else self._reusable(out)
+        check_actions(self._game, states, actions, where)
+        boards = step.observation if self._dtype == np.int8 else np.empty(step.observation.shape, np.int8)
+        games = states, self._finals, self._ended, self._turns, self._paid, self._streams
+        self._workers.run(
+            self._game.compiled(batch_kernels.step_rows),
+            (self._game.definition.tables, self._turn_limit),
+            (*games, actions, where, boards.reshape(self._size, -1), *step[1:]),
+        )
+        if boards is not step.observation:
+            step.observation[:] = boards
+        return step
+
+    def observe(self, seats: ArrayLike, final: bool = False) -> tuple[Array, Flags]:
+        """Observations and masks for one seat, or one for each game.
+
+        With `final`, games that ended in the last step are shown where they ended.
+        """
+        seats = np.full(self._size, seats) if np.isscalar(seats) else seats
+        seats = one_per_row("seats", seats, self._size)
+        for extreme in (seats.min(), seats.max()):
+            whole_number("a seat", int(extreme), 0, self._game.players - 1)
+        states = np.where(self._ended[:, None], self._finals, self.rows()) if final else self.rows()
+        observations, masks = views(self._game, states, seats)
+        return observations.astype(self._dtype, copy=False), masks
+
+    def random_actions(self) -> Integers:
+        """A uniformly random legal action for each game, from that game's own stream."""
+        actions = np.empty(self._size, np.int64)
+        kernel = self._game.compiled(batch_kernels.random_rows)
+        self._workers.run(kernel, (self._game.definition.tables,), (self.rows(), self._streams, actions))
+        return actions
+
+    def position(self, row: int, final: bool = False) -> State:
+        """One game as a State; with `final`, where it ended if it did so in the last step."""
+        row = whole_number("row", row, 0, self._size - 1)
+        states = self._finals if final and self._ended[row] else self.rows()
+        return State(self._game, states[row].tobytes())
+
+    # The rest of this class serves the package's own layers.
+
+    def rows(self) -> Bytes:
+        """The live positions, for kernels that only read them."""
+        if not self._started:
+            raise QuarterturnError("the batch has no games yet: call reset() first")
+        return self._states
+
+    def restart(self, where: Array, states: Bytes | None = None) -> None:
+        """Abandon the marked games for new ones, from `states` (one for each of them) if given."""
+        tables = self._game.definition.tables
+        if states is None:
+            self._game.compiled(batch_kernels.start_rows)(tables, self._states, self._streams, where)
+        else:
+            self._states[where] = states
+        self._turns[where] = 0
+        self._game.compiled(batch_kernels.payoff_rows)(tables, self._states, self._paid)
+
+    def _pack(self, states: Sequence[State | str]) -> Bytes:
+        if isinstance(states, str) or not hasattr(states, "__len__") or len(states) != self._size:
+            raise QuarterturnError(f"states must be a list of {self._size} positions, one for each game")
+        packed = np.empty_like(self._states)
+        for row, state in enumerate(states):
+            try:
+                packed[row] = self._game.playable(state).array()
+            except QuarterturnError as error:
+                raise type(error)(f"row {row}: {error}") from None
+        return packed
+
+    def _reusable(self, out: Step) -> Step:
+        if not isinstance(out, Step):
+            raise QuarterturnError(f"out must be a Step that this batch returned, not a {type(out).__name__}")
+        for name, array, layout in zip(out._fields, out, self._layout, strict=True):
+            if not (isinstance(array, np.ndarray) and (array.shape, array.dtype) == layout and array.flags.carray):
+                raise QuarterturnError(
+                    f"out.{name} must be a writable, contiguous {layout[1]} array of shape {layout[0]}; "
+                    "pass a Step that this batch returned"
+                )
+        return out
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # a shallow copy would share its games with this batch
+
+
+def batch(
+    game: str | Game,
+    size: int,
+    *,
+    seed: int | None = None,
+    threads: int = 1,
+    dtype: DTypeLike = "int8",
+    max_cycles: MaxCycles = "default",
+    **options: Any,
+) -> Batch:
+    """`size` games that step together. Results depend on the seed, never on `threads`."""
+    return Batch(registry.game(game, **options), size, seed, threads, dtype, max_cycles)

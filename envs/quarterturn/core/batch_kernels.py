@@ -1,0 +1,101 @@
+"""The compiled loops behind Batch. Each takes one row for each game, so a thread can be given a slice."""
+
+from quarterturn.core.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.core.compiler import kernel
+from quarterturn.core.hooks import (
+    MID_TURN,
+    MOVER,
+    OVER,
+    PHASE,
+    copy_state,
+    is_legal,
+    observe,
+    payoff,
+    play,
+    random_action,
+    show,
+    start,
+    write_mask,
+)
+
+
+@kernel
+def start_rows(tables: Tables, states: Bytes, streams: Stream, where: Array) -> None:
+    for row in range(len(states)):
+        if where[row]:
+            start(tables, states[row], streams[row])
+
+
+@kernel
+def payoff_rows(tables: Tables, states: Bytes, out: Array) -> None:
+    for row in range(len(states)):
+        for seat in range(tables.players):
+            out[row, seat] = payoff(tables, states[row], seat)
+
+
+@kernel
+def show_rows(tables: Tables, states: Bytes, seats: Integers, observations: Flags, masks: Flags) -> None:
+    for row in range(len(states)):
+        show(tables, states[row], seats[row], observations[row], masks[row])
+
+
+@kernel
+def random_rows(tables: Tables, states: Bytes, streams: Stream, actions: Integers) -> None:
+    for row in range(len(states)):
+        actions[row] = random_action(tables, states[row], streams[row])
+
+
+@kernel
+def first_illegal_row(tables: Tables, states: Bytes, actions: Integers, where: Array) -> int:
+    """-1 if every action is legal."""
+    for row in range(len(states)):
+        action = actions[row]
+        if where[row] and not (0 <= action < tables.num_actions and is_legal(tables, states[row], action)):
+            return row
+    return -1
+
+
+@kernel
+def step_rows(
+    tables: Tables,
+    turn_limit: int,
+    states: Bytes,
+    finals: Bytes,  # where a row's last game ended
+    ended: Array,
+    turns: Integers,
+    paid: Array,  # games x seats: the returns before this step
+    streams: Stream,
+    actions: Integers,
+    where: Array,
+    observations: Flags,
+    masks: Flags,
+    movers: Integers,
+    rewards: Array,
+    terminated: Array,
+    truncated: Array,
+) -> None:
+    players = tables.players
+    for row in range(len(states)):
+        state = states[row]
+        if where[row]:
+            play(tables, state, actions[row])
+            turns[row] += state[PHASE] != MID_TURN
+        for seat in range(players):
+            total = payoff(tables, state, seat)
+            rewards[row, seat] = total - paid[row, seat]
+            paid[row, seat] = total
+        over = state[PHASE] == OVER
+        done = over or turns[row] >= turn_limit
+        terminated[row], truncated[row], ended[row] = over, done and not over, done
+        if done:
+            copy_state(state, finals[row])
+            start(tables, state, streams[row])
+            turns[row] = 0
+            for seat in range(players):
+                paid[row, seat] = payoff(tables, state, seat)
+    # A loop of its own: it has no hard branches, and never waits for bytes that were only just stored.
+    for row in range(len(states)):
+        state = states[row]
+        movers[row] = state[MOVER]
+        observe(tables, state, movers[row], observations[row])
+        write_mask(tables, state, masks[row])

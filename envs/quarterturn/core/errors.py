@@ -1,0 +1,74 @@
+"""The errors that bad input raises, and the checks that many arguments share."""
+
+import difflib
+import importlib
+import operator
+from collections.abc import Collection
+from types import ModuleType
+from typing import Any
+
+
+class QuarterturnError(ValueError):
+    """Input that quarterturn cannot accept. Whatever it was given to is left as it was."""
+
+
+class OptionError(QuarterturnError):
+    """An unknown name, or a setting outside its range."""
+
+
+class NotationError(QuarterturnError):
+    """Text that is no move, position or record of the game."""
+
+
+class IllegalMove(QuarterturnError):
+    """An action that cannot be played in this position."""
+
+
+def quote(value: object) -> str:
+    """A user's value, fit for a message: short, on one line, with control characters escaped."""
+    if isinstance(value, int) and value.bit_length() > 128:
+        return "a huge number"
+    text = repr(value[:80]) if isinstance(value, str) else " ".join(repr(value).split())
+    return text if len(text) <= 64 else f"{text[:61]}..."
+
+
+def unknown(kind: str, name: object, known: Collection[str]) -> OptionError:
+    """The error for a name that is not among the known ones, with the nearest suggested."""
+    nearest = difflib.get_close_matches(name[:80].lower(), known, n=1) if isinstance(name, str) else []
+    hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
+    choices = f"choose from {', '.join(known)}" if known else "there are none"
+    return OptionError(f"unknown {kind} {quote(name)}{hint}; {choices}")
+
+
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown(name, value, choices)
+    return str(value)
+
+
+def as_integer(value: Any) -> int | None:
+    """The value of an int, a NumPy integer or a 0-d array of one. None for all else, booleans included."""
+    if isinstance(value, bool):
+        return None
+    try:
+        return operator.index(value)
+    except TypeError:
+        return None
+
+
+def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    number = as_integer(value)
+    if number is None or number < low or (high is not None and number > high):
+        span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+        raise OptionError(f"{name} must be a whole number {span}, not {quote(value)}")
+    return number
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional package, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        command = f'pip install ".[{extra}]"'
+        message = f"{error.name or module} is not installed; in the quarterturn checkout, run: {command}"
+        raise ModuleNotFoundError(message, name=error.name) from None

@@ -1,0 +1,135 @@
+"""The kernels that a game provides, and all that generic code may know of a position.
+
+A position is a flat byte array whose first two bytes are the mover and the phase. The rest is the game's own,
+but equal positions must have equal bytes. A game defines kernels with these names and arguments.
+"""
+
+from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
+from quarterturn.core.bits import load, popcount, store
+from quarterturn.core.chance import roll
+from quarterturn.core.compiler import hook, kernel
+
+MOVER, PHASE = 0, 1
+NEW_TURN, MID_TURN, OVER = 0, 1, 2  # phases
+
+REQUIRED = ("start", "is_legal", "play", "winners", "observe")
+
+
+@hook
+def start(tables: Tables, state: Bytes, stream: Stream) -> None:
+    """Overwrite `state` with a first position."""
+    raise NotImplementedError
+
+
+@hook
+def is_legal(tables: Tables, state: Bytes, action: int) -> bool:
+    """Whether the mover may play this id. The id is in range and the game is not over."""
+    raise NotImplementedError
+
+
+@hook
+def play(tables: Tables, state: Bytes, action: int) -> None:
+    """Play a legal action in place, and set the mover and the phase."""
+    raise NotImplementedError
+
+
+@hook
+def winners(tables: Tables, state: Bytes) -> int:
+    """One bit for each seat that shares the win of a finished game; in a draw, all of them."""
+    raise NotImplementedError
+
+
+@hook
+def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
+    """Overwrite the flat array `out` with what the seat sees."""
+    raise NotImplementedError
+
+
+# Optional: agents and solvers say so when they need one of these two and the game has none.
+
+
+@hook
+def heuristic(tables: Tables, state: Bytes, seat: int) -> int:
+    """How well the seat stands in an unfinished game, from -4,000 to 4,000."""
+    return 0
+
+
+@hook
+def score(tables: Tables, state: Bytes, seat: int) -> int:
+    """The seat's points, from 0 to 4,000, in a game that the highest score wins."""
+    return 0
+
+
+# Optional: a game replaces these to pay other rewards, or to be faster.
+
+
+@hook
+def payoff(tables: Tables, state: Bytes, seat: int) -> float:
+    """The seat's return so far."""
+    return win_payoff(tables, state, seat)
+
+
+@hook
+def write_mask(tables: Tables, state: Bytes, out: Flags) -> None:
+    """Overwrite `out` with a 1 for each legal action. The game is not over."""
+    for action in range(tables.num_actions):
+        out[action] = is_legal(tables, state, action)
+
+
+@hook
+def count_actions(tables: Tables, state: Bytes) -> int:
+    """How many actions are legal. The game is not over."""
+    count = 0
+    for action in range(tables.num_actions):
+        count += is_legal(tables, state, action)
+    return count
+
+
+@hook
+def nth_action(tables: Tables, state: Bytes, n: int) -> int:
+    """The nth legal action, in any order that the position fixes."""
+    action = -1
+    while n >= 0:
+        action += 1
+        n -= is_legal(tables, state, action)
+    return action
+
+
+# What follows from the hooks, for every game.
+
+
+@kernel
+def share(winning: int, seat: int) -> float:
+    """The seat's part of the win: 1/k for each of k winners."""
+    return (winning >> seat & 1) / popcount(winning)
+
+
+@kernel
+def win_payoff(tables: Tables, state: Bytes, seat: int) -> float:
+    """Nothing until the end; then the share of the win, scaled so that a sole winner gets 1 and all sum to 0."""
+    if state[PHASE] != OVER:
+        return 0.0
+    players: int = tables.players
+    return (players * share(winners(tables, state), seat) - 1) / (players - 1)
+
+
+@kernel
+def random_action(tables: Tables, state: Bytes, stream: Stream) -> int:
+    return nth_action(tables, state, roll(stream, count_actions(tables, state)))
+
+
+@kernel
+def copy_state(source: Bytes, target: Bytes) -> None:
+    for at in range(0, target.size, 8):
+        store(target, at, load(source, at))
+
+
+@kernel
+def show(tables: Tables, state: Bytes, seat: int, observation: Flags, mask: Flags) -> None:
+    """Write a seat's observation and mask. Only the mover of an unfinished game has legal actions."""
+    observe(tables, state, seat, observation)
+    if seat == state[MOVER] and state[PHASE] != OVER:
+        write_mask(tables, state, mask)
+    else:
+        for action in range(mask.size):
+            mask[action] = 0

@@ -1,0 +1,102 @@
+"""The games that can be asked for by name."""
+
+import functools
+import importlib.metadata
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from quarterturn.core import hooks
+from quarterturn.core.compiler import Kernel
+from quarterturn.core.definition import Definition
+from quarterturn.core.errors import OptionError, quote, unknown, whole_number
+from quarterturn.core.game import Game, build
+
+_definitions: dict[tuple[str, int], type[Definition]] = {}
+_watchers: list[Callable[[type[Definition]], None]] = []
+
+
+def register(definition: type[Definition]) -> type[Definition]:
+    """Make a game known to every adapter, agent and command. It also works as a class decorator."""
+    if not (isinstance(definition, type) and issubclass(definition, Definition)):
+        raise OptionError(f"register takes a subclass of Definition, not {quote(definition)}")
+    name = getattr(definition, "name", None)
+    if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]{0,63}", name):
+        raise OptionError(f"a game's name is lower-case letters, digits and underscores, not {quote(name)}")
+    kernels = getattr(definition, "kernels", None)
+    missing = [hook for hook in hooks.REQUIRED if not isinstance(getattr(kernels, hook, None), Kernel)]
+    if missing:
+        raise OptionError(f"{name}.kernels lacks these @kernel functions: {', '.join(missing)}")
+    if definition.__abstractmethods__:
+        raise OptionError(f"{name} lacks these methods: {', '.join(sorted(definition.__abstractmethods__))}")
+    key = name, whole_number("version", definition.version, 0)
+    if key not in _definitions:
+        _definitions[key] = definition
+        for watcher in _watchers:
+            watcher(definition)
+    elif _definitions[key] is not definition:
+        raise OptionError(f"{name} version {key[1]} is already registered; use another name or version")
+    return definition
+
+
+def watch(watcher: Callable[[type[Definition]], None]) -> None:
+    """Call `watcher` with every game registered so far, and with each later one."""
+    _watchers.append(watcher)
+    for definition in list(_definitions.values()):
+        watcher(definition)
+
+
+@functools.cache
+def _load_entry_points() -> None:
+    """Not done on import: other packages' games import quarterturn themselves."""
+    for entry_point in importlib.metadata.entry_points(group="quarterturn.games"):
+        try:
+            register(entry_point.load())
+        except Exception as error:  # one broken package must not take the other games with it
+            warnings.warn(f"the game {entry_point.value} could not be loaded: {error!r}", stacklevel=2)
+
+
+def definitions() -> list[type[Definition]]:
+    _load_entry_points()
+    return list(_definitions.values())
+
+
+def game_names() -> tuple[str, ...]:
+    return tuple(dict.fromkeys(definition.name for definition in definitions()))
+
+
+def find(name: str, version: int = 0) -> type[Definition]:
+    version = whole_number("version", version, 0)
+    if not (isinstance(name, str) and (name, version) in _definitions) and name not in game_names():
+        raise unknown("game", name, game_names())
+    if (name, version) not in _definitions:
+        versions = ", ".join(str(known) for other, known in _definitions if other == name)
+        raise OptionError(f"{name} has no version {quote(version)}; this release has {versions}")
+    return _definitions[name, version]
+
+
+def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> Game:
+    """The rules of a game, by name and options. With no version it is version 0, in every release."""
+    if not isinstance(name, Game):
+        return build(find(name, 0 if version is None else version), options)
+    if options or version not in (None, name.version):
+        given = ", ".join(options) or "version"
+        raise OptionError(f"a Game already has its options; pass its name to set {given}")
+    return name
+
+
+def game_from_text(name: str, options: Mapping[str, str]) -> Game:
+    """A game from options as they were typed, in a command or a record. `version` may be among them."""
+    numbers = {key: int(text) for key, text in options.items() if re.fullmatch(r"-?[0-9]{1,18}", text)}
+    typed: dict[str, Any] = {**options, **numbers}
+    return game(name, **typed)
+
+
+def options_as_text(game: Game) -> dict[str, str]:
+    """The options that have a value, as `game_from_text` reads them."""
+    return {
+        name: " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        for name, value in game.options.items()
+        if value is not None
+    }

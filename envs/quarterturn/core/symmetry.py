@@ -1,0 +1,33 @@
+"""Symmetries of a seat's view, for data augmentation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from quarterturn.core.arrays import Integers
+from quarterturn.core.errors import QuarterturnError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Symmetry:
+    """Each entry of the two arrays is the flat index that this entry of the image is taken from."""
+
+    _observation_source: Integers  # H x W x C
+    _action_source: Integers  # one for each action
+
+    def observation(self, observation: Any) -> Any:
+        """The image of one observation, or of a batch of them."""
+        return _rearrange(observation, self._observation_source, "an observation")
+
+    def policy(self, values: Any) -> Any:
+        """The image of one value for each action (a mask, logits, probabilities), or of a batch of them."""
+        return _rearrange(values, self._action_source, "a policy")
+
+
+def _rearrange(values: Any, source: Integers, what: str) -> Any:
+    values = values if hasattr(values, "shape") else np.asarray(values)  # tensors stay tensors
+    shape = tuple(values.shape)
+    if shape[-source.ndim :] != source.shape:
+        raise QuarterturnError(f"the shape of {what} must end in {source.shape}, but it is {shape}")
+    return values.reshape(*shape[: -source.ndim], source.size)[..., source]
