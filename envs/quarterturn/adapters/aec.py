@@ -1,0 +1,255 @@
+"""Any game as a PettingZoo AEC environment."""
+
+import copy
+import warnings
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+from gymnasium.spaces import Discrete, Space
+from numpy.typing import DTypeLike
+from pettingzoo import AECEnv
+
+from quarterturn.adapters.spaces import board_space, observation_space
+from quarterturn.core import hooks, registry
+from quarterturn.core.arrays import Array, Bytes, Flags, Tables
+from quarterturn.core.batch import board_dtype
+from quarterturn.core.chance import new_streams
+from quarterturn.core.compiler import kernel
+from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
+from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, is_legal, payoff, play, show
+from quarterturn.core.record import Record, forfeit_rewards
+
+RENDER_MODES = ["ansi"]
+
+# What `_advance` reports: the next mover, plus these flags. One integer is the cheapest thing to hand to Python.
+_TURN_ENDED, _REWARDED, _GAME_OVER = 1 << 8, 1 << 9, 1 << 10
+_ILLEGAL = -1
+
+
+@kernel
+def _advance(tables: Tables, state: Bytes, action: int, view: Flags, rewards: Array) -> int:
+    """A whole step in one call. `view` gets the next mover's observation, followed by its mask."""
+    if not is_legal(tables, state, action):
+        return _ILLEGAL
+    for seat in range(tables.players):
+        rewards[seat] = -payoff(tables, state, seat)
+    play(tables, state, action)
+    report: int = state[MOVER] + _TURN_ENDED * (state[PHASE] != MID_TURN) + _GAME_OVER * (state[PHASE] == OVER)
+    for seat in range(tables.players):
+        rewards[seat] += payoff(tables, state, seat)
+        report |= _REWARDED * (rewards[seat] != 0)
+    split = view.size - tables.num_actions
+    show(tables, state, report & 0xFF, view[:split], view[split:])
+    return report
+
+
+class GameEnv(AECEnv):  # type: ignore[misc]
+    """Make one with `quarterturn.env`. It checks order and legality itself, so it needs no wrappers."""
+
+    def __init__(
+        self, game: Game, render_mode: str | None, dtype: DTypeLike, max_cycles: MaxCycles, illegal: str
+    ) -> None:
+        super().__init__()
+        self.game = game
+        self.metadata = {
+            "name": f"{game.name}_v{game.version}",
+            "render_modes": list(RENDER_MODES),
+            "render_fps": 2,
+            "is_parallelizable": False,
+        }
+        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
+        self._dtype = board_dtype(dtype)
+        self.observation_spaces = {agent: observation_space(game, self._dtype) for agent in self.possible_agents}
+        self.action_spaces = {agent: Discrete(game.num_actions) for agent in self.possible_agents}
+        self.state_space = board_space(game, self._dtype)
+        self.agents: list[str] = []
+        self._illegal = one_of("illegal", illegal, ("raise", "lose"))
+        self._warned = False
+        self._turn_limit = game.turn_limit(max_cycles)
+        self._stream = new_streams(None, 1)[0]
+        self._start: State | None = None
+        self._mover: str | None = None  # None before the first reset, and once the episode has ended
+        self._state = np.zeros(game.definition.state_size, np.uint8)
+        self._view = np.zeros(np.prod(game.observation_shape) + game.num_actions, np.int8)
+        self._step_rewards = np.zeros(game.players)
+        self._link()
+
+    def _link(self) -> None:
+        """Set the shortcuts that cannot be pickled."""
+        self._tables, self._num_actions = self.game.definition.tables, self.game.num_actions
+        self._advance = self.game.compiled(_advance)
+        self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
+        self._board = self._flat_board.reshape(self.game.observation_shape)
+        self._as_floats = self._dtype == np.float32
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), **dict.fromkeys(("_tables", "_advance", "_flat_board", "_mask", "_board"))}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._link()
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # a shallow copy would share its position with this environment
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
+        if options is not None and not hasattr(options, "get"):
+            raise QuarterturnError(f"options must be a dict such as {{'position': text}}, not {quote(options)}")
+        position = options.get("position") if options else None
+        first = None if position is None else self.game.playable(position)
+        if seed is not None:
+            self._stream = new_streams(seed, 1)[0]
+        if first is None:
+            self.game.compiled(hooks.start)(self._tables, self._state, self._stream)
+        else:
+            self._state[:] = first.array()
+        self._start = first = State(self.game, self._state.tobytes())
+        self.game.compiled(show)(self._tables, self._state, first.mover, self._flat_board, self._mask)
+        self._actions: list[int] = []
+        self._turns_left = self._turn_limit
+        self._forfeit: int | None = None
+        self._rewarded = False
+        self.agents = agents = self.possible_agents.copy()
+        self.agent_selection = self._mover = agents[first.mover]
+        self.rewards = dict.fromkeys(agents, 0.0)
+        self._cumulative_rewards = dict.fromkeys(agents, 0.0)
+        self.terminations = dict.fromkeys(agents, False)
+        self.truncations = dict.fromkeys(agents, False)
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
+        self._skip_agent_selection = None
+
+    def step(self, action: Any) -> None:
+        """Play an id or a move's text. Once the episode has ended, each agent steps once more, with None."""
+        agent = self._mover
+        if agent is None:
+            self._retire(action)
+            return
+        if isinstance(action, np.integer):
+            action = int(action)
+        if type(action) is not int or not 0 <= action < self._num_actions:
+            action = self.position.action_id(action)
+        report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
+        if report == _ILLEGAL:
+            self._punish(action)
+            return
+        self._actions.append(action)
+        self._cumulative_rewards[agent] = 0.0
+        self.agent_selection = self._mover = self.possible_agents[report & 0xFF]
+        if report & _REWARDED or self._rewarded:
+            self._rewarded = bool(report & _REWARDED)
+            self._pay(self._step_rewards.tolist())
+        if report & _TURN_ENDED:
+            self._turns_left -= 1
+            if report & _GAME_OVER or not self._turns_left:
+                self._end(self.terminations if report & _GAME_OVER else self.truncations)
+
+    def observe(self, agent: str) -> dict[str, Array]:
+        if agent == self._mover and not self._as_floats:
+            return {"observation": self._board.copy(), "action_mask": self._mask.copy()}
+        mask = self._mask.copy() if agent == self._mover else np.zeros_like(self._mask)
+        board = self._board if agent == self._mover else self.position.observation(self._seat(agent))
+        return {"observation": board.astype(self._dtype), "action_mask": mask}
+
+    def last(self, observe: bool = True) -> tuple[dict[str, Array] | None, float, bool, bool, dict[str, Any]]:
+        if not self.agents:
+            raise self._no_episode()
+        agent = self.agent_selection
+        return (
+            self.observe(agent) if observe else None,
+            self._cumulative_rewards[agent],
+            self.terminations[agent],
+            self.truncations[agent],
+            self.infos[agent],
+        )
+
+    def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        if self._start is None:
+            raise self._no_episode()
+        while self.agents and max_iter > 0:
+            max_iter -= 1
+            yield self.agent_selection
+
+    @property
+    def position(self) -> State:
+        if self._start is None:
+            raise self._no_episode()
+        return State(self.game, self._state.tobytes())
+
+    def state(self) -> Array:
+        """The board in its own frame, which is how seat 0 sees it."""
+        return self.position.observation(0).astype(self._dtype)
+
+    def record(self) -> Record:
+        """The episode so far."""
+        if self._start is None:
+            raise self._no_episode()
+        truncated = not self._turns_left and not self.position.is_over
+        return Record(self._start, tuple(self._actions), truncated, self._forfeit)
+
+    def render(self) -> str | None:
+        if self.render_mode is None:
+            warnings.warn("render() draws nothing unless the environment has a render_mode", stacklevel=2)
+            return None
+        return self.position.diagram()
+
+    def close(self) -> None:
+        pass
+
+    def _seat(self, agent: str) -> int:
+        if agent not in self.possible_agents:
+            raise unknown("agent", agent, self.possible_agents)
+        return self.possible_agents.index(agent)
+
+    def _pay(self, rewards: Any) -> None:
+        self.rewards = dict(zip(self.agents, rewards, strict=True))
+        self._accumulate_rewards()
+
+    def _end(self, flags: dict[str, bool]) -> None:
+        flags.update(dict.fromkeys(flags, True))
+        self._mover = None
+
+    def _punish(self, action: int) -> None:
+        position = self.position
+        if self._illegal == "raise":
+            raise position.refusal(action)
+        if not self._warned:
+            warnings.warn(f"{self._mover} forfeits: {position.refusal(action)}", stacklevel=3)
+            self._warned = True
+        self._forfeit = position.mover
+        self._cumulative_rewards[self.agent_selection] = 0.0
+        self._pay(forfeit_rewards(self.game.players, position.mover))
+        self._end(self.terminations)
+
+    def _retire(self, action: object) -> None:
+        if not self.agents:
+            raise self._no_episode()
+        if action is not None:
+            raise IllegalMove(f"the episode has ended, so the only action is None, not {quote(action)}")
+        self._was_dead_step(None)
+
+    def _no_episode(self) -> QuarterturnError:
+        cause = "no episode has begun" if self._start is None else "the episode has ended"
+        return QuarterturnError(f"{cause}: call reset() first")
+
+
+def env(
+    game: str | Game,
+    *,
+    render_mode: str | None = None,
+    dtype: DTypeLike = "int8",
+    max_cycles: MaxCycles = "default",
+    illegal: str = "raise",
+    **options: Any,
+) -> GameEnv:
+    """A PettingZoo AEC environment for a game."""
+    return GameEnv(registry.game(game, **options), render_mode, dtype, max_cycles, illegal)

@@ -1,0 +1,43 @@
+"""The `quarterturn` command."""
+
+import importlib
+import pkgutil
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import typer
+
+from quarterturn.cli import commands
+from quarterturn.cli.terminal import compile_notice, printable
+from quarterturn.core.errors import QuarterturnError
+
+
+def _app() -> typer.Typer:
+    app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+    app.callback(help="Board-game environments for reinforcement learning.")(lambda: None)
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Bad input ends in one line and exit status 2."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    try:
+        with compile_notice():
+            status = _app()(arguments, prog_name="quarterturn", standalone_mode=False)
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except (QuarterturnError, ModuleNotFoundError, OSError) as error:
+        status = _refuse(str(error))
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # typer does not export the class of its usage errors
+            raise
+        status = _refuse(error.format_message())
+    sys.exit(status or 0)
+
+
+def _refuse(message: str) -> int:
+    print(f"quarterturn: {printable(message)}", file=sys.stderr)
+    return 2

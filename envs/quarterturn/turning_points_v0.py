@@ -1,0 +1,9 @@
+"""Turning Points, in the form that PettingZoo's own environments have."""
+
+import functools
+
+from quarterturn.adapters import aec
+
+__all__ = ["env", "raw_env"]
+
+env = raw_env = functools.partial(aec.env, "turning_points", version=0)
