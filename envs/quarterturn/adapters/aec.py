@@ -15,7 +15,7 @@ from quarterturn.core import hooks, registry
 from quarterturn.core.arrays import Array, Bytes, Flags, Tables
 from quarterturn.core.batch import board_dtype
 from quarterturn.core.chance import new_streams
-from quarterturn.core.compiler import kernel
+from quarterturn.core.compiler import kernel, unchecked
 from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, is_legal, payoff, play, show
@@ -26,6 +26,7 @@ RENDER_MODES = ["ansi"]
 # What `_advance` reports: the next mover, plus these flags. One integer is the cheapest thing to hand to Python.
 _TURN_ENDED, _REWARDED, _GAME_OVER = 1 << 8, 1 << 9, 1 << 10
 _ILLEGAL = -1
+_INTEGERS = frozenset({int, np.int32, np.int64})  # the usual types of an action; others take a slower way
 
 
 @kernel
@@ -80,7 +81,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
         self._tables, self._num_actions = self.game.definition.tables, self.game.num_actions
-        self._advance = self.game.compiled(_advance)
+        arguments = self._tables, self._state, 0, self._view, self._step_rewards
+        self._advance = unchecked(self.game.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
         self._as_floats = self._dtype == np.float32
@@ -90,6 +92,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
+        for name in ("_state", "_view", "_step_rewards", "_stream"):  # they may arrive in shared, read-only memory
+            setattr(self, name, state[name].copy())
         self._link()
 
     def __copy__(self) -> Self:
@@ -134,9 +138,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if agent is None:
             self._retire(action)
             return
-        if isinstance(action, np.integer):
-            action = int(action)
-        if type(action) is not int or not 0 <= action < self._num_actions:
+        if type(action) not in _INTEGERS or not 0 <= (action := int(action)) < self._num_actions:
             action = self.position.action_id(action)
         report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
         if report == _ILLEGAL:

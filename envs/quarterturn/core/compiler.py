@@ -38,6 +38,15 @@ kernel = Kernel
 hook = Hook
 
 
+def unchecked(compiled: Any, *examples: object) -> Callable[..., Any]:
+    """A compiled kernel without Numba's look at its arguments' types, which can cost more than the kernel.
+
+    Every call must have exactly the types of the examples.
+    """
+    entry_point: Callable[..., Any] = compiled.compile(tuple(map(numba.typeof, examples)))
+    return entry_point
+
+
 class Compiler:
     """One game's compiled copies of kernels. `kernels` is the module or class that holds the game's own."""
 
