@@ -1,0 +1,96 @@
+"""Turning Points, with a dict of arrows."""
+
+from dataclasses import dataclass, replace
+
+SQUARE = {"N": (0, 1), "E": (1, 0), "S": (0, -1), "W": (-1, 0)}  # both clockwise
+HEX = {"NE": (1, 1), "E": (1, 0), "SE": (0, -1), "SW": (-1, -1), "W": (-1, 0), "NW": (0, 1)}
+
+
+def read_arrow(word):
+    facing = word[1:].lstrip("0123456789")
+    return (ord(word[0].lower()) - ord("a"), int(word[1 : -len(facing)]) - 1), facing.upper()
+
+
+def write_arrow(cell, facing):
+    return f"{chr(ord('a') + cell[0])}{cell[1] + 1}{facing}"
+
+
+def read_board(board):
+    """Whether the tiles are hexagons, and the cells."""
+    kind, _, shape = board.rpartition(":")
+    if kind == "hexagon":
+        span = range(2 * int(shape) - 1)
+        return True, [(file, rank) for file in span for rank in span if abs(file - rank) < int(shape)]
+    if kind == "rhombus" or "x" in shape:
+        files, ranks = (shape, shape) if kind else shape.split("x")
+        return bool(kind), [(file, rank) for file in range(int(files)) for rank in range(int(ranks))]
+    rows = shape.split("/")[::-1]
+    return bool(kind), [(file, rank) for rank, row in enumerate(rows) for file, mark in enumerate(row) if mark == "."]
+
+
+@dataclass(frozen=True)
+class Position:
+    hexagonal: bool
+    cells: tuple
+    seats: tuple
+    reward: str
+    arrows: frozenset  # of (cell, direction)
+
+    @property
+    def compass(self):
+        return HEX if self.hexagonal else SQUARE
+
+    @property
+    def mover(self):
+        return len(self.arrows) % len(self.seats)
+
+    @property
+    def is_over(self):
+        return len(self.arrows) == len(self.cells)
+
+    @property
+    def scores(self):
+        return tuple(sum(facing == side for _, facing in self.arrows) for side in self.seats)
+
+    @property
+    def winners(self):
+        scores = self.scores
+        return tuple(seat for seat, score in enumerate(scores) if self.is_over and score == max(scores))
+
+    @property
+    def returns(self):
+        players, scores, winners = len(self.seats), self.scores, self.winners
+        if self.reward == "margin":
+            return tuple((own - (sum(scores) - own) / (players - 1)) / len(self.cells) for own in scores)
+        if not self.is_over:
+            return (0.0,) * players
+        return tuple((players / len(winners) - 1 if seat in winners else -1) / (players - 1) for seat in range(players))
+
+    def moves(self):
+        taken = dict(self.arrows)
+        return [write_arrow(cell, facing) for cell in self.cells if cell not in taken for facing in self.compass]
+
+    def play(self, move):
+        arrows, names = dict(self.arrows), list(self.compass)
+        cell, facing = read_arrow(move)
+        assert cell in self.cells
+        assert cell not in arrows
+        arrows[cell] = facing
+        while True:
+            files, ranks = self.compass[arrows[cell]]
+            cell = cell[0] + files, cell[1] + ranks
+            if cell not in arrows:
+                return replace(self, arrows=frozenset(arrows.items()))
+            arrows[cell] = names[(names.index(arrows[cell]) + 1) % len(names)]
+
+    def __str__(self):
+        return " ".join(write_arrow(*arrow) for arrow in sorted(self.arrows)) or "-"
+
+
+def position(text=None, players=2, board=None, seats=None, reward="win"):
+    hexagonal, cells = read_board(board or ("8x8" if players in (2, 4) else "hexagon:4"))
+    names = list(HEX if hexagonal else SQUARE)
+    first = names.index("SW" if hexagonal else "S")
+    seats = seats or [names[(first + seat * len(names) // players) % len(names)] for seat in range(players)]
+    arrows = frozenset(read_arrow(word) for word in (text or "-").split() if word != "-")
+    return Position(hexagonal, tuple(sorted(cells)), tuple(seats), reward, arrows)
