@@ -3,6 +3,26 @@
 from quarterturn.core.chance import roll
 from quarterturn.core.compiler import kernel
 from quarterturn.core.definition import Definition
+from quarterturn.core.drawing.painter import Painter, Target
+from quarterturn.core.drawing.palette import seat_colour
+from quarterturn.core.drawing.shapes import Disc, Line, Polygon, Shape, Text
 from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE
 
-__all__ = ["MID_TURN", "MOVER", "NEW_TURN", "OVER", "PHASE", "Definition", "kernel", "roll"]
+__all__ = [
+    "MID_TURN",
+    "MOVER",
+    "NEW_TURN",
+    "OVER",
+    "PHASE",
+    "Definition",
+    "Disc",
+    "Line",
+    "Painter",
+    "Polygon",
+    "Shape",
+    "Target",
+    "Text",
+    "kernel",
+    "roll",
+    "seat_colour",
+]

@@ -1,6 +1,7 @@
 """Any game as a PettingZoo AEC environment."""
 
 import copy
+import functools
 import warnings
 from collections.abc import Iterator
 from typing import Any, Self
@@ -10,18 +11,18 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
+from quarterturn.adapters.rendering import Renderer, render_metadata
 from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import hooks, registry
 from quarterturn.core.arrays import Array, Bytes, Flags, Tables
 from quarterturn.core.batch import board_dtype
 from quarterturn.core.chance import new_streams
 from quarterturn.core.compiler import kernel, unchecked
+from quarterturn.core.drawing.scene import LastMove
 from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, is_legal, payoff, play, show
 from quarterturn.core.record import Record, forfeit_rewards
-
-RENDER_MODES = ["ansi"]
 
 # What `_advance` reports: the next mover, plus these flags. One integer is the cheapest thing to hand to Python.
 _TURN_ENDED, _REWARDED, _GAME_OVER = 1 << 8, 1 << 9, 1 << 10
@@ -54,13 +55,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.game = game
-        self.metadata = {
-            "name": f"{game.name}_v{game.version}",
-            "render_modes": list(RENDER_MODES),
-            "render_fps": 2,
-            "is_parallelizable": False,
-        }
-        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, RENDER_MODES)
+        self.metadata = {"name": f"{game.name}_v{game.version}", "is_parallelizable": False, **render_metadata(game)}
+        self._renderer = Renderer(game, render_mode)
+        self.render_mode = self._renderer.mode
+        self._replayed: tuple[list[int], int, State] | None = None  # an episode's actions, a count, and its position
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._dtype = board_dtype(dtype)
         self.observation_spaces = {agent: observation_space(game, self._dtype) for agent in self.possible_agents}
@@ -198,14 +196,22 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         truncated = not self._turns_left and not self.position.is_over
         return Record(self._start, tuple(self._actions), truncated, self._forfeit)
 
-    def render(self) -> str | None:
-        if self.render_mode is None:
-            warnings.warn("render() draws nothing unless the environment has a render_mode", stacklevel=2)
-            return None
-        return self.position.diagram()
+    def render(self) -> str | Array | None:
+        return self._renderer.render(self.position, self._last_move())
 
     def close(self) -> None:
-        pass
+        self._renderer.close()
+
+    def _last_move(self) -> LastMove | None:
+        """Steps keep no earlier position, so this replays the actions, from where it stopped the last time."""
+        if self._start is None or not self._actions:
+            return None
+        episode, count, before = self._replayed or (None, 0, self._start)
+        if episode is not self._actions:
+            count, before = 0, self._start
+        before = functools.reduce(State.play, self._actions[count:-1], before)
+        self._replayed = self._actions, len(self._actions) - 1, before
+        return before, self._actions[-1]
 
     def _seat(self, agent: str) -> int:
         if agent not in self.possible_agents:
@@ -244,6 +250,18 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return QuarterturnError(f"{cause}: call reset() first")
 
 
+class WatchedEnv(GameEnv):
+    """In "human" mode an environment shows every change by itself. Other modes pay nothing for that."""
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
+        super().reset(seed, options)
+        self.render()
+
+    def step(self, action: Any) -> None:
+        super().step(action)
+        self.render()
+
+
 def env(
     game: str | Game,
     *,
@@ -254,4 +272,5 @@ def env(
     **options: Any,
 ) -> GameEnv:
     """A PettingZoo AEC environment for a game."""
-    return GameEnv(registry.game(game, **options), render_mode, dtype, max_cycles, illegal)
+    kind = WatchedEnv if isinstance(render_mode, str) and render_mode == "human" else GameEnv
+    return kind(registry.game(game, **options), render_mode, dtype, max_cycles, illegal)

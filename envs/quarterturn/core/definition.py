@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
 from quarterturn.core.arrays import Bytes, Integers, Tables
+from quarterturn.core.drawing.painter import Painter
 
 
 class Definition(ABC):
@@ -52,6 +53,10 @@ class Definition(ABC):
     def diagram(self, state: Bytes) -> str:
         """The board, for a terminal."""
         return self.write_position(state)
+
+    def painter(self) -> Painter | None:
+        """What draws the board, in a game that has a picture."""
+        return None
 
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         """For each symmetry but the identity, the flat index that each observation entry and action comes from."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
@@ -16,6 +17,9 @@ from quarterturn.core.arrays import Bytes, Flags
 from quarterturn.core.chance import new_streams
 from quarterturn.core.compiler import Arguments, Compiler, Kernel, Result
 from quarterturn.core.definition import Definition
+from quarterturn.core.drawing.painter import Painter
+from quarterturn.core.drawing.scene import draw
+from quarterturn.core.drawing.svg import svg
 from quarterturn.core.errors import (
     IllegalMove,
     NotationError,
@@ -30,6 +34,11 @@ from quarterturn.core.symmetry import Symmetry
 
 MaxCycles: TypeAlias = int | Literal["default"] | None
 NEVER = 2**62  # a number of turns that no game reaches
+
+
+def for_people(error: QuarterturnError) -> str:
+    """An error's message for somebody who typed a move, and has no use for action ids and masks."""
+    return re.sub(r" \(action [0-9]+\)|; the action mask shows what is legal$", "", str(error))
 
 
 @functools.cache
@@ -101,6 +110,20 @@ class Game:
 
     def provides(self, hook: str) -> bool:
         return hasattr(self.definition.kernels, hook)
+
+    @property
+    def has_picture(self) -> bool:
+        return self._painter is not None
+
+    @property
+    def painter(self) -> Painter:
+        if self._painter is None:
+            raise QuarterturnError(f"{self.name} has no picture, as its definition has no painter; show it as text")
+        return self._painter
+
+    @functools.cached_property
+    def _painter(self) -> Painter | None:
+        return self.definition.painter()
 
     def turn_limit(self, max_cycles: MaxCycles) -> int:
         """After how many whole turns an episode is truncated."""
@@ -218,6 +241,13 @@ class State:
         else:
             status = f"game over: won by {' and '.join(f'player_{seat}' for seat in self.winners)}"
         return f"{self.game.definition.diagram(self.array())}\n{status}"
+
+    def svg(self) -> str:
+        """The position's picture, as the text of an SVG file."""
+        return svg(draw(self))
+
+    def _repr_svg_(self) -> str | None:
+        return self.svg() if self.game.has_picture else None
 
     # The rest of this class serves the package's own layers.
 

@@ -12,6 +12,16 @@ def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
     return tuple(-1.0 if seat == offender else 1 / (players - 1) for seat in range(players))
 
 
+def result_of(last: State, truncated: bool, forfeit: int | None) -> tuple[float, ...] | None:
+    if forfeit is not None:
+        return forfeit_rewards(last.game.players, forfeit)
+    return last.returns if last.is_over or truncated else None
+
+
+def write_result(result: tuple[float, ...]) -> str:
+    return " ".join(f"{round(value, 6) + 0.0:.15g}" for value in result)
+
+
 @dataclass(frozen=True)
 class Record:
     """A first position and the actions played from it. `str(record)` is its text."""
@@ -32,10 +42,7 @@ class Record:
     @property
     def result(self) -> tuple[float, ...] | None:
         """Each seat's return, or None for a game that has not ended."""
-        if self.forfeit is not None:
-            return forfeit_rewards(self.game.players, self.forfeit)
-        last = self.states()[-1]
-        return last.returns if last.is_over or self.truncated else None
+        return result_of(self.states()[-1], self.truncated, self.forfeit)
 
     def states(self) -> list[State]:
         """The first position and the one after each action."""
@@ -45,12 +52,13 @@ class Record:
         headers = {"game": self.game.name, "version": str(self.game.version), **options_as_text(self.game)}
         if self.game.definition.random_start or self.start != self.game.start():
             headers["position"] = str(self.start)
-        lines = textwrap.wrap(" ".join(self.moves), 72, break_on_hyphens=False, break_long_words=False)
-        headers["moves"] = "\n  ".join(lines)
+        states = self.states()
+        moves = " ".join(map(State.move, states, self.actions))
+        headers["moves"] = "\n  ".join(textwrap.wrap(moves, 72, break_on_hyphens=False, break_long_words=False))
         if self.forfeit is not None:
             headers["end"] = f"forfeit {self.forfeit}"
-        elif self.truncated:
+        elif self.truncated and not states[-1].is_over:
             headers["end"] = "truncated"
-        if (result := self.result) is not None:
-            headers["result"] = " ".join(f"{value + 0.0:.6g}" for value in result)
+        if (result := result_of(states[-1], self.truncated, self.forfeit)) is not None:
+            headers["result"] = write_result(result)
         return "".join(f"{name}: {value}".rstrip() + "\n" for name, value in headers.items())

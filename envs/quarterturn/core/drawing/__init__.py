@@ -1,0 +1,1 @@
+"""Pictures as lists of plain shapes, and the forms that they can be shown in."""

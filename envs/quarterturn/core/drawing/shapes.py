@@ -1,0 +1,80 @@
+"""The shapes that every picture is made of. Units are pixels, from the top left; colours are `#rrggbb`."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+Point: TypeAlias = tuple[float, float]
+
+
+@dataclass(frozen=True, slots=True)
+class Polygon:
+    points: tuple[Point, ...]
+    colour: str
+    rounding: float = 0  # it grows by this much on every side, which rounds its corners
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    points: tuple[Point, ...]
+    colour: str
+    width: float
+
+
+@dataclass(frozen=True, slots=True)
+class Disc:
+    centre: Point
+    radius: float
+    colour: str
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    at: Point  # half-way up its capitals
+    text: str
+    size: float
+    colour: str
+    align: Literal["start", "middle", "end"] = "middle"
+
+    @property
+    def baseline(self) -> float:
+        return self.at[1] + 0.35 * self.size
+
+
+Shape: TypeAlias = Polygon | Line | Disc | Text
+
+
+@dataclass(frozen=True)
+class Picture:
+    width: int
+    height: int
+    shapes: tuple[Shape, ...]  # from back to front
+    description: str  # for those who cannot see it
+
+
+def towards(origin: Point, angle: float, distance: float) -> Point:
+    """Angles are in degrees, clockwise from straight up."""
+    return origin[0] + distance * math.sin(math.radians(angle)), origin[1] - distance * math.cos(math.radians(angle))
+
+
+def between(start: Point, end: Point, part: float) -> Point:
+    return start[0] + part * (end[0] - start[0]), start[1] + part * (end[1] - start[1])
+
+
+def arc(centre: Point, radius: float, start: float, end: float, pieces: int = 12) -> tuple[Point, ...]:
+    return tuple(towards(centre, start + (end - start) * piece / pieces, radius) for piece in range(pieces + 1))
+
+
+def box(left: float, top: float, right: float, bottom: float, colour: str, rounding: float = 0) -> Polygon:
+    left, top, right, bottom = left + rounding, top + rounding, right - rounding, bottom - rounding
+    return Polygon(((left, top), (right, top), (right, bottom), (left, bottom)), colour, rounding)
+
+
+def arrowhead(centre: Point, angle: float, size: float, colour: str) -> Polygon:
+    return Polygon(tuple(towards(centre, angle + turn, size) for turn in (0, 120, 240)), colour, size / 6)
+
+
+def ease(progress: float) -> float:
+    """A motion from 0 to 1 that starts and stops gently."""
+    progress = min(1.0, max(0.0, progress))
+    return progress * progress * (3 - 2 * progress)
