@@ -64,17 +64,23 @@ def _point(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
 
 
 @kernel
+def turn_next(tables: Tables, state: Bytes, cell: int, direction: int) -> tuple[int, int]:
+    """Turn the arrow that this one faces. Gives its cell and new direction: NO_ARROW where the chain ends."""
+    faced = tables.neighbour[cell, direction]
+    turned = tables.clockwise[state[tables.byte_of[faced, 0]]]
+    if turned != NO_ARROW:
+        _point(tables, state, faced, turned)
+    return faced, turned
+
+
+@kernel
 def play(tables: Tables, state: Bytes, action: int) -> None:
     square, facing = _split(tables, action)
     cell = tables.cell_at[state[MOVER], square]
     direction = tables.true_direction[state[MOVER], facing]
     place(tables, state, cell, direction)
-    while True:
-        cell = tables.neighbour[cell, direction]
-        direction = tables.clockwise[state[tables.byte_of[cell, 0]]]
-        if direction == NO_ARROW:
-            return
-        _point(tables, state, cell, direction)
+    while direction != NO_ARROW:
+        cell, direction = turn_next(tables, state, cell, direction)
 
 
 @kernel
