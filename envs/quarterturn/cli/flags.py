@@ -10,6 +10,7 @@ import typer
 from quarterturn.core import registry
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+GameName = Annotated[str, typer.Argument(help="The game's name.", show_default=False)]
 Seed = Annotated[int, typer.Option(help="Seed for all that is random.")]
 
 

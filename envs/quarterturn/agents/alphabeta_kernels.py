@@ -1,0 +1,231 @@
+"""Fail-soft alpha-beta with a transposition table. Depth counts whole turns.
+
+A value is for the seat that moves. A finished game is worth 0 if drawn, and otherwise plus or minus WIN and
+the final lead, or where no score is kept, WIN and the turns to spare. So a value depends on the position and
+the depth alone, and the table answers only for the very depth that it stored.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from quarterturn.core.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.core.bits import load, signed
+from quarterturn.core.chance import roll, scramble
+from quarterturn.core.compiler import kernel
+from quarterturn.core.hooks import (
+    MID_TURN,
+    MOVER,
+    OVER,
+    PHASE,
+    copy_state,
+    count_actions,
+    heuristic,
+    nth_action,
+    play,
+    random_action,
+    score,
+    winners,
+)
+
+WIN, INFINITY = 10_000, 30_000
+STOP, NODES, GUESSES, KEEPS_SCORE, USES_HEURISTIC = range(5)  # places in Work.status
+AT_LEAST, AT_MOST = 1, 2  # what a stored value says; both if it is exact
+BUCKET = 4  # entries that share a cache line
+NO_ACTION = -1
+_ACTION_BITS = 24  # a ranked action is its priority, shifted up this far, plus its id
+
+ENTRY = np.dtype(
+    [
+        ("check", np.uint64),
+        ("value", np.int16),
+        ("action", np.uint16),
+        ("turns", np.uint8),
+        ("bound", np.uint8),
+        ("guessed", np.bool_),  # whether the search below ran out of depth anywhere
+        ("effort", np.uint8),  # log2 of the nodes below; the cheapest entry of a bucket is replaced
+    ],
+    align=True,
+)
+
+
+class Work(NamedTuple):
+    stack: Bytes  # plies x position; the root is row 0
+    ranked: Integers  # plies x actions
+    history: Integers  # for each seat and action, how much it has cut off
+    table: Array  # ENTRY, a whole number of buckets
+    status: Integers
+
+
+@kernel
+def _leaf_value(tables: Tables, status: Integers, state: Bytes, seat: int, turns: int) -> int:
+    if state[PHASE] != OVER:
+        status[GUESSES] += 1
+        return heuristic(tables, state, seat) if status[USES_HEURISTIC] else 0
+    if status[KEEPS_SCORE]:
+        rival = 0
+        for other in range(tables.players):
+            if other != seat:
+                rival = max(rival, score(tables, state, other))
+        lead = score(tables, state, seat) - rival
+        return lead + WIN * ((lead > 0) - (lead < 0))
+    winning = winners(tables, state)
+    if winning == 1 << seat:
+        return WIN + turns
+    return 0 if winning >> seat & 1 else -WIN - turns
+
+
+@kernel
+def _locate(table: Array, state: Bytes) -> tuple[int, np.uint64]:
+    """A position's bucket and its check, from two independent hashes, so all 64 bits guard against a mix-up."""
+    place, check = np.uint64(1), np.uint64(2)
+    for at in range(0, state.size, 8):
+        word = np.uint64(load(state, at))
+        place, check = scramble(place + word), scramble(check ^ word)
+    return BUCKET * signed((place >> 32) * np.uint64(len(table) // BUCKET) >> 32), check
+
+
+@kernel
+def _slot(table: Array, bucket: int, check: np.uint64) -> int:
+    """The position's own entry, or else the one to replace."""
+    cheapest = bucket
+    for slot in range(bucket, bucket + BUCKET):
+        if table[slot].check == check:
+            return slot
+        if table[slot].effort < table[cheapest].effort:
+            cheapest = slot
+    return cheapest
+
+
+@kernel
+def _rank(tables: Tables, work: Work, ply: int, turns: int, favourite: int) -> int:
+    """List a ply's actions with their priorities: the favourite, then by the heuristic, then by history."""
+    state, child = work.stack[ply], work.stack[ply + 1]
+    seat, count = signed(state[MOVER]), count_actions(tables, state)
+    for nth in range(count):
+        action = nth_action(tables, state, nth)
+        priority = work.history[seat, action]
+        if action == favourite:
+            priority = 1 << 38
+        elif turns > 2:  # nearer the leaves, looking ahead costs more than it saves
+            copy_state(state, child)
+            play(tables, child, action)
+            priority += (WIN if child[PHASE] == OVER else heuristic(tables, child, seat)) << 20
+        work.ranked[ply, nth] = priority << _ACTION_BITS | action
+    return count
+
+
+@kernel
+def _take_best(ranked: Integers, count: int) -> int:
+    """Remove and return the first in priority. Most nodes are cut off before sorting would pay."""
+    best = 0
+    for index in range(1, count):
+        if ranked[index] > ranked[best]:
+            best = index
+    action = signed(ranked[best]) & (1 << _ACTION_BITS) - 1
+    ranked[best] = ranked[count - 1]
+    return action
+
+
+@kernel
+def _value_of(tables: Tables, work: Work, ply: int, action: int, turns: int, alpha: int, beta: int) -> int:
+    """The value of playing an action at stack[ply], for the seat that plays it."""
+    seat, state, status = signed(work.stack[ply, MOVER]), work.stack[ply + 1], work.status
+    copy_state(work.stack[ply], state)
+    play(tables, state, action)
+    status[NODES] += 1
+    turns -= state[PHASE] != MID_TURN
+    if state[PHASE] == OVER or turns == 0 or ply + 2 == len(work.stack):
+        return _leaf_value(tables, status, state, seat, turns)
+    sign = 1 if state[MOVER] == seat else -1
+    if sign < 0:
+        alpha, beta = -beta, -alpha
+
+    bucket, check, favourite = 0, np.uint64(0), NO_ACTION
+    if turns > 1:
+        bucket, check = _locate(work.table, state)
+        entry = work.table[_slot(work.table, bucket, check)]
+        if entry.check == check:
+            favourite, value = signed(entry.action), signed(entry.value)
+            if (
+                entry.turns == turns
+                and (entry.bound & AT_LEAST or value <= alpha)
+                and (entry.bound & AT_MOST or value >= beta)
+            ):
+                status[GUESSES] += entry.guessed
+                return sign * value
+
+    nodes, guesses, best = status[NODES], status[GUESSES], -INFINITY
+    count = _rank(tables, work, ply + 1, turns, favourite) if turns > 1 else count_actions(tables, state)
+    for left in range(count, 0, -1):
+        reply = _take_best(work.ranked[ply + 1], left) if turns > 1 else nth_action(tables, state, left - 1)
+        value = _value_of(tables, work, ply + 1, reply, turns, max(alpha, best), beta)
+        if status[STOP]:
+            return 0
+        if value > best:
+            best, favourite = value, reply
+            if best >= beta:
+                credit = work.history[state[MOVER], reply]
+                work.history[state[MOVER], reply] = credit + turns * turns - (credit >> 10)
+                break
+
+    if turns > 1:
+        entry = work.table[_slot(work.table, bucket, check)]
+        entry.check, entry.value, entry.action, entry.turns = check, best, favourite & 0xFFFF, turns
+        entry.bound = AT_LEAST * (best > alpha) | AT_MOST * (best < beta)
+        entry.guessed, entry.effort = status[GUESSES] > guesses, math.frexp(status[NODES] - nodes)[1]
+    return sign * best
+
+
+@kernel
+def reach(tables: Tables, work: Work, turns: int, goal: int, favourite: int, most: int, found: Flags) -> int:
+    """Mark up to `most` actions of the root that are worth `goal` or more.
+
+    The result bounds the root's value: from below if it reaches the goal, and from above if not.
+    """
+    best = -INFINITY
+    for left in range(_rank(tables, work, 0, turns, favourite), 0, -1):
+        action = _take_best(work.ranked[0], left)
+        value = _value_of(tables, work, signed(0), action, turns, goal - 1, goal)
+        best = max(best, value)
+        if value >= goal:
+            found[action] = 1
+            most -= 1
+        if most == 0 or work.status[STOP]:
+            break
+    return best
+
+
+@kernel
+def best_rows(tables: Tables, work: Work, turns: int, roots: Bytes, streams: Stream, out: Integers) -> None:
+    """For each root, one of its best actions at random: the first of them in a shuffled order."""
+    for row in range(len(roots)):
+        root, order, best = roots[row], work.ranked[0], -INFINITY
+        copy_state(root, work.stack[0])
+        count = count_actions(tables, root)
+        for nth in range(count):
+            order[nth] = nth
+        for left in range(count, 0, -1):
+            drawn = roll(streams[row], left)
+            action = nth_action(tables, root, order[drawn])
+            order[drawn] = order[left - 1]
+            value = _value_of(tables, work, signed(0), action, turns, best, signed(INFINITY))
+            if value > best:
+                best, out[row] = value, action
+            if work.status[STOP]:
+                return
+
+
+@kernel
+def survey(tables: Tables, state: Bytes, stream: Stream, turns: int) -> tuple[float, int]:
+    """Play up to `turns` whole turns at random: log10 of the product of the choices, and the turns played.
+
+    That product estimates how many lines of play there are; it is exact where all lines branch alike.
+    """
+    lines, played = 0.0, 0
+    while played < turns and state[PHASE] != OVER:
+        lines += math.log10(count_actions(tables, state))
+        play(tables, state, random_action(tables, state, stream))
+        played += state[PHASE] != MID_TURN
+    return lines, played

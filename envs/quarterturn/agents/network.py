@@ -1,0 +1,85 @@
+"""The small residual network that weight files hold, evaluated with NumPy alone.
+
+Parameters have PyTorch's names and layouts. With relu after each layer but the two outputs:
+
+    x = stem(observation)                                  3 x 3 convolution
+    x = x + second(first(x) + context(mean of x))          for each block: two 3 x 3 convolutions, one linear
+    logits = policy(x)                                     linear, at each cell; or over all cells at once,
+                                                           where the actions are not a multiple of the cells
+    values = value(summary(mean of x))                     linear
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from quarterturn.core.arrays import Array, Flags
+from quarterturn.core.game import Game
+
+_CELLS_AT_ONCE = 2048  # keeps a convolution's unfolded input in the processor's cache
+
+
+def parameter_shapes(game: Game, channels: int, blocks: int) -> dict[str, tuple[int, ...]]:
+    height, width, planes = game.observation_shape
+    cells = height * width
+    layers = {
+        "stem": (channels, planes, 3, 3),
+        "policy": (game.num_actions, cells * channels)
+        if game.num_actions % cells
+        else (game.num_actions // cells, channels),
+        "summary": (channels, channels),
+        "value": (game.players, channels),
+    }
+    for block in range(blocks):
+        layers[f"blocks.{block}.first"] = layers[f"blocks.{block}.second"] = channels, channels, 3, 3
+        layers[f"blocks.{block}.context"] = channels, channels
+    weights = {f"{name}.weight": shape for name, shape in layers.items()}
+    return weights | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
+
+
+class Network:
+    """An evaluator: ``network(observations, masks)`` gives ``(priors, values)``."""
+
+    def __init__(self, game: Game, parameters: Mapping[str, Array]) -> None:
+        self.game = game
+        self._blocks = sum(name.endswith(".first.weight") for name in parameters)
+        self._layers = {}
+        for name in (key.removesuffix(".weight") for key in parameters if key.endswith(".weight")):
+            weight = np.moveaxis(parameters[f"{name}.weight"], (1, 0), (-2, -1))  # ..., inputs, outputs
+            matrix = np.ascontiguousarray(weight.reshape(-1, weight.shape[-1]), np.float32)
+            self._layers[name] = matrix, parameters[f"{name}.bias"].astype(np.float32)
+
+    def __call__(self, observations: Array, masks: Flags) -> tuple[Array, Array]:
+        rows = max(1, _CELLS_AT_ONCE // (observations.shape[1] * observations.shape[2]))
+        parts = [self._forward(observations[first : first + rows]) for first in range(0, len(observations), rows)]
+        logits, values = map(np.concatenate, zip(*parts, strict=True))
+        logits = np.where(masks, logits, -np.inf)
+        priors = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return priors / priors.sum(axis=1, keepdims=True), values
+
+    def _forward(self, observations: Array) -> tuple[Array, Array]:
+        x = _relu(self._convolve("stem", observations))
+        for block in range(self._blocks):
+            context = self._linear(f"blocks.{block}.context", x.mean(axis=(1, 2)))[:, None, None]
+            hidden = _relu(self._convolve(f"blocks.{block}.first", x) + context)
+            x = _relu(x + self._convolve(f"blocks.{block}.second", hidden))
+        summary = _relu(self._linear("summary", x.mean(axis=(1, 2))))
+        return self._linear("policy", x).reshape(len(x), -1), self._linear("value", summary)
+
+    def _linear(self, name: str, x: Array) -> Array:
+        matrix, bias = self._layers[name]
+        outputs: Array = x.reshape(-1, len(matrix)) @ matrix
+        outputs += bias
+        return outputs
+
+    def _convolve(self, name: str, x: Array) -> Array:
+        count, height, width, channels = x.shape
+        padded = np.zeros((count, height + 2, width + 2, channels), np.float32)
+        padded[:, 1:-1, 1:-1] = x
+        windows = np.moveaxis(sliding_window_view(padded, (3, 3), (1, 2)), 3, -1)  # type: ignore[call-overload]
+        return self._linear(name, windows).reshape(count, height, width, -1)
+
+
+def _relu(x: Array) -> Array:
+    return np.maximum(x, 0, out=x)

@@ -1,0 +1,142 @@
+"""Weight files: an .npz of a network's parameters and a JSON header. Nothing in one is ever unpickled."""
+
+import functools
+import json
+import math
+import os
+import sys
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from quarterturn.agents.base import Agent
+from quarterturn.agents.network import Network, parameter_shapes
+from quarterturn.agents.search import EvaluatorAgent
+from quarterturn.core import registry
+from quarterturn.core.arrays import Array, Bytes, Integers
+from quarterturn.core.definition import Definition
+from quarterturn.core.errors import QuarterturnError, quote, whole_number
+from quarterturn.core.files import atomic_write
+from quarterturn.core.game import Game
+
+FORMAT = 1
+MAX_BYTES = 2**28  # of all arrays together, unpacked
+_HEADER = "quarterturn"
+
+
+def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[str, Any]) -> None:
+    """Write a network's parameters, such as a PyTorch `state_dict` on the CPU, for `quarterturn.agent`."""
+    arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
+    _check_parameters(game, arrays)
+    header = {"format": FORMAT, "game": game.name, "version": game.version, "options": registry.options_as_text(game)}
+    arrays[_HEADER] = np.array(json.dumps(header))
+    with atomic_write(path) as file:
+        np.savez_compressed(file, **arrays)
+
+
+def load_weights(path: str | os.PathLike[str]) -> Network:
+    """The network in a weight file, as an evaluator. Its `game` is the one that it was trained on."""
+    name = repr(os.fspath(path))
+    try:
+        with open(path, "rb") as file:
+            return _read(file)
+    except QuarterturnError as error:
+        raise QuarterturnError(f"cannot use the weight file {name}: {error}") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise QuarterturnError(f"cannot open the weight file {name}: {error.strerror}") from None
+    except Exception as error:  # zipfile, zlib, json and NumPy each have their own, and damage can reach any
+        raise QuarterturnError(f"{name} is damaged or is not a weight file: {quote(error)}") from None
+
+
+def _read(file: BinaryIO) -> Network:
+    with zipfile.ZipFile(file) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+            raise QuarterturnError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
+        arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in archive.namelist()}
+    if _HEADER not in arrays:
+        raise QuarterturnError("it has no quarterturn header; write it with quarterturn.save_weights")
+    header = json.loads(arrays.pop(_HEADER).item())
+    if whole_number("its format", header["format"], 1) > FORMAT:
+        raise QuarterturnError(f"its format is {header['format']}, and this release reads {FORMAT}; upgrade")
+    game = registry.game_from_text(header["game"], {**header["options"], "version": str(header["version"])})
+    _check_parameters(game, arrays)
+    return Network(game, arrays)
+
+
+def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
+    """Unlike np.load, this always verifies the checksum, and never allocates what a header merely claims."""
+    with archive.open(name) as member:
+        np.lib.format.read_magic(member)
+        shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
+        if dtype.hasobject:
+            raise QuarterturnError(f"{quote(name)} holds pickled objects, which are never loaded")
+        return np.frombuffer(member.read(), dtype).reshape(shape, order="F" if fortran else "C")
+
+
+def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
+    channels = math.prod(arrays["stem.bias"].shape) if "stem.bias" in arrays else 1
+    expected = parameter_shapes(game, channels, sum(name.endswith(".first.weight") for name in arrays))
+    for name in sorted({*expected, *arrays}):
+        if name not in expected or name not in arrays:
+            raise QuarterturnError(f"the parameter {quote(name)} is {'missing' if name in expected else 'unknown'}")
+        if arrays[name].shape != expected[name]:
+            raise QuarterturnError(f"{name} has shape {arrays[name].shape}, but {game} needs {expected[name]}")
+        if arrays[name].dtype.kind != "f" or not np.isfinite(arrays[name]).all():
+            raise QuarterturnError(f"{name} must hold finite floating-point numbers")
+
+
+def _differences(trained: Game, played: Game) -> list[str]:
+    if (trained.name, trained.version) != (played.name, played.version):
+        return [f"{trained.name}_v{trained.version}, not {played.name}_v{played.version}"]
+    return [
+        f"{name}={quote(value)}, not {quote(played.options[name])}"
+        for name, value in trained.options.items()
+        if name not in trained.definition.free_options and value != played.options[name]
+    ]
+
+
+class NetworkAgent(EvaluatorAgent):
+    def __init__(self, name: str, seed: int | None, network: Network, simulations: int) -> None:
+        super().__init__(name, seed, network, simulations, "int8")
+        self._trained_on = network.game
+
+    def check(self, game: Game) -> None:
+        if differences := _differences(self._trained_on, game):
+            raise self.error(f"these weights are for {differences[0]}")
+
+    def choose(self, game: Game, states: Bytes) -> Integers:
+        # The network's values are in the rewards that it was trained on, so the search uses those.
+        return super().choose(self._trained_on, states)
+
+
+@functools.cache
+def _baselines(definition: type[Definition]) -> list[Network]:
+    """A game's baselines are the weight files in the folder `baselines` beside its definition."""
+    source = getattr(sys.modules[definition.__module__], "__file__", None)
+    return [load_weights(path) for path in sorted(Path(source).parent.glob("baselines/*.npz"))] if source else []
+
+
+class BaselineAgent(Agent):
+    """Plays with whichever of a game's shipped networks fits its options."""
+
+    def __init__(self, name: str, seed: int | None, simulations: int) -> None:
+        super().__init__(name, seed)
+        self._simulations = simulations
+
+    def check(self, game: Game) -> None:
+        self._network(game)
+
+    def choose(self, game: Game, states: Bytes) -> Integers:
+        seed = int(self.random.integers(2**63))
+        return NetworkAgent(self.name, seed, self._network(game), self._simulations).choose(game, states)
+
+    def _network(self, game: Game) -> Network:
+        shipped = _baselines(type(game.definition))
+        for network in shipped:
+            if not _differences(network.game, game):
+                return network
+        others = " and for ".join(_differences(network.game, game)[0].partition(", not")[0] for network in shipped)
+        raise self.error(f"none ships for {game}" + (f", only for {others}" if others else "") + "; use mcts:N")

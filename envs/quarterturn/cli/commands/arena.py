@@ -1,0 +1,112 @@
+"""`quarterturn arena`: rate agents against each other."""
+
+import contextlib
+import itertools
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from quarterturn.analysis.matches import Match, match, plan
+from quarterturn.analysis.statistics import elo, interval
+from quarterturn.cli.agents import AGENT_HELP, command_line_agent
+from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
+from quarterturn.cli.terminal import print_json, print_table, progress_bar
+from quarterturn.core import registry
+from quarterturn.core.errors import OptionError, whole_number
+from quarterturn.core.files import atomic_write
+from quarterturn.core.game import MaxCycles
+
+
+@with_game_options
+def command(
+    game: GameName,
+    agents: Annotated[list[str], typer.Argument(help=f"One for each seat, or more for two players: {AGENT_HELP}.")],
+    options: dict[str, str],
+    games: Annotated[int, typer.Option(help="Games in each match, rounded up to whole rounds of seatings.")] = 400,
+    opening: Annotated[int, typer.Option(help="Random actions that open each round.")] = 0,
+    max_cycles: Annotated[int | None, typer.Option(help="Rounds of turns before a game is truncated.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Write every game to this file.", dir_okay=False)] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Play agents against each other in every seating order. In a two-player game, every pair meets."""
+    rules = registry.game_from_text(game, options)
+    if len(agents) < rules.players or len(agents) > rules.players > 2:
+        wanted = "at least 2" if rules.players == 2 else rules.players
+        raise OptionError(f"a game for {rules.players} players needs {wanted} agents, not {len(agents)}")
+    seeds = np.random.SeedSequence(whole_number("seed", seed, 0)).generate_state(len(agents)).tolist()
+    players = [command_line_agent(text, own) for text, own in zip(agents, seeds, strict=True)]
+    for player in players:
+        player.check(rules)
+    groups = list(itertools.combinations(range(len(players)), rules.players))
+    orders, rounds = plan(rules.players, games)
+    cycles: MaxCycles = "default" if max_cycles is None else max_cycles
+
+    results = {}
+    with (
+        atomic_write(record) if record else contextlib.nullcontext() as file,
+        progress_bar("games", len(groups) * len(orders) * rounds) as advance,
+    ):
+        for number, group in enumerate(groups):
+            seated = [players[index] for index in group]
+            results[group] = match(rules, seated, games, seed + number, opening, max_cycles=cycles, progress=advance)
+            if file:
+                file.writelines(f"{played.record}\n".encode() for played in results[group].games)
+    report = {"game": rules.name, "version": rules.version, "options": rules.options, **_standings(agents, results)}
+    if as_json:
+        print_json(report)
+    else:
+        _print_standings(report)
+
+
+def _standings(names: list[str], results: dict[tuple[int, ...], Match]) -> dict[str, Any]:
+    rows: list[dict[str, Any]] = []
+    for index, name in enumerate(names):
+        own = [(result, group.index(index)) for group, result in results.items() if index in group]
+        seat_scores = np.mean([result.seat_scores[place] for result, place in own], axis=0)
+        score = float(seat_scores.mean())
+        rows.append({
+            "agent": name,
+            "score": score,
+            "interval": interval(score, sum(result.samples for result, _ in own)),
+            "seat_scores": seat_scores.tolist(),
+            "games": sum(len(result.games) for result, _ in own),
+            "truncated": sum(result.truncated for result, _ in own),
+        })  # fmt: skip
+    games, truncated = np.sum([(len(result.games), result.truncated) for result in results.values()], axis=0).tolist()
+    report: dict[str, Any] = {"games": games, "truncated": truncated, "agents": rows}
+    if len(rows[0]["seat_scores"]) == 2:
+        scores, points = np.zeros((2, len(names), len(names)))
+        for pair, result in results.items():
+            scores[pair, pair[::-1]] = result.scores
+            points[pair, pair[::-1]] = scores[pair, pair[::-1]] * len(result.games) + result.truncated / 2
+        report["cross_table"] = np.where(np.eye(len(names)), None, scores).tolist()  # type: ignore[call-overload]
+        for row, rating in zip(rows, elo(points), strict=True):
+            row["elo"] = rating
+    return report
+
+
+def _print_standings(report: dict[str, Any]) -> None:
+    rows = report["agents"]
+    seats = [f"seat {seat}" for seat in range(len(rows[0]["seat_scores"]))]
+    rated = "cross_table" in report
+    print_table(
+        ["agent", "score", "95% interval", *seats, "games", "truncated", *["Elo"] * rated],
+        (
+            [row["agent"], f"{row['score']:.3f}", "{:.3f} to {:.3f}".format(*row["interval"])]
+            + [f"{score:.3f}" for score in row["seat_scores"]]
+            + [row["games"], row["truncated"], *([round(row["elo"])] if rated else [])]
+            for row in rows
+        ),
+    )
+    if rated:
+        print()
+        print_table(
+            ["row against column", *(row["agent"] for row in rows)],
+            (
+                [row["agent"], *("-" if score is None else f"{score:.3f}" for score in scores)]
+                for row, scores in zip(rows, report["cross_table"], strict=True)
+            ),
+        )
