@@ -4,13 +4,23 @@ from quarterturn import games as _games  # noqa: F401  (registers the built-in g
 from quarterturn import house_of_doors_v0, turning_points_v0
 from quarterturn.adapters import registration as _registration  # noqa: F401  (lists them with frameworks)
 from quarterturn.adapters.aec import env
+from quarterturn.agents import agent
+from quarterturn.agents.base import Agent
+from quarterturn.agents.search import search
+from quarterturn.agents.solver import solve
+from quarterturn.agents.weights import load_weights, save_weights
+from quarterturn.analysis.checks import check
+from quarterturn.analysis.grading import grade
+from quarterturn.analysis.matches import match
 from quarterturn.core.batch import Batch, Step, batch
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
+from quarterturn.core.record_reader import read_records
 from quarterturn.core.registry import game, game_names, register
 
 __all__ = [
+    "Agent",
     "Batch",
     "Game",
     "IllegalMove",
@@ -20,11 +30,20 @@ __all__ = [
     "Record",
     "State",
     "Step",
+    "agent",
     "batch",
+    "check",
     "env",
     "game",
     "game_names",
+    "grade",
     "house_of_doors_v0",
+    "load_weights",
+    "match",
+    "read_records",
     "register",
+    "save_weights",
+    "search",
+    "solve",
     "turning_points_v0",
 ]

@@ -205,6 +205,7 @@ class Batch:
 def batch(
     game: str | Game,
     size: int,
+    /,
     *,
     seed: int | None = None,
     threads: int = 1,
