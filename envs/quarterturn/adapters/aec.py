@@ -89,7 +89,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         return {**vars(self), **dict.fromkeys(("_tables", "_advance", "_flat_board", "_mask", "_board"))}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.__dict__.update(state)
         for name in ("_state", "_view", "_step_rewards", "_stream"):  # they may arrive in shared, read-only memory
             setattr(self, name, state[name].copy())
         self._link()

@@ -48,6 +48,20 @@ class Record:
         """The first position and the one after each action."""
         return list(itertools.accumulate(self.actions, State.play, initial=self.start))
 
+    # The next two serve the package's own layers.
+
+    @property
+    def end(self) -> str | None:
+        """The header for an ending that the last position does not show."""
+        if self.forfeit is not None:
+            return f"forfeit {self.forfeit}"
+        return "truncated" if self.truncated and not self.states()[-1].is_over else None
+
+    @property
+    def interruption(self) -> str | None:
+        """The same, for a person."""
+        return self.end if self.forfeit is None else f"player_{self.forfeit} forfeits"
+
     def __str__(self) -> str:
         headers = {"game": self.game.name, "version": str(self.game.version), **options_as_text(self.game)}
         if self.game.definition.random_start or self.start != self.game.start():
@@ -55,10 +69,8 @@ class Record:
         states = self.states()
         moves = " ".join(map(State.move, states, self.actions))
         headers["moves"] = "\n  ".join(textwrap.wrap(moves, 72, break_on_hyphens=False, break_long_words=False))
-        if self.forfeit is not None:
-            headers["end"] = f"forfeit {self.forfeit}"
-        elif self.truncated and not states[-1].is_over:
-            headers["end"] = "truncated"
+        if end := self.end:
+            headers["end"] = end
         if (result := result_of(states[-1], self.truncated, self.forfeit)) is not None:
             headers["result"] = write_result(result)
         return "".join(f"{name}: {value}".rstrip() + "\n" for name, value in headers.items())

@@ -122,7 +122,7 @@ class _Reader:
         truncated, forfeit = False, None
         if end := headers.get("end"):
             with self._at(end.line):
-                truncated, forfeit = _read_end(end.text, last)
+                truncated, forfeit = read_end(end.text, last)
         if result := headers.get("result"):
             with self._at(result.line):
                 _check_result(result.text, result_of(last, truncated, forfeit), len(actions))
@@ -187,7 +187,8 @@ def _fault(name: str, options: tuple[tuple[str, str], ...]) -> str | None:
     return None
 
 
-def _read_end(text: str, last: State) -> tuple[bool, int | None]:
+def read_end(text: str, last: State) -> tuple[bool, int | None]:
+    """A record's `truncated` and `forfeit`, from its `end`."""
     match = re.fullmatch(r"truncated|forfeit (?:player_)?([0-9]{1,9})", " ".join(words(text, "end")))
     if not match:
         raise NotationError(f"an end is 'truncated', or 'forfeit' and a seat, not {quote(text)}")

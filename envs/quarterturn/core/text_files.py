@@ -37,8 +37,8 @@ def _encoding(start: bytes) -> str:
     for mark, encoding in _BYTE_ORDER_MARKS.items():
         if start.startswith(mark):
             return encoding
-    zeros = [byte == 0 for byte in start]  # without a mark, UTF-16 shows in every other byte
-    return {(False, True) * 2: "utf-16-le", (True, False) * 2: "utf-16-be"}.get(tuple(zeros), "utf-8")
+    zeros = "".join("x" if byte else "0" for byte in start)  # without a mark, UTF-16 shows in every other byte
+    return {"x0x0": "utf-16-le", "0x0x": "utf-16-be"}.get(zeros, "utf-8")
 
 
 def _plain(line: str) -> str:

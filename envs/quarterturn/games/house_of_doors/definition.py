@@ -14,6 +14,7 @@ from quarterturn.core.grid import SQUARE
 from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE
 from quarterturn.core.notation import CELL, FILES, cell_name, read_cell, words
 from quarterturn.games.house_of_doors import rules
+from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
 from quarterturn.games.house_of_doors.rules import DOORS, KINDS, TOKENS
 from quarterturn.games.house_of_doors.tables import KIND_SIDES, MAX_SIZE, build_tables, symmetries, way_out
 
@@ -27,7 +28,7 @@ Edge = tuple[int, int]  # a cell's number and one of its sides
 
 class HouseOfDoors(Definition):
     name = "house_of_doors"
-    kernels = rules
+    kernels: ClassVar[object] = rules
     max_cycles = 100
     variants = ({}, {"push": "straight", "start": "random"})
     free_options = ("start", "doors")
@@ -154,6 +155,9 @@ class HouseOfDoors(Definition):
         elif state[PHASE] != OVER:
             lines.append("first action: move your token by a step (b2N) or a swing that pushes it (b2N-W)")
         return "\n".join(line.rstrip() for line in lines)
+
+    def painter(self) -> HouseOfDoorsPainter:
+        return HouseOfDoorsPainter(self)
 
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         return symmetries(self.size)

@@ -13,6 +13,7 @@ from quarterturn.core.hooks import MOVER
 from quarterturn.core.notation import CELL, FILES, Cell, cell_name, read_cell
 from quarterturn.games.turning_points import rules
 from quarterturn.games.turning_points.board import read_board
+from quarterturn.games.turning_points.picture import TurningPointsPainter
 from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables
 
 _GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘↓↙←↖", strict=True))
@@ -20,7 +21,7 @@ _GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘�
 
 class TurningPoints(Definition):
     name = "turning_points"
-    kernels = rules
+    kernels: ClassVar[object] = rules
     variants = tuple({"players": players} for players in range(2, MAX_PLAYERS + 1))
     free_options = ("reward",)
     option_help: ClassVar[Mapping[str, str]] = {
@@ -69,6 +70,17 @@ class TurningPoints(Definition):
             raise IllegalMove(f"action {action} is on a hole or off the board; the action mask shows what is legal")
         return self.board.cells[number], int(self.tables.true_direction[state[MOVER], facing])
 
+    def chain(self, state: Bytes, action: int) -> list[tuple[Cell, int]]:
+        """The arrow that a legal action places, and then each that turns, with the direction that it turns to."""
+        compiled, state = compiler_for(type(self)), state.copy()
+        cell, direction = self.placement(state, action)
+        number, links = self._numbers[cell], []
+        compiled(rules.place)(self.tables, state, number, direction)
+        while direction != rules.NO_ARROW:
+            links.append((self.board.cells[number], direction))
+            number, direction = compiled(rules.turn_next)(self.tables, state, number, direction)
+        return links
+
     def read_position(self, words: list[str]) -> Bytes:
         if not words:
             raise NotationError("the position is blank; write - for the empty board")
@@ -111,6 +123,9 @@ class TurningPoints(Definition):
             lines.append(f"player_{seat} owns {side} {_GLYPHS[side]} and has {score(self.tables, state, seat)}")
         lines.append(f"a move is a cell and one of {' '.join(self.directions)}")
         return "\n".join(line.rstrip() for line in lines)
+
+    def painter(self) -> TurningPointsPainter:
+        return TurningPointsPainter(self)
 
     def _read_arrow(self, word: str) -> tuple[Cell, int]:
         match = re.fullmatch(f"({CELL})([a-z]+)", word)

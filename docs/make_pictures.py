@@ -1,0 +1,74 @@
+"""Draws everything in docs/images. Run it as `python docs/make_pictures.py [FOLDER]`, with the `pictures` extra."""
+
+import itertools
+import math
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import quarterturn as qt
+from quarterturn.agents import agent
+from quarterturn.core.drawing import palette
+from quarterturn.core.drawing.export import save_picture
+from quarterturn.core.drawing.shapes import Picture, Shape, Text, box
+from quarterturn.core.drawing.svg import svg
+
+PANEL_WIDTH = 280  # pixels on a page
+CAPTION_HEIGHT = 60
+
+
+def agents_play(game: qt.Game, names: list[str], lengths: range) -> qt.Record:
+    """The first seed's game that is neither too short to be interesting nor too long to watch."""
+    for seed in itertools.count():
+        players, state, actions = [agent(name, seed) for name in names], game.start(), []
+        while not state.is_over and len(actions) < lengths.stop:
+            actions.append(players[state.mover].act(state))
+            state = state.play(actions[-1])
+        if len(actions) in lengths and len(state.winners) == 1:
+            break
+    return qt.Record(game.start(), tuple(actions))
+
+
+def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
+    """A position, and beside it moments of one move in it, each with its caption."""
+    painter, before, action = state.game.painter, state.array(), state.action(move)
+    after = state.play(action).array()
+    width, height = math.ceil(painter.width), math.ceil(painter.height) + CAPTION_HEIGHT
+
+    def panel(caption: str, board: Iterable[Shape]) -> str:
+        text = Text((width / 2, painter.height + 18), caption, 26, palette.INK)
+        return svg(Picture(width, height, (box(0, 0, width, height, palette.PAPER), *board, text), caption))
+
+    panels = [panel("before", painter.position(before))]
+    panels += [panel(caption, painter.move(before, action, after, when)) for caption, when in moments.items()]
+    row = "".join(f'<g transform="translate({(width - 2) * n})">\n{text}</g>\n' for n, text in enumerate(panels))
+    size = f'width="{PANEL_WIDTH * len(panels)}" viewBox="0 0 {(width - 2) * len(panels)} {height}"'
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n{row}</svg>\n'
+
+
+def diagrams() -> dict[str, str]:
+    arrows = qt.game("turning_points", board="3x3").parse("b2N c2E c1N a3E")
+    sweep, straight = (qt.game("house_of_doors", size=3, push=push) for push in ("sweep", "straight"))
+    second, first = sweep.parse("a1 c3 b2N a3S c1N second"), "b2 c3 b2N c1N"
+    return {
+        "chain.svg": diagram(arrows, "a2E", {"a2E is placed, and faces b2": 0.2499, "b2, c2 and c1 turn": 1}),
+        "swing.svg": diagram(second, "b2N-W", {"b2N-W sweeps through b2": 0.5, "after b2N-W": 1}),
+        "push-sweep.svg": diagram(sweep.parse(first), "b2N-W", {'after b2N-W, with push="sweep"': 1}),
+        "push-straight.svg": diagram(straight.parse(first), "b2N-W", {'after b2N-W, with push="straight"': 1}),
+    }
+
+
+def main(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, text in diagrams().items():
+        (folder / name).write_text(text, encoding="utf-8")
+    games = {
+        "turning-points.gif": agents_play(qt.game("turning_points", board="5x5"), ["mcts:2000"] * 2, range(25, 26)),
+        "house-of-doors.gif": agents_play(qt.game("house_of_doors"), ["mcts:1000", "greedy"], range(14, 23)),
+    }
+    for name, record in games.items():
+        save_picture(record, folder / name, scale=0.66, rate=12.5)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).with_name("images"))

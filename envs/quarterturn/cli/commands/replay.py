@@ -1,0 +1,94 @@
+"""`quarterturn replay`: check records, and show them as text, JSON or a picture."""
+
+import itertools
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from quarterturn.cli.flags import AsJson
+from quarterturn.cli.terminal import printable
+from quarterturn.core.drawing.export import check_picture_name, save_picture
+from quarterturn.core.errors import OptionError, QuarterturnError, whole_number
+from quarterturn.core.record import Record, write_result
+from quarterturn.core.record_reader import read_records
+
+
+def command(
+    file: Annotated[Path, typer.Argument(help="A file of records.", show_default=False)],
+    number: Annotated[int | None, typer.Option(help="Only this record, counting from 1.")] = None,
+    move: Annotated[int | None, typer.Option(help="Stop after so many moves.")] = None,
+    final: Annotated[bool, typer.Option("--final", help="Print only each record's last position.")] = False,
+    out: Annotated[Path | None, typer.Option(help="Write a .gif of the game, or a .png or .svg of its end.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check game records and show them."""
+    if out is not None and as_json:
+        raise OptionError("--out and --json cannot be used together; choose one")
+    if move is not None:
+        whole_number("--move", move, 0)
+    records = ((count, _until(record, move)) for count, record in _chosen(file, number))
+    if out is not None:
+        check_picture_name(out)
+        (_, record), *others = itertools.islice(records, 2)
+        if others:
+            raise OptionError(f"{file} holds several records, and a picture shows one; choose it with --number")
+        save_picture(record, out)
+        print(f"Wrote {printable(str(out))}.", file=sys.stderr)
+    elif as_json:
+        _print_json(record for _, record in records)
+    else:
+        for count, record in records:
+            _print_text(count, record, final)
+
+
+def _chosen(file: Path, number: int | None) -> Iterator[tuple[int, Record]]:
+    if number is not None:
+        whole_number("--number", number, 1)
+    count = 0
+    for count, record in enumerate(read_records(file), 1):
+        if number in (None, count):
+            yield count, record
+        if number == count:
+            return
+    if number or not count:
+        raise QuarterturnError(f"{file} has no record {number or 1}: it holds {count or 'none'}")
+
+
+def _until(record: Record, move: int | None) -> Record:
+    return record if move is None or move >= len(record.actions) else Record(record.start, record.actions[:move])
+
+
+def _print_text(number: int, record: Record, final: bool) -> None:
+    states, result = record.states(), record.result
+    print(f"record {number}: {record.game}")
+    for count in range(len(record.actions) if final else 0, len(states)):
+        print()
+        if count:
+            before = states[count - 1]
+            print(f"{count}. player_{before.mover} plays {before.move(record.actions[count - 1])}")
+        print(states[count].diagram())
+    ending = f" ({record.interruption})" if record.interruption else ""
+    print(f"result: {'unfinished' if result is None else write_result(result)}{ending}\n")
+
+
+def _print_json(records: Iterable[Record]) -> None:
+    """One list, written as it is read, with a record on each line."""
+    for count, record in enumerate(records):
+        last = record.states()[-1]
+        entry = {
+            "game": record.game.name,
+            "version": record.game.version,
+            "options": record.game.options,
+            "start": str(record.start),
+            "moves": record.moves,
+            "actions": record.actions,
+            "position": str(last),
+            "end": record.end or ("over" if last.is_over else "unfinished"),
+            "result": record.result,
+        }
+        print(",\n" if count else "[\n", json.dumps(entry, default=str), end="")
+    print("\n]")

@@ -1,0 +1,47 @@
+"""Records as picture files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from quarterturn.core.drawing.raster import image, write_gif
+from quarterturn.core.drawing.scene import FRAME_RATE, animate, draw
+from quarterturn.core.drawing.shapes import Picture
+from quarterturn.core.drawing.svg import svg
+from quarterturn.core.errors import OptionError, quote
+from quarterturn.core.files import atomic_write
+from quarterturn.core.record import Record
+
+_FIRST_PAUSE, _PAUSE, _LAST_PAUSE = 1.0, 0.6, 3.0  # seconds
+
+
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in (".gif", ".png", ".svg"):
+        raise OptionError(f"a picture's name ends in .gif, .png or .svg, not {quote(path.name)}")
+
+
+def last_picture(record: Record) -> Picture:
+    states = record.states()
+    return draw(states[-1], (states[-2], record.actions[-1]) if record.actions else None, record.interruption)
+
+
+def save_picture(record: Record, path: Path, scale: float = 1, rate: float = FRAME_RATE) -> None:
+    """The whole game as a GIF, or its last position as a PNG or an SVG."""
+    check_picture_name(path)
+    picture = last_picture(record)
+    with atomic_write(path) as file:
+        match path.suffix.lower():
+            case ".gif":
+                write_gif(file, _frames(record, rate), picture, scale)
+            case ".png":
+                image(picture, scale).save(file, "PNG")
+            case _:
+                file.write(svg(picture).encode())
+
+
+def _frames(record: Record, rate: float) -> Iterator[tuple[Picture, float]]:
+    resting, pause = draw(record.start), _FIRST_PAUSE
+    for before, action in zip(record.states(), record.actions, strict=False):
+        yield resting, pause
+        (*moving, resting), pause = animate(before, action, rate=rate), _PAUSE
+        yield from ((frame, 1 / rate) for frame in moving)
+    yield last_picture(record), _LAST_PAUSE

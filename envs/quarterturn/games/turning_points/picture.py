@@ -1,0 +1,122 @@
+"""The picture of Turning Points."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from quarterturn.core.arrays import Bytes
+from quarterturn.core.drawing import palette
+from quarterturn.core.drawing.painter import Painter, Target
+from quarterturn.core.drawing.shapes import Disc, Line, Point, Polygon, Shape, Text, between, ease, towards
+from quarterturn.core.grid import SQUARE
+from quarterturn.core.notation import Cell, cell_name
+from quarterturn.games.turning_points.layout import MARKER, Layout
+
+if TYPE_CHECKING:
+    from quarterturn.games.turning_points.definition import TurningPoints
+
+_PIECE = 0.385  # a piece's radius, in cells
+_LINK = "#7d5a0c"
+_SECONDS = 0.28  # to place an arrow, or to turn one
+# Half of an arrow, as distances to the right of and ahead of the centre of a piece of radius 1.
+_HALF_ARROW = ((0.0, 0.62), (0.44, 0.06), (0.11, 0.06), (0.11, -0.56))
+_ARROW = (*_HALF_ARROW, *((-right, ahead) for right, ahead in _HALF_ARROW[:0:-1]))
+
+
+class TurningPointsPainter(Painter):
+    def __init__(self, game: TurningPoints) -> None:
+        self._game = game
+        self._layout = layout = Layout(game.board, game.seats)
+        self.width, self.height = layout.width, layout.height
+        self._colours = [palette.STONE] * len(layout.angles)
+        for seat, direction in enumerate(game.seats):
+            self._colours[direction] = palette.seat_colour(seat)
+        self._backdrop = tuple(self._empty_board())
+        self._arrow = functools.cache(self._resting_arrow)  # every frame of a large board needs hundreds
+
+    def position(self, state: Bytes) -> Iterator[Shape]:
+        yield from self._backdrop
+        for cell, direction in self._game.arrows(state).items():
+            yield from self._arrow(cell, direction)
+
+    def move(self, before: Bytes, action: int, after: Bytes, progress: float) -> Iterator[Shape]:
+        layout, chain = self._layout, self._game.chain(before, action)
+        now = min(int(progress * len(chain)), len(chain) - 1)
+        part, cells = ease(progress * len(chain) - now), [cell for cell, _ in chain[: now + 1]]
+        arrows = self._game.arrows(before) | dict(chain[:now])
+        yield from self._backdrop
+        yield from (self._tile(cell, palette.GLOW) for cell in dict.fromkeys(cells))
+        radius = _PIECE * layout.pitch * (1 if now else part)
+        yield Disc(layout.centre(cells[0]), 1.15 * radius, palette.INK)
+        yield Disc(layout.centre(cells[0]), 1.06 * radius, palette.WHITE)
+
+        cell, direction = chain[now]
+        earlier = arrows.pop(cell, direction)
+        for arrow in arrows.items():
+            yield from self._arrow(*arrow)
+        angle = layout.angles[earlier] + part * ((layout.angles[direction] - layout.angles[earlier]) % 360)
+        colour = palette.mix(self._colours[earlier], self._colours[direction], part)
+        yield from _piece(layout.centre(cell), radius, angle, colour)
+
+        links = {link: number for number, link in enumerate(itertools.pairwise(cells), 1)}  # the latest use of each
+        for (source, target), number in links.items():
+            yield from self._link(source, target, layout.angles[chain[number - 1][1]], number)
+
+    def seconds(self, before: Bytes, action: int) -> float:
+        return _SECONDS * len(self._game.chain(before, action))
+
+    def target(self, state: Bytes, action: int) -> Target:
+        cell, direction = self._game.placement(state, action)
+        centre, corners = self._layout.centre(cell), self._layout.corners(cell)
+        wedge = centre, corners[direction], corners[(direction + 1) % len(corners)]
+        mark = Disc(centre, 0.055 * self._layout.pitch, palette.STONE)
+        return Target(wedge, (mark,), self._arrow(cell, direction), cell_name(cell))
+
+    def badge(self, seat: int, centre: Point, radius: float) -> tuple[Shape, ...]:
+        return _piece(centre, radius, self._layout.angles[self._game.seats[seat]], palette.seat_colour(seat))
+
+    def _empty_board(self) -> Iterator[Shape]:
+        layout, board = self._layout, self._game.board
+        yield from (Polygon(layout.corners(cell), palette.BOARD, 4) for cell in layout.outline)
+        yield from (self._tile(cell, palette.TILE) for cell in board.cells)
+        yield from (Text(at, text, 14, palette.MUTED) for text, at in layout.labels.items())
+        for seat, direction in enumerate(self._game.seats):
+            angle, colour = layout.angles[direction], palette.seat_colour(seat)
+            if board.tiling == SQUARE:
+                ends = (0, board.ranks - 1), (board.files - 1, board.ranks - 1), (board.files - 1, 0), (0, 0)
+                side = (layout.corners(ends[end % 4])[end % 4] for end in (direction, direction + 1))
+                yield Line(tuple(towards(end, angle, 10) for end in side), colour, 5)
+            yield from _pointer(layout.markers[seat], MARKER, angle, colour, str(seat))
+
+    def _tile(self, cell: Cell, colour: str) -> Polygon:
+        rounding = 0.07 * self._layout.pitch
+        return Polygon(self._layout.corners(cell, rounding + 0.022 * self._layout.pitch), colour, rounding)
+
+    def _resting_arrow(self, cell: Cell, direction: int) -> tuple[Shape, ...]:
+        layout = self._layout
+        return _piece(layout.centre(cell), _PIECE * layout.pitch, layout.angles[direction], self._colours[direction])
+
+    def _link(self, source: Cell, target: Cell, angle: float, number: int) -> Iterator[Shape]:
+        """Shows that one arrow turned the next. It keeps to one side, as the next may turn it back."""
+        layout = self._layout
+        radius = min(10.0, 0.125 * layout.pitch)
+        centre = towards(between(layout.centre(source), layout.centre(target), 0.48), angle - 90, 1.25 * radius)
+        yield from _pointer(centre, radius + 1.2, angle, palette.WHITE, "")
+        yield from _pointer(centre, radius, angle, _LINK, str(number) if radius > 6 and number < 100 else "")
+
+
+def _piece(centre: Point, radius: float, angle: float, colour: str) -> tuple[Shape, ...]:
+    points = (towards(towards(centre, angle, ahead * radius), angle + 90, right * radius) for right, ahead in _ARROW)
+    return Disc(centre, radius, colour), Polygon(tuple(points), palette.on(colour), 0.055 * radius)
+
+
+def _pointer(centre: Point, radius: float, angle: float, colour: str, text: str) -> Iterator[Shape]:
+    """A drop with its tip in one direction."""
+    tip = towards(centre, angle, 1.7 * radius)
+    yield Polygon((towards(centre, angle - 54, radius), tip, towards(centre, angle + 54, radius)), colour)
+    yield Disc(centre, radius, colour)
+    if text:
+        yield Text(centre, text, 1.3 * radius, palette.on(colour))

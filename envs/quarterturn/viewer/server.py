@@ -1,0 +1,164 @@
+"""Serves the page and its questions. This is the only module that needs the `viewer` extra."""
+
+import asyncio
+import contextlib
+import functools
+import ipaddress
+import json
+import re
+import socket
+import threading
+from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
+from pathlib import Path
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.game import for_people
+from quarterturn.viewer.api import Api, Json
+
+MAX_BODY = 1_000_000  # bytes
+MAX_SEARCHES = 3  # at one time
+MAX_OTHER_WORK = 16
+
+_STATIC = Path(__file__).with_name("static")
+_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-cache",
+}
+
+
+def application(api: Api, host: str = "127.0.0.1") -> Starlette:
+    """`host` is the address that the server listens on."""
+    searches, others = threading.Semaphore(MAX_SEARCHES), threading.Semaphore(MAX_OTHER_WORK)
+
+    def question(answer: Callable[[Json], Json], places: threading.Semaphore) -> Route:
+        async def endpoint(request: Request) -> Response:
+            return await _work(functools.partial(answer, _read_json(await _body(request))), places)
+
+        return Route(f"/api/{answer.__name__}", endpoint, methods=["POST"])
+
+    async def load(request: Request) -> Response:
+        name, number = request.query_params.get("name", "the file")[:200], request.query_params.get("number", "1")
+        if not re.fullmatch("[0-9]{1,9}", number):
+            raise HTTPException(400, f"a record's number is a whole number, not {quote(number)}")
+        return await _work(functools.partial(api.load, await _body(request), name, int(number)), others)
+
+    async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+        cause = _why_foreign(request, host)
+        response = _json({"error": cause}, 403) if cause else await proceed(request)
+        response.headers.update(_HEADERS)
+        return response
+
+    routes = [
+        *(_static(path) for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES),
+        *(question(answer, others) for answer in (api.setup, api.new, api.view, api.save)),
+        *(question(answer, searches) for answer in (api.act, api.solve)),
+        Route("/api/load", load, methods=["POST"]),
+    ]
+    middleware = [Middleware(BaseHTTPMiddleware, dispatch=guard)]
+    return Starlette(routes=routes, middleware=middleware, exception_handlers={HTTPException: _refusal})
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, TypeError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise QuarterturnError(f"cannot listen on {quote(host)}, port {port}: {cause}") from None
+
+
+def server(app: Starlette) -> uvicorn.Server:
+    """Run it with `.run([listener])`."""
+    config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1)
+    return uvicorn.Server(config)
+
+
+def _static(path: Path) -> Route:
+    async def endpoint(_: Request) -> Response:
+        return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
+
+    return Route("/" if path.name == "index.html" else f"/{path.name}", endpoint)
+
+
+def _why_foreign(request: Request, listening_on: str) -> str | None:
+    """Another site can make a browser send requests here, under that site's Origin or under a name that it owns."""
+    host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    name = re.sub(r":[0-9]+$", "", host).strip("[]").lower()  # any port, as a tunnel may change it
+    is_ours = name in ("localhost", "127.0.0.1", "::1", listening_on.lower())
+    with contextlib.suppress(ValueError):
+        is_ours |= ipaddress.ip_address(listening_on).is_unspecified and bool(ipaddress.ip_address(name))
+    if not is_ours:
+        return f"this server does not answer to the Host {quote(host)}"
+    if origin not in (None, f"http://{host}"):
+        return f"this server does not answer pages from the Origin {quote(origin)}"
+    return None
+
+
+async def _body(request: Request) -> bytes:
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_BODY:
+                raise HTTPException(413, f"a request may have {MAX_BODY:,} bytes at most")
+    except ClientDisconnect:
+        raise HTTPException(400, "the request was cut short") from None
+    return bytes(body)
+
+
+def _read_json(body: bytes) -> Json:
+    try:
+        question = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise HTTPException(400, f"the request is not JSON: {error}") from None
+    if not isinstance(question, dict):
+        raise HTTPException(400, "the request must be a JSON object")
+    return question
+
+
+async def _work(answer: Callable[[], Json], places: threading.Semaphore) -> Response:
+    """In a thread, so that other requests go on. A pool's thread would keep Ctrl-C waiting for a search to end."""
+    if not places.acquire(blocking=False):
+        raise HTTPException(429, "the server is busy with earlier requests; try again in a moment")
+    future: Future[Response] = Future()
+    future.set_running_or_notify_cancel()
+
+    def respond() -> Response:
+        try:
+            return _json(answer())
+        except QuarterturnError as error:
+            return _json({"error": for_people(error)}, 400)
+        finally:
+            places.release()
+
+    def run() -> None:
+        try:
+            future.set_result(respond())
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        return await asyncio.wrap_future(future)
+    except asyncio.CancelledError:
+        return _json({"error": "the server is stopping"}, 503)
+
+
+def _refusal(_: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    return _json({"error": error.detail}, error.status_code)
+
+
+def _json(answer: Json, status: int = 200) -> Response:
+    return Response(json.dumps(answer, separators=(",", ":")), status, media_type="application/json")

@@ -1,0 +1,92 @@
+"""A game in the terminal."""
+
+from collections.abc import Sequence
+
+from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.files import atomic_write
+from quarterturn.core.game import NEVER, State, for_people
+from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.record import Record
+from quarterturn.viewer.opponents import ADVISER, HUMAN, Opponents, exact_value
+
+_HELP = "Type a move, or one of: moves, hint, value, undo, save FILE, quit."
+
+
+class TerminalGame:
+    def __init__(self, start: State, seats: Sequence[str], opponents: Opponents) -> None:
+        self._seats, self._opponents = seats, opponents
+        self._states, self._actions = [start], list[int]()
+        self._turn_limit = NEVER if HUMAN in seats else start.game.turn_limit("default")  # people can just quit
+
+    def run(self) -> None:
+        """Until the person quits, or a game between agents ends. After the last move one can still undo or save."""
+        print(f"{self._states[0].game}\n\n{self._states[0].diagram()}")
+        if HUMAN in self._seats:
+            print(_HELP)
+        turns = 0
+        while turns < self._turn_limit:
+            state = self._states[-1]
+            if not state.is_over and self._seats[state.mover] != HUMAN:
+                self._play(self._opponents.choose(self._seats[state.mover], state))
+                turns += self._states[-1].packed[PHASE] != MID_TURN
+            elif HUMAN not in self._seats or not self._ask(state):
+                return
+        if not self._states[-1].is_over:
+            print(f"The game is truncated after {turns} turns.")
+
+    def _ask(self, state: State) -> bool:
+        """Carry out one line. False if it was the last."""
+        try:
+            line = input("undo, save FILE or quit> " if state.is_over else f"player_{state.mover}> ").strip()
+        except EOFError:
+            print()
+            return False
+        if line.lower() in ("quit", "exit"):
+            return False
+        try:
+            self._obey(line, state)
+        except QuarterturnError as error:
+            print(for_people(error))
+        return True
+
+    def _obey(self, line: str, state: State) -> None:
+        match line.lower().split():
+            case [] | ["help" | "?"] | ["save"]:
+                print(_HELP)
+            case ["moves"]:
+                print(" ".join(map(state.move, state.legal_actions())) or "The game is over.")
+            case ["hint"]:
+                print(f"{ADVISER} would play {state.move(self._opponents.choose(ADVISER, state))}.")
+            case ["value"]:
+                print(exact_value(state)[0])
+            case ["undo"]:
+                self._undo()
+            case ["save", *_]:
+                self._save(line.split(maxsplit=1)[1])
+            case _ if state.is_over:
+                print("The game is over.")
+            case _:
+                self._play(state.action(line))
+
+    def _play(self, action: int) -> None:
+        before = self._states[-1]
+        self._states.append(before.play(action))
+        self._actions.append(action)
+        print(f"\n{len(self._actions)}. player_{before.mover} plays {before.move(action)}")
+        print(self._states[-1].diagram())
+
+    def _undo(self) -> None:
+        own = [number for number, state in enumerate(self._states[:-1]) if self._seats[state.mover] == HUMAN]
+        if not own:
+            raise QuarterturnError("You have made no move to take back.")
+        del self._states[own[-1] + 1 :], self._actions[own[-1] :]
+        print(self._states[-1].diagram())
+
+    def _save(self, path: str) -> None:
+        try:
+            with atomic_write(path) as file:
+                file.write(str(Record(self._states[0], tuple(self._actions))).encode())
+        except (OSError, ValueError) as error:
+            print(f"{quote(path)} cannot be written: {getattr(error, 'strerror', None) or error}")
+        else:
+            print(f"Saved {quote(path)}.")
