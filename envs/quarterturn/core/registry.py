@@ -68,7 +68,7 @@ def game_names() -> tuple[str, ...]:
 
 def find(name: str, version: int = 0) -> type[Definition]:
     version = whole_number("version", version, 0)
-    if not (isinstance(name, str) and (name, version) in _definitions) and name not in game_names():
+    if not isinstance(name, str) or ((name, version) not in _definitions and name not in game_names()):
         raise unknown("game", name, game_names())
     if (name, version) not in _definitions:
         versions = ", ".join(str(known) for other, known in _definitions if other == name)
@@ -88,9 +88,11 @@ def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> 
 
 def game_from_text(name: str, options: Mapping[str, str]) -> Game:
     """A game from options as they were typed, in a command or a record. `version` may be among them."""
-    numbers = {key: int(text) for key, text in options.items() if re.fullmatch(r"-?[0-9]{1,18}", text)}
-    typed: dict[str, Any] = {**options, **numbers}
-    return game(name, **typed)
+    return game(name, **options_from_text(options))
+
+
+def options_from_text(options: Mapping[str, str]) -> dict[str, Any]:
+    return {name: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text for name, text in options.items()}
 
 
 def options_as_text(game: Game) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Questions about games and agents: checks, matches and grades."""
