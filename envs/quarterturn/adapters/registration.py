@@ -2,6 +2,7 @@
 
 import functools
 
+import gymnasium
 import pettingzoo
 
 from quarterturn.adapters import aec
@@ -16,5 +17,15 @@ def _list_with_pettingzoo(definition: type[Definition]) -> None:
     pettingzoo.register("aec", name, make, max_cycles=definition.max_cycles)
 
 
+def _list_with_gymnasium(definition: type[Definition]) -> None:
+    gymnasium.register(
+        f"quarterturn/{definition.name.title().replace('_', '')}-v{definition.version}",
+        entry_point="quarterturn.adapters.gym:LearnerEnv",
+        vector_entry_point="quarterturn.adapters.gym:LearnerVectorEnv",
+        kwargs={"game": definition.name, "version": definition.version},
+    )
+
+
+registry.watch(_list_with_gymnasium)
 if hasattr(pettingzoo, "register"):  # from PettingZoo 1.27
     registry.watch(_list_with_pettingzoo)

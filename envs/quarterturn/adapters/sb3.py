@@ -1,0 +1,100 @@
+"""Any game as a Stable-Baselines3 VecEnv, on one batch."""
+
+import copy
+from collections.abc import Sequence
+from typing import Any, Self
+
+import gymnasium
+import numpy as np
+
+from quarterturn.adapters.gym import LearnerVectorEnv
+from quarterturn.agents import AgentLike
+from quarterturn.core.arrays import Array, Flags
+from quarterturn.core.chance import check_seed
+from quarterturn.core.errors import QuarterturnError, quote, require
+from quarterturn.core.game import Game
+
+require("stable_baselines3", "sb3")
+
+from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn  # noqa: E402
+
+__all__ = ["LearnerVecEnv"]
+
+
+class LearnerVecEnv(VecEnv):
+    """`MaskablePPO` takes it as it is. The settings are those of `LearnerVectorEnv`, which is its `games`."""
+
+    def __init__(self, game: str | Game, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
+        self.games = games = LearnerVectorEnv(game, num_envs, **settings)
+        super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
+        self.metadata["render_fps"] = games.metadata["render_fps"]
+        if seed is not None:
+            self.seed(seed)
+
+    def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        return super().seed(check_seed(seed))
+
+    def reset(self) -> Any:
+        positions = [(options or {}).get("position") for options in self._options]
+        observations, _ = self.games.reset(seed=self._seeds[0], options={"position": positions})
+        self._reset_seeds()
+        self._reset_options()
+        return observations
+
+    def step_async(self, actions: Array) -> None:
+        self._actions = actions
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, terminated, truncated, finals = self.games.step(self._actions)
+        ended = terminated | truncated
+        infos: list[dict[str, Any]] = [{"TimeLimit.truncated": flag} for flag in truncated.tolist()]
+        for row in np.flatnonzero(ended).tolist():
+            infos[row]["terminal_observation"] = finals["final_obs"][row]
+        return observations, rewards.astype(np.float32), ended, infos
+
+    def action_masks(self) -> Flags:
+        return self.games.action_masks()
+
+    def set_opponent(self, opponent: AgentLike) -> None:
+        """Play against this agent or policy from now on, in games already begun too."""
+        self.games.set_opponent(opponent)
+
+    def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        rows = list(self._get_indices(indices))
+        if method_name in ("action_masks", "render"):
+            answers = getattr(self.games, method_name)(*args, **kwargs)
+            return [answers[row] for row in rows]
+        if method_name != "set_opponent" or sorted(rows) != list(range(self.num_envs)):
+            raise QuarterturnError(
+                f"cannot call {quote(method_name)} on single games, as they are one batch; "
+                "env_method takes action_masks, render, and set_opponent for all games at once"
+            )
+        self.set_opponent(*args, **kwargs)
+        return [None] * len(rows)
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        rows = self._get_indices(indices)
+        if attr_name == "position":
+            return [self.games.position(row) for row in rows]
+        if attr_name == "seat":
+            seats: list[int] = self.games.seats[list(rows)].tolist()
+            return seats
+        value = getattr(self.games, f"single_{attr_name}" if attr_name.endswith("_space") else attr_name)
+        return [value for _ in rows]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise QuarterturnError(f"cannot set {quote(attr_name)}: only the opponent can change, by set_opponent()")
+
+    def env_is_wrapped(
+        self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
+    ) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def get_images(self) -> Sequence[Array | None]:
+        return list(self.games.render()) if self.render_mode == "rgb_array" else [None] * self.num_envs
+
+    def close(self) -> None:
+        self.games.close()
+
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # a shallow copy would share its games with this environment
