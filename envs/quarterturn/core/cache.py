@@ -5,6 +5,7 @@ between processes. Here a file's name covers all the code in it, and its first b
 """
 
 import contextlib
+import enum
 import functools
 import hashlib
 import pickle
@@ -54,9 +55,16 @@ def fingerprint(function: FunctionType, resolve: Callable[[Any], Any]) -> str:
             yield len(value), getattr(value, "_fields", None)
             for item in value:
                 yield from parts(item, names)
+        elif isinstance(value, frozenset):  # its order changes from one process to the next
+            yield sorted(map(repr, value))
         elif isinstance(value, np.ndarray):
             yield value.dtype, value.shape, value.tobytes()
+        elif isinstance(value, enum.EnumType):
+            yield value.__members__
+        elif isinstance(value, type):
+            yield value, getattr(value, "_fields", None)
         elif hasattr(value, "__wrapped__"):  # a function under one of Numba's own decorators
+            yield getattr(value, "targetoptions", None), getattr(value, "locals", None)
             yield from parts(value.__wrapped__, names)
         else:
             yield value
@@ -70,29 +78,45 @@ def _calling_convention() -> list[bytes]:
     return [Path(__file__).with_name(name).read_bytes() for name in ("cache.py", "compiler.py", "tables.py")]
 
 
+def _layout(numba_type: Any) -> object:
+    """A type in full. Numba's own name for a NamedTuple leaves out which field is where."""
+    inner = numba_type if isinstance(numba_type, numba.types.BaseTuple) else ()
+    return str(numba_type), getattr(numba_type, "fields", None), [_layout(item) for item in inner]
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + payload).digest()
+
+
 class _CheckedCache(FunctionCache):  # type: ignore[misc]
     """Uses Numba's choice of folder and its serialisation, with one self-checking file for each signature."""
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         tools = sys.version, numba.__version__, np.__version__, _calling_convention()
-        key = str(signature), codegen.magic_tuple(), numba.config.BOUNDSCHECK, str(numba.config.OPT), tools
+        key = [*map(_layout, signature)], codegen.magic_tuple(), numba.config.BOUNDSCHECK, str(numba.config.OPT), tools
         variant = hashlib.sha256(repr(key).encode()).hexdigest()[:16]
         return Path(self.cache_path, f"{self._py_func.__qualname__}.{variant}.nbc")
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would load its whole compiler first, which takes longer than all the rest of start-up.
+        path = self._path(signature, context.codegen())
         with contextlib.suppress(OSError, ImportError, AttributeError):
-            content = self._path(signature, context.codegen()).read_bytes()
+            content = path.read_bytes()
             checksum, payload = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-            if checksum == hashlib.sha256(payload).digest():
-                return self._impl.rebuild(context, pickle.loads(payload))
+            if checksum == _checksum(path, payload):
+                # Numba would always load its whole compiler first, which takes longer than all the rest of
+                # start-up. Only code that names Numba's runtime needs that, and it crashes without.
+                if b"NRT_" in payload:
+                    context.refresh()
+                result = self._impl.rebuild(context, pickle.loads(payload))
+                # A script's NamedTuple is unpickled as a new class, which no later call would match.
+                return result._replace(signature=result.signature.replace(args=signature))
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not result.library.has_dynamic_globals:
-            payload = dumps(self._impl.reduce(result))
-            with contextlib.suppress(OSError), atomic_write(self._path(signature, result.codegen)) as file:
-                file.write(hashlib.sha256(payload).digest() + payload)
+            path, payload = self._path(signature, result.codegen), dumps(self._impl.reduce(result))
+            with contextlib.suppress(OSError), atomic_write(path) as file:
+                file.write(_checksum(path, payload) + payload)
 
 
 def keep_on_disk(dispatcher: Any) -> None:
