@@ -3,9 +3,13 @@
 import difflib
 import importlib
 import operator
+import reprlib
 from collections.abc import Collection
 from types import ModuleType
 from typing import Any
+
+_BRIEF = reprlib.Repr()  # it reads only the start of a long list
+_BRIEF.maxlevel, _BRIEF.maxother, _BRIEF.maxtuple, _BRIEF.maxlist = 3, 64, 12, 12
 
 
 class QuarterturnError(ValueError):
@@ -28,7 +32,10 @@ def quote(value: object) -> str:
     """A user's value, fit for a message: short, on one line, with control characters escaped."""
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
-    text = repr(value[:80]) if isinstance(value, str) else " ".join(repr(value).split())
+    try:
+        text = repr(value[:80]) if isinstance(value, str) else " ".join(_BRIEF.repr(value).split())
+    except ValueError:  # Python refuses to write out a huge number inside it
+        return f"a huge {type(value).__name__}"
     return text if len(text) <= 64 else f"{text[:61]}..."
 
 

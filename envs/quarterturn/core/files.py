@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -10,13 +11,24 @@ from typing import BinaryIO
 @contextlib.contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` once the block has ended without an error."""
-    target = Path(path)
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay what it is
+        with open(os.fspath(path), "wb") as file:
+            yield file
+        return
+    target = Path(os.path.realpath(path))
     draft = target.with_name(f".{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
+            with contextlib.suppress(OSError):
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+        raise
     finally:
-        draft.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            draft.unlink()
