@@ -1,0 +1,26 @@
+"""Kernels check no bounds, so their tests run once more in a process where Numba does."""
+
+import pytest
+
+from tests.processes import python, run
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_switch_catches_an_index_out_of_bounds():
+    script = """
+        import numpy as np, quarterturn as qt
+        from quarterturn.core import hooks
+        game = qt.game("turning_points")
+        try:
+            game.compiled(hooks.start)(game.definition.tables, np.zeros(4096, np.uint8)[:12], np.zeros(1, np.uint64))
+        except IndexError:
+            print("caught")
+    """
+    assert python(script, NUMBA_BOUNDSCHECK="1") == "caught"
+
+
+def test_no_kernel_goes_out_of_bounds():
+    tests = "tests/games/test_against_reference.py", "tests/games/test_house_of_doors.py", "tests/core/test_bits.py"
+    shared = "tests/analysis/test_checks.py::test_sound_games_pass", "tests/adapters/test_aec.py::test_rewards_add_up"
+    assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, *shared, NUMBA_BOUNDSCHECK="1")
