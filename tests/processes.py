@@ -11,13 +11,14 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 
-def start(*arguments, path=(), **variables):
+def start(*arguments, path=(), cwd=ROOT, **variables):
     """`path` goes before the checkout on the module path. A variable that is None is unset."""
     folders = [*map(str, path), str(ROOT), *filter(None, [os.environ.get("PYTHONPATH")])]
     merged = {**os.environ, "PYTHONPATH": os.pathsep.join(folders), **variables}
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)],
-        cwd=ROOT,
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
         env={name: str(value) for name, value in merged.items() if value is not None},
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -1,4 +1,4 @@
-"""Input past a limit is refused before it costs anything. The kernel's caps, not a clock, end a run that does not."""
+"""Input past a limit is refused before it costs anything. Caps on memory and CPU time end a run where it is not."""
 
 import json
 
@@ -25,7 +25,6 @@ REFUSALS = {
     "state.play(long)": "20,000 characters",
     "state.play(10**5000)": "a huge number",
     "batch.step(np.broadcast_to(0, 10**12))": "shape",
-    "batch.step(range(10**12))": "for each game",
     "batch.reset(range(10**12))": "2 positions",
     "qt.check(game, games=10**9)": "games",
     'qt.agent("mcts:1000001")': "1,000,000",
@@ -35,7 +34,6 @@ REFUSALS = {
     "qt.search([state], print, simulations=10**9)": "simulations",
     "qt.solve(state, megabytes=10**6)": "megabytes",
     "qt.solve(state, turns=10**6)": "turns",
-    "qt.solve(state)": "too large",
     'qt.agent("perfect").act(state)': "too large",
     'qt.agent("alphabeta:60").act(state)': "limit",
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 
+import gymnasium
 import pettingzoo
 
 import quarterturn as qt
@@ -25,8 +26,6 @@ def registered(definition=Pebbles):
         yield definition
     finally:
         del registry._definitions[definition.name, definition.version]
-        _unlist(f"quarterturn/{definition.name}-v{definition.version}")
-
-
-def _unlist(name):
-    getattr(pettingzoo, "aec_registry", {}).pop(name, None)
+        name, version = definition.name, definition.version
+        getattr(pettingzoo, "aec_registry", {}).pop(f"quarterturn/{name}-v{version}", None)
+        gymnasium.registry.pop(f"quarterturn/{name.title().replace('_', '')}-v{version}", None)
