@@ -29,11 +29,12 @@ from quarterturn.core.hooks import (
     winners,
 )
 
-WIN, INFINITY = 10_000, 30_000
+WIN, INFINITY, UNKNOWN = 10_000, 30_000, 32_000
 STOP, NODES, GUESSES, KEEPS_SCORE, USES_HEURISTIC = range(5)  # places in Work.status
 AT_LEAST, AT_MOST = 1, 2  # what a stored value says; both if it is exact
 BUCKET = 4  # entries that share a cache line
 NO_ACTION = -1
+_LOOK_FIRST_TURNS = 4  # from this depth on it pays to play each action once just to order them
 _ACTION_BITS = 24  # a ranked action is its priority, shifted up this far, plus its id
 
 ENTRY = np.dtype(
@@ -99,19 +100,43 @@ def _slot(table: Array, bucket: int, check: np.uint64) -> int:
 
 
 @kernel
-def _rank(tables: Tables, work: Work, ply: int, turns: int, favourite: int) -> int:
-    """List a ply's actions with their priorities: the favourite, then by the heuristic, then by history."""
-    state, child = work.stack[ply], work.stack[ply + 1]
-    seat, count = signed(state[MOVER]), count_actions(tables, state)
+def _look_up(work: Work, bucket: int, check: np.uint64, turns: int, alpha: int, beta: int) -> tuple[int, int]:
+    """The stored value if it settles this window, else UNKNOWN; and the stored best action."""
+    entry = work.table[_slot(work.table, bucket, check)]
+    if entry.check != check:
+        return UNKNOWN, NO_ACTION
+    value = signed(entry.value)
+    if entry.turns == turns and (entry.bound & AT_LEAST or value <= alpha) and (entry.bound & AT_MOST or value >= beta):
+        work.status[GUESSES] += entry.guessed
+        return value, signed(entry.action)
+    return UNKNOWN, signed(entry.action)
+
+
+@kernel
+def _promise(tables: Tables, work: Work, ply: int, action: int, turns: int, beta: int) -> int:
+    """How good an action looks: best if it ends the game or the table already shows that it cuts off."""
+    seat, child = signed(work.stack[ply, MOVER]), work.stack[ply + 1]
+    copy_state(work.stack[ply], child)
+    play(tables, child, action)
+    if child[PHASE] == OVER:
+        return WIN
+    if child[MOVER] != seat:
+        bucket, check = _locate(work.table, child)
+        if _look_up(work, bucket, check, turns - 1, -beta, 1 - beta)[0] <= -beta:
+            return WIN
+    return heuristic(tables, child, seat)
+
+
+@kernel
+def _rank(tables: Tables, work: Work, ply: int, turns: int, beta: int, favourite: int) -> int:
+    """List a ply's actions with their priorities: the favourite, then by promise, then by history."""
+    state = work.stack[ply]
+    count = count_actions(tables, state)
     for nth in range(count):
         action = nth_action(tables, state, nth)
-        priority = work.history[seat, action]
-        if action == favourite:
-            priority = 1 << 38
-        elif turns > 2:  # nearer the leaves, looking ahead costs more than it saves
-            copy_state(state, child)
-            play(tables, child, action)
-            priority += (WIN if child[PHASE] == OVER else heuristic(tables, child, seat)) << 20
+        priority = work.history[state[MOVER], action] + ((action == favourite) << 37)
+        if turns >= _LOOK_FIRST_TURNS:
+            priority += _promise(tables, work, ply, action, turns, beta) << 20
         work.ranked[ply, nth] = priority << _ACTION_BITS | action
     return count
 
@@ -119,63 +144,71 @@ def _rank(tables: Tables, work: Work, ply: int, turns: int, favourite: int) -> i
 @kernel
 def _take_best(ranked: Integers, count: int) -> int:
     """Remove and return the first in priority. Most nodes are cut off before sorting would pay."""
-    best = 0
-    for index in range(1, count):
-        if ranked[index] > ranked[best]:
-            best = index
-    action = signed(ranked[best]) & (1 << _ACTION_BITS) - 1
-    ranked[best] = ranked[count - 1]
-    return action
+    best = ranked[count - 1]
+    for index in range(count - 1):  # min and max, so that there is no branch to mispredict
+        best, ranked[index] = max(best, ranked[index]), min(best, ranked[index])
+    return signed(best) & (1 << _ACTION_BITS) - 1
 
 
 @kernel
-def _value_of(tables: Tables, work: Work, ply: int, action: int, turns: int, alpha: int, beta: int) -> int:
-    """The value of playing an action at stack[ply], for the seat that plays it."""
-    seat, state, status = signed(work.stack[ply, MOVER]), work.stack[ply + 1], work.status
+def _descend(tables: Tables, work: Work, ply: int, action: int, turns: int) -> int:
+    """Play from stack[ply] into the next row. At a leaf, the value for the seat that played; else UNKNOWN."""
+    state = work.stack[ply + 1]
     copy_state(work.stack[ply], state)
     play(tables, state, action)
-    status[NODES] += 1
+    work.status[NODES] += 1
     turns -= state[PHASE] != MID_TURN
     if state[PHASE] == OVER or turns == 0 or ply + 2 == len(work.stack):
-        return _leaf_value(tables, status, state, seat, turns)
-    sign = 1 if state[MOVER] == seat else -1
+        return _leaf_value(tables, work.status, state, signed(work.stack[ply, MOVER]), turns)
+    return UNKNOWN
+
+
+@kernel
+def _search(tables: Tables, work: Work, ply: int, turns: int, alpha: int, beta: int) -> int:
+    """The value of stack[ply], where `_descend` found no leaf, for the seat that played into it."""
+    state, status = work.stack[ply], work.status
+    turns -= state[PHASE] != MID_TURN
+    sign = 1 if state[MOVER] == work.stack[ply - 1, MOVER] else -1
     if sign < 0:
         alpha, beta = -beta, -alpha
 
+    is_deep = turns > 1  # in the last turn, the table and the ordering cost more than they save
     bucket, check, favourite = 0, np.uint64(0), NO_ACTION
-    if turns > 1:
+    if is_deep:
         bucket, check = _locate(work.table, state)
-        entry = work.table[_slot(work.table, bucket, check)]
-        if entry.check == check:
-            favourite, value = signed(entry.action), signed(entry.value)
-            if (
-                entry.turns == turns
-                and (entry.bound & AT_LEAST or value <= alpha)
-                and (entry.bound & AT_MOST or value >= beta)
-            ):
-                status[GUESSES] += entry.guessed
-                return sign * value
+        value, favourite = _look_up(work, bucket, check, turns, alpha, beta)
+        if value != UNKNOWN:
+            return sign * value
 
     nodes, guesses, best = status[NODES], status[GUESSES], -INFINITY
-    count = _rank(tables, work, ply + 1, turns, favourite) if turns > 1 else count_actions(tables, state)
+    count = _rank(tables, work, ply, turns, beta, favourite) if is_deep else count_actions(tables, state)
     for left in range(count, 0, -1):
-        reply = _take_best(work.ranked[ply + 1], left) if turns > 1 else nth_action(tables, state, left - 1)
-        value = _value_of(tables, work, ply + 1, reply, turns, max(alpha, best), beta)
-        if status[STOP]:
-            return 0
+        action = _take_best(work.ranked[ply], left) if is_deep else nth_action(tables, state, left - 1)
+        value = _descend(tables, work, ply, action, turns)
+        if value == UNKNOWN:
+            value = _search(tables, work, ply + 1, turns, max(alpha, best), beta)
+            if status[STOP]:
+                return 0
         if value > best:
-            best, favourite = value, reply
+            best, favourite = value, action
             if best >= beta:
-                credit = work.history[state[MOVER], reply]
-                work.history[state[MOVER], reply] = credit + turns * turns - (credit >> 10)
+                credit = work.history[state[MOVER], action]
+                work.history[state[MOVER], action] = credit + turns * turns - (credit >> 10)
                 break
 
-    if turns > 1:
+    if is_deep:
         entry = work.table[_slot(work.table, bucket, check)]
         entry.check, entry.value, entry.action, entry.turns = check, best, favourite & 0xFFFF, turns
         entry.bound = AT_LEAST * (best > alpha) | AT_MOST * (best < beta)
-        entry.guessed, entry.effort = status[GUESSES] > guesses, math.frexp(status[NODES] - nodes)[1]
+        entry.guessed, entry.effort = status[GUESSES] > guesses, math.log2(status[NODES] - nodes)
     return sign * best
+
+
+@kernel
+def _value_of(tables: Tables, work: Work, action: int, turns: int, alpha: int, beta: int) -> int:
+    """The value of an action at the root."""
+    value = _descend(tables, work, signed(0), action, turns)
+    return _search(tables, work, signed(1), turns, alpha, beta) if value == UNKNOWN else value
 
 
 @kernel
@@ -185,9 +218,9 @@ def reach(tables: Tables, work: Work, turns: int, goal: int, favourite: int, mos
     The result bounds the root's value: from below if it reaches the goal, and from above if not.
     """
     best = -INFINITY
-    for left in range(_rank(tables, work, 0, turns, favourite), 0, -1):
+    for left in range(_rank(tables, work, signed(0), turns, goal, favourite), 0, -1):
         action = _take_best(work.ranked[0], left)
-        value = _value_of(tables, work, signed(0), action, turns, goal - 1, goal)
+        value = _value_of(tables, work, action, turns, goal - 1, goal)
         best = max(best, value)
         if value >= goal:
             found[action] = 1
@@ -210,7 +243,7 @@ def best_rows(tables: Tables, work: Work, turns: int, roots: Bytes, streams: Str
             drawn = roll(streams[row], left)
             action = nth_action(tables, root, order[drawn])
             order[drawn] = order[left - 1]
-            value = _value_of(tables, work, signed(0), action, turns, best, signed(INFINITY))
+            value = _value_of(tables, work, action, turns, best, signed(INFINITY))
             if value > best:
                 best, out[row] = value, action
             if work.status[STOP]:

@@ -99,7 +99,7 @@ class Solver:
     def _prove(self, state: State, depth: int) -> bool:
         """Search to one depth, note what that proves, and say whether it was everything."""
         guesses = self._work.status[GUESSES]
-        low, high, value, favourite = -INFINITY, INFINITY, 0, NO_ACTION
+        low, high, value, favourite = -INFINITY, INFINITY, 1, NO_ACTION
         while low < high:
             goal = max(value, low + 1)
             value, found = self._reach(state, depth, goal, favourite)

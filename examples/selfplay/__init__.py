@@ -1,0 +1,1 @@
+"""What `selfplay_ppo.py` and `alphazero.py` share."""

@@ -1,0 +1,36 @@
+"""Checkpoints that a kill at any moment leaves whole."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+
+import quarterturn as qt
+
+
+def save(path: Path, content: dict[str, Any]) -> None:
+    draft = path.with_suffix(".tmp")
+    with draft.open("wb") as file:
+        torch.save(content, file)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def load(path: Path, resume: bool, identity: str) -> dict[str, Any] | None:
+    """The checkpoint to carry on from, if any. `identity` is all that must not change within a run."""
+    if not path.exists():
+        if resume:
+            raise qt.OptionError(f"there is no checkpoint {path} to resume from")
+        return None
+    if not resume:
+        raise qt.OptionError(f"{path.parent} already holds a run; add --resume, or choose another --out")
+    try:
+        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
+        saved = content["identity"]
+    except Exception as error:  # damage can surface as almost any error
+        raise qt.OptionError(f"the checkpoint {path} is damaged ({type(error).__name__})") from None
+    if saved != identity:
+        raise qt.OptionError(f"the checkpoint {path} is for {saved}, not for {identity}")
+    return content

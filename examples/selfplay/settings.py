@@ -1,0 +1,73 @@
+"""The settings that both trainers have, and a command line made from them."""
+
+import argparse
+import dataclasses
+import math
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import quarterturn as qt
+
+
+def setting(default: Any, description: str, least: float = 0, most: float = math.inf) -> Any:
+    return field(default=default, metadata={"help": description, "range": (least, most)})
+
+
+@dataclass(frozen=True)
+class RunSettings:
+    game: str = setting("turning_points", "the game; give its options as flags, such as --board 4x4")
+    options: dict[str, Any] = field(default_factory=dict)
+    out: str = setting("runs/latest", "folder for the checkpoint, the weights, the logs and the curve")
+    resume: bool = setting(False, "carry on from the checkpoint in --out")
+    minutes: float = setting(10.0, "how long to train, evaluation included", least=0.001)
+    steps: int = setting(0, "train for this many actions instead, which makes a run repeatable")
+    seed: int = setting(0, "seed for all that is random")
+    device: str = setting("cpu", "where PyTorch computes, such as cpu or cuda")
+    threads: int = setting(1, "PyTorch threads in each process", least=1)
+    bfloat16: bool = setting(False, "16-bit convolutions: faster where the processor has them, slower elsewhere")
+    channels: int = setting(32, "width of the network", least=1)
+    blocks: int = setting(2, "residual blocks in the network")
+    games: int = setting(256, "games that each process plays at once", least=1)
+    horizon: int = setting(16, "actions in each game between updates", least=1)
+    opening: int = setting(0, "each game opens with up to this many random actions")
+    minibatch: int = setting(256, "samples in a gradient step", least=1)
+    learning_rate: float = setting(2e-3, "at the start; it falls to zero")
+    discount: float = setting(1.0, "for each action; below 1 it favours quick wins", most=1)
+    trace: float = setting(0.8, "lambda of the returns", most=1)
+    evaluations: int = setting(10, "how many in a run; each also writes the checkpoint", least=1)
+    evaluation_games: int = setting(200, "games against each opponent, and positions to grade", least=1)
+
+    def __post_init__(self) -> None:
+        for entry in dataclasses.fields(self):
+            value = getattr(self, entry.name)
+            least, most = entry.metadata.get("range", (0, 0))
+            if isinstance(value, int | float) and not least <= value <= most:
+                raise qt.OptionError(f"{entry.name} must be from {least} to {most}, not {value}")
+
+
+Settings = TypeVar("Settings", bound=RunSettings)
+
+
+def run_from_command_line(kind: type[Settings], train: Callable[[Settings], object], description: str | None) -> None:
+    parser = argparse.ArgumentParser(description=description, allow_abbrev=False)
+    for entry in dataclasses.fields(kind):
+        if entry.metadata:
+            how: dict[str, Any] = {"action": "store_true"} if entry.default is False else {"type": type(entry.default)}
+            help_text = f"{entry.metadata['help']} (default: {entry.default})"
+            parser.add_argument(f"--{entry.name.replace('_', '-')}", default=entry.default, help=help_text, **how)
+    known, rest = parser.parse_known_args()
+    words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    if len(words) % 2 or not all(flag.startswith("--") for flag in words[::2]):
+        parser.error(f"a game's options are flags with values, such as --board 4x4, not {rest}")
+    options = {
+        flag[2:]: int(text) if text.isdecimal() else text for flag, text in zip(words[::2], words[1::2], strict=True)
+    }
+    try:
+        train(kind(**vars(known), options=options))
+    except (qt.QuarterturnError, OSError) as error:
+        parser.exit(2, f"{parser.prog}: {error}\n")
+    except KeyboardInterrupt:
+        print("Stopped. The same command with --resume carries on.", file=sys.stderr)
+        sys.exit(130)
