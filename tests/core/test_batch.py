@@ -197,7 +197,13 @@ def test_nothing_works_before_reset(call):
         call(qt.batch("turning_points", 1))
 
 
-@pytest.mark.parametrize("setting", [{"size": 0}, {"threads": 0}, {"dtype": "int64"}, {"max_cycles": 0}, {"seed": 0.5}])
+@pytest.mark.parametrize("setting", [{"threads": 0}, {"dtype": "int64"}, {"max_cycles": 0}, {"seed": 0.5}])
 def test_bad_settings(setting):
     with pytest.raises(qt.OptionError, match=next(iter(setting))):
-        qt.batch("turning_points", **{"size": 4, **setting})
+        qt.batch("turning_points", 4, **setting)
+
+
+def test_the_batch_has_a_size_and_so_may_the_game():
+    assert qt.batch("house_of_doors", 3, size=5).reset().observation.shape == (3, 5, 5, 12)
+    with pytest.raises(qt.OptionError, match="batch size"):
+        qt.batch("house_of_doors", 0)
