@@ -97,6 +97,8 @@ class _Reader:
             else:
                 advice = f"indent it to continue {current}, or begin it with # for a comment"
                 raise self._error(number, f"{quote(line)} is not a header; {advice}")
+            if current in _OWN_HEADERS and current != "position" and re.search(r"\s#(\s|$)", line):
+                raise self._error(number, "a comment needs a line of its own, with # as its first character")
         if headers:
             yield headers
         elif titles:

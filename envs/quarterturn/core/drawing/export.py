@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from quarterturn.core.drawing.raster import image, write_gif
+from quarterturn.core.drawing.gif import write_gif
+from quarterturn.core.drawing.raster import image
 from quarterturn.core.drawing.scene import FRAME_RATE, animate, draw
 from quarterturn.core.drawing.shapes import Picture
 from quarterturn.core.drawing.svg import svg
@@ -31,7 +32,7 @@ def save_picture(record: Record, path: Path, scale: float = 1, rate: float = FRA
     with atomic_write(path) as file:
         match path.suffix.lower():
             case ".gif":
-                write_gif(file, _frames(record, rate), picture, scale)
+                write_gif(file, _frames(record, rate), scale)
             case ".png":
                 image(picture, scale).save(file, "PNG")
             case _:

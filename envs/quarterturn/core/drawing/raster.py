@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -63,23 +62,6 @@ def image(picture: Picture, scale: float = 1) -> Image:
 
 def rgb_array(picture: Picture) -> Array:
     return np.array(image(picture))
-
-
-def write_gif(file: BinaryIO, frames: Iterable[tuple[Picture, float]], sample: Picture, scale: float = 1) -> None:
-    """Pictures, each with its seconds, in the colours of the sample. Only one is in memory at a time."""
-    gif, chops, plain = pillow("GifImagePlugin"), pillow("ImageChops"), pillow("Image").Dither.NONE
-    # Frames that share their colours differ only where something moved, and only that is stored.
-    colours = image(sample, scale).quantize(128, pillow("Image").Quantize.MAXCOVERAGE, dither=plain)
-    shown = None
-    for picture, seconds in frames:
-        pixels = image(picture, scale)
-        changed = (chops.difference(pixels, shown).getbbox() or (0, 0, 1, 1)) if shown else (0, 0, *pixels.size)
-        patch = pixels.crop(changed).quantize(palette=colours, dither=plain)
-        if shown is None:
-            file.writelines(gif.getheader(patch, info={"loop": 0, "optimize": False})[0])
-        file.writelines(gif.getdata(patch, changed[:2], duration=round(1000 * seconds), disposal=1))
-        shown = pixels
-    file.write(b";")
 
 
 @functools.lru_cache(maxsize=64)

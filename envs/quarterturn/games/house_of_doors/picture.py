@@ -92,15 +92,15 @@ class HouseOfDoorsPainter(Painter):
         return Target((rim[0], rim[1], hinge, rim[3], rim[2]), marks, preview, self._name(cell))
 
     def _floor(self) -> Iterator[Shape]:
-        size, pitch = self._game.size, self._pitch
+        size, pitch, label_size = self._game.size, self._pitch, max(14.0, 0.14 * self._pitch)
         yield box(_LEFT - 12, _TOP - 12, _LEFT + _SIDE + 12, _TOP + _SIDE + 12, palette.BOARD, 16)
         for x, y in map(self._centre, range(size * size)):
             reach = 0.475 * pitch
             yield box(x - reach, y - reach, x + reach, y + reach, palette.TILE, 0.07 * pitch)
         for line in range(size):
             x, y = self._centre(line * (size + 1))
-            yield Text((x, _TOP + _SIDE + 27), FILES[line], 14, palette.MUTED)
-            yield Text((_LEFT - 27, y), str(line + 1), 14, palette.MUTED)
+            yield Text((x, _TOP + _SIDE + 29), FILES[line], label_size, palette.MUTED)
+            yield Text((_LEFT - 29, y), str(line + 1), label_size, palette.MUTED)
 
     def _doors(self, state: Bytes, without: Point | None = None) -> Iterator[Shape]:
         locked = self._game.doors(state, locked=True)

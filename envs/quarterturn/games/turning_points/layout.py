@@ -55,7 +55,7 @@ class Layout:
 
     def _labels(self, outline: list[Cell]) -> dict[str, Point]:
         """Each file's letter before its lowest cell, and each rank's number before its first."""
-        labels, reach = {}, self.pitch / 2 + (17 if self._is_hex else 25)
+        labels, reach = {}, self.pitch / 2 + (17 if self._is_hex else 27)
         for cell in reversed(outline):
             labels[FILES[cell[0]]] = towards(self.centre(cell), 150 if self._is_hex else 180, reach)
             labels[str(cell[1] + 1)] = towards(self.centre(cell), 270, reach)
@@ -65,7 +65,7 @@ class Layout:
         """The first free place on the way out from the middle of the board."""
         x, y = (sum(axis) / len(centres) for axis in zip(*centres, strict=True))
         (east, south), distance = towards((0, 0), angle, 1), 0.0
-        for points, breadth, depth in ((centres, self.pitch / 2, self.pitch / 2 + 16), (labels, 8, 12)):
+        for points, breadth, depth in ((centres, self.pitch / 2, self.pitch / 2 + 16), (labels, 8, 14)):
             for left, top in points:
                 if abs((left - x) * south - (top - y) * east) < breadth + MARKER:
                     distance = max(distance, (left - x) * east + (top - y) * south + depth + MARKER)

@@ -82,7 +82,7 @@ class TurningPointsPainter(Painter):
         layout, board = self._layout, self._game.board
         yield from (Polygon(layout.corners(cell), palette.BOARD, 4) for cell in layout.outline)
         yield from (self._tile(cell, palette.TILE) for cell in board.cells)
-        yield from (Text(at, text, 14, palette.MUTED) for text, at in layout.labels.items())
+        yield from (Text(at, text, max(14.0, 0.17 * layout.pitch), palette.MUTED) for text, at in layout.labels.items())
         for seat, direction in enumerate(self._game.seats):
             angle, colour = layout.angles[direction], palette.seat_colour(seat)
             if board.tiling == SQUARE:

@@ -1,0 +1,112 @@
+import io
+import json
+import re
+import signal
+import socket
+import sys
+import urllib.request
+
+import pytest
+
+import quarterturn as qt
+from quarterturn.cli import main
+from tests import toy
+from tests.processes import start
+
+
+@pytest.fixture
+def play(capsys, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def run(arguments, *lines):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{line}\n" for line in lines)))
+        with pytest.raises(SystemExit) as stopped:
+            main(["play", *arguments.split()])
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
+
+
+def test_two_people_play_a_whole_game_and_save_it(play):
+    lines = "b1e", "B1N", "zz", "", "a1N", "a2S", "b2W", "a1N", "save My Game.txt", "quit", "moves"
+    status, output, _ = play("--terminal --board 2x2 --opponent human", *lines)
+    assert status == 0
+    assert "b1N is illegal: b1 is occupied\n" in output
+    assert "'zz' is not an arrow" in output
+    assert output.count("The game is over.") == output.count("game over: won by player_0") == 1
+    assert next(qt.read_records("My Game.txt")).moves == ("b1E", "a1N", "a2S", "b2W")
+
+
+def test_undo_goes_back_to_the_persons_own_move(play):
+    lines = "undo", "d4S", "d3N", "undo", "save game.txt", "save nowhere/game.txt"
+    _, output, _ = play("house_of_doors --terminal --opponent random --seat 1 --seed 0", *lines)
+    assert "no move to take back" in output
+    assert "'nowhere/game.txt' cannot be written" in output
+    assert next(qt.read_records("game.txt")).moves[2:] == ("d4S",)
+
+
+def test_a_person_may_ask_for_the_moves_a_hint_and_the_value(play):
+    output = play("--terminal --board 2x1 --position a1W --opponent human", "moves", "hint", "value")[1]
+    assert "b1S b1W b1N b1E" in output
+    assert re.search(r"would play b1[NW]\.", output)
+    assert "With perfect play player_1 wins by 1. Best: b1W b1N." in output
+
+
+def test_agents_alone_stop_at_the_end_or_at_the_games_limit(play):
+    assert "game over" in play("--terminal --watch --board 3x3 --opponent random")[1]
+    output = play("house_of_doors --terminal --watch --size 8 --doors 0 --opponent random --seed 0")[1]
+    assert output.endswith("truncated after 200 turns.\n")
+
+
+def test_a_third_game_is_playable_with_no_extra(play, monkeypatch):
+    for module in ("starlette", "uvicorn", "PIL"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with toy.registered():
+        assert "won by player_0" in play("pebbles --terminal --position 5,0 --opponent random", "take2", "take3")[1]
+    assert 'pip install ".[viewer]"' in play("")[2]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("chess", "unknown game 'chess'"),
+        ("--opponent gredy", "did you mean 'greedy'"),
+        ("--opponent perfect --players 3", "two players"),
+        ("--opponent random --opponent random", "once for each free seat (1), not 2 times"),
+        ("--seat 2", "--seat must be a whole number from 0 to 1"),
+        ("--seed -1", "--seed must be"),
+        ("--port 70000", "--port must be"),
+        ("--host=", "--host is blank"),
+        ("--position z9N", "off the board"),
+    ],
+)
+def test_bad_arguments_get_one_line(play, arguments, cause):
+    status, output, errors = play(f"--terminal {arguments}")
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert cause in errors
+
+
+@pytest.mark.extra("starlette", "uvicorn")
+def test_a_port_that_is_taken_is_named(play):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        status, _, errors = play(f"--port {port} --no-browser")
+    assert status == 2
+    assert f"cannot listen on '127.0.0.1', port {port}" in errors
+
+
+@pytest.mark.slow
+@pytest.mark.extra("starlette", "uvicorn")
+def test_the_command_serves_on_loopback_until_ctrl_c():
+    process = start("-m", "quarterturn", "play", "house_of_doors", "--opponent", "alphabeta:2", "--no-browser")
+    try:
+        url = re.search(r"http://127\.0\.0\.1:[0-9]+/", process.stdout.readline())[0]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"{url}api/setup", b"{}", timeout=300) as response:
+            assert json.load(response)["seats"] == ["human", "alphabeta:2"]
+        process.send_signal(signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]
+    finally:
+        process.kill()
+    assert process.returncode == 130
+    assert "Traceback" not in errors

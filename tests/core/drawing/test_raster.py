@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from quarterturn.core.drawing.export import save_picture
+from quarterturn.core.drawing.raster import rgb_array
+from quarterturn.core.drawing.scene import animate, draw
+from quarterturn.core.drawing.shapes import Disc, Line, Picture, Polygon, Text, box
+from tests.processes import ROOT, run
+
+pytestmark = pytest.mark.extra("PIL")
+
+
+@pytest.mark.parametrize(
+    ("shape", "area"),
+    [
+        (Disc((50, 50), 30, "#000000"), np.pi * 900),
+        (Line(((30, 30), (60, 70)), "#000000", 20), 1000 + np.pi * 100),
+        (Polygon(((20, 20), (80, 20), (50, 80)), "#000000"), 1800),
+        (box(10, 20, 90, 80, "#000000", 10), 4800 - 400 + np.pi * 100),
+    ],
+)
+def test_a_shape_covers_its_area_with_soft_edges(shape, area):
+    darkness = 1 - rgb_array(Picture(100, 100, (shape,), ""))[..., 0] / 255
+    assert darkness.sum() == pytest.approx(area, rel=0.03)
+    assert ((darkness > 0.2) & (darkness < 0.8)).sum() > 20
+
+
+def test_text_is_centred_on_its_point():
+    rows, columns = np.nonzero(rgb_array(Picture(100, 100, (Text((40, 60), "H", 30, "#000000"),), ""))[..., 0] < 128)
+    assert (columns.mean(), rows.mean()) == pytest.approx((40, 60), abs=1.5)
+
+
+def test_a_gif_shows_every_frame_in_its_own_colours(tmp_path):
+    from PIL import Image, ImageSequence
+
+    start = qt.game("house_of_doors").parse("b2 d4 b2N")
+    action = start.action("b2N-W")
+    save_picture(qt.Record(start, (action,)), tmp_path / "game.gif", rate=10)
+    pictures = [draw(start), *animate(start, action, rate=10)]
+    with Image.open(tmp_path / "game.gif") as gif:
+        assert gif.info["loop"] == 0
+        for frame, picture in zip(ImageSequence.Iterator(gif), pictures, strict=True):
+            error = np.abs(np.array(frame.convert("RGB"), int) - rgb_array(picture)).max(axis=2)
+            assert (error == 0).mean() > 0.97
+            assert (error > 40).mean() < 0.001
+
+
+@pytest.mark.slow
+def test_the_script_makes_the_pictures_of_the_docs(tmp_path):
+    run("docs/make_pictures.py", tmp_path)
+    kept = ROOT / "docs" / "images"
+    made = list(tmp_path.iterdir())
+    assert len(made) == 6
+    for path in made:
+        assert (kept / path.name).is_file()
+        assert path.stat().st_size < 500_000
+        if path.suffix == ".svg":
+            assert path.read_text() == (kept / path.name).read_text(), "run docs/make_pictures.py"

@@ -1,0 +1,166 @@
+import contextlib
+import re
+import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import quarterturn as qt
+from quarterturn import viewer
+from tests.samples import DATA
+from tests.viewer.serving import SlowPolicy, serving
+
+pytestmark = pytest.mark.extra("starlette", "uvicorn", "httpx")
+
+START = qt.game("turning_points", board="2x2").start()
+GAME = {"game": "turning_points", "options": {"board": "2x2"}, "position": "-", "moves": ["b1E"]}
+FINISHED = {**GAME, "moves": ["b1E", "a1N", "a2S", "b2W"]}
+
+
+@contextlib.contextmanager
+def connected(**settings):
+    import httpx
+
+    with (
+        serving(START, ["human", "random"], **settings) as url,
+        httpx.Client(base_url=url, trust_env=False, timeout=300) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with connected(mine=lambda observations, masks: masks.argmax(axis=1)) as client:
+        yield client
+
+
+def test_the_page_loads_nothing_from_elsewhere_and_knows_no_game(client):
+    assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
+    for path in (Path(viewer.__file__).parent / "static").iterdir():
+        text = client.get("/" + path.name.removesuffix("index.html")).raise_for_status().text
+        assert not re.search(r"https?://(?!www\.w3\.org/2000/svg)|innerHTML", text)
+        assert not re.search("turning.points|house.of.doors", text, re.IGNORECASE)
+
+
+def test_a_view_has_frames_and_a_target_for_each_legal_move(client):
+    view = client.post("/api/view", json={**GAME, "moves": ["B1e"], "animate": True}).json()
+    state = START.play("b1E")
+    assert [legal["move"] for legal in view["legal"]] == list(map(state.move, state.legal_actions()))
+    assert (view["mover"], view["last"], view["position"]) == (1, {"move": "b1E", "seat": 0}, "b1E")
+    assert len(view["frames"]) > 1
+    assert "last move b1E" in [view["shapes"][number][2] for number in view["frames"][-1]]
+    ended = client.post("/api/view", json={**GAME, "end": "forfeit 1"}).json()
+    assert (ended["status"], ended["mover"], ended["legal"]) == ("player_1 forfeits", None, [])
+
+
+def test_every_record_of_a_file_loads_and_saves_as_it_was(client):
+    content = (DATA / "records_v0.txt").read_text().encode("utf-16")
+    for number, record in enumerate(qt.read_records(DATA / "records_v0.txt"), 1):
+        loaded = client.post(f"/api/load?number={number}", content=content).json()
+        assert loaded["count"] == 6
+        assert client.post("/api/save", json=loaded["record"]).json()["text"] == str(record)
+
+
+def test_the_form_gets_only_the_options_that_were_chosen(client):
+    answer = client.post("/api/new", json={"game": "turning_points", "options": {"players": " 3 "}}).json()
+    assert (answer["chosen"], answer["record"]["options"]["board"]) == ({"players": "3"}, "hexagon:4")
+
+
+def test_an_agent_from_the_command_line_plays_only_its_own_game(client):
+    assert client.post("/api/act", json={**GAME, "agent": "mine"}).json() == {"move": "b2S"}
+    larger = {**GAME, "options": {"board": "3x3"}, "agent": "mine"}
+    assert "unknown agent 'mine'" in client.post("/api/act", json=larger).json()["error"]
+
+
+@pytest.mark.parametrize("name", ["weights.npz", "this:s", "mcts:1000000", "perfect", "alphabeta:9", "human", 3, None])
+def test_no_other_agent_is_taken_from_a_request(client, name):
+    response = client.post("/api/act", json={**GAME, "agent": name})
+    assert response.status_code == 400
+    assert response.json()["error"].startswith("unknown agent")
+    assert "this" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "localhost:9", "Origin": "http://localhost:9"}, 200),
+        ({"Host": "[::1]:9"}, 200),
+        ({"Host": "board.example"}, 403),
+        ({"Host": "localhost.example", "Origin": "http://localhost.example"}, 403),
+        ({"Host": "192.0.2.1"}, 403),
+        ({"Origin": "http://board.example"}, 403),
+        ({"Origin": "http://127.0.0.1:9"}, 403),
+        ({"Origin": "null"}, 403),
+    ],
+)
+def test_host_and_origin_are_checked(client, headers, status):
+    assert client.get("/", headers=headers).status_code == status
+    assert client.post("/api/view", json=GAME, headers=headers).status_code == status
+
+
+def test_a_server_for_all_addresses_takes_numbers_as_host_but_no_names():
+    with connected(host="0.0.0.0") as client:
+        statuses = [client.get("/", headers={"Host": host}).status_code for host in ("192.0.2.1:9", "board.example")]
+    assert statuses == [200, 403]
+
+
+MALFORMED = [
+    ("view", {"content": b"{"}, 400, "not JSON"),
+    ("view", {"content": b"\xff"}, 400, "not JSON"),
+    ("view", {"content": b"[" * 100_000}, 400, "not JSON"),
+    ("view", {"json": []}, 400, "must be a JSON object"),
+    ("view", {"json": {}}, 400, "game must be text"),
+    ("view", {"content": b" " * 1_000_001}, 413, "1,000,000 bytes at most"),
+    ("view", {"json": {**GAME, "moves": "b1E"}}, 400, "moves must be a list"),
+    ("view", {"json": {**GAME, "moves": [5]}}, 400, "a move must be text"),
+    ("view", {"json": {**GAME, "moves": ["b1E", "b1N"]}}, 400, "b1N is illegal: b1 is occupied"),
+    ("view", {"json": {**GAME, "moves": ["b1E"] * 10_001}}, 400, "from 0 to 10,000"),
+    ("view", {"json": {**FINISHED, "end": "truncated"}}, 400, "the moves finish the game"),
+    ("new", {"json": {**GAME, "options": {"board": ["2x2"]}}}, 400, "'board' must be text"),
+    ("new", {"json": {**GAME, "options": {"name": "x"}}}, 400, "unknown turning_points option 'name'"),
+    ("new", {"json": {**GAME, "options": {"board": "99x99"}}}, 400, "at most 26 files"),
+    ("act", {"json": {**FINISHED, "agent": "random"}}, 400, "already over"),
+    ("solve", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "for two players"),
+    ("load?name=mine.txt", {"content": b"game: turning_points\nmoves: z"}, 400, "mine.txt, line 2, move 1"),
+    ("load?number=2", {"content": b"game: turning_points"}, 400, "no record 2: it holds 1"),
+    ("load?number=x", {"content": b""}, 400, "a whole number"),
+    ("nothing", {"json": GAME}, 404, "Not Found"),
+]
+
+
+@pytest.mark.parametrize(("route", "body", "status", "cause"), MALFORMED, ids=[case[3] for case in MALFORMED])
+def test_a_malformed_request_gets_its_cause_and_the_game_goes_on(client, route, body, status, cause):
+    response = client.post(f"/api/{route}", **body)
+    assert response.status_code == status
+    assert cause in response.json()["error"]
+    assert client.post("/api/view", json=GAME).json()["position"] == "b1E"
+
+
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text(max_size=6),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(["board", "version", ""]), inner),
+    max_leaves=3,
+)
+
+
+@given(st.sampled_from(["new", "view", "save", "act"]), st.sampled_from([*GAME, "end", "animate", "agent"]), values)
+def test_no_value_of_any_field_breaks_the_server(client, route, field, value):
+    assert client.post(f"/api/{route}", json={**GAME, "agent": "random", field: value}).status_code in (200, 400)
+
+
+def test_it_answers_while_agents_think_and_limits_how_many_do():
+    from quarterturn.viewer.server import MAX_SEARCHES
+
+    policy = SlowPolicy()
+    with connected(slow=policy) as client, ThreadPoolExecutor(MAX_SEARCHES + 1) as pool:
+        asked = [pool.submit(client.post, "/api/act", json={**GAME, "agent": "slow"}) for _ in range(MAX_SEARCHES + 1)]
+        try:
+            assert next(as_completed(asked, 60)).result().status_code == 429
+            assert client.post("/api/view", json=GAME).status_code == 200
+        finally:
+            policy.go_on.set()
+        assert sorted(job.result().status_code for job in asked) == [200] * MAX_SEARCHES + [429]
+        assert client.post("/api/act", json={**GAME, "agent": "slow"}).status_code == 200
