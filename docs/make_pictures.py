@@ -20,7 +20,7 @@ CAPTION_HEIGHT = 60
 def agents_play(game: qt.Game, names: list[str], lengths: range) -> qt.Record:
     """The first seed's game that is neither too short to be interesting nor too long to watch."""
     for seed in itertools.count():
-        players, state, actions = [agent(name, seed) for name in names], game.start(), []
+        players, state, actions = [agent(name, seed) for name in names], game.start(), list[int]()
         while not state.is_over and len(actions) < lengths.stop:
             actions.append(players[state.mover].act(state))
             state = state.play(actions[-1])

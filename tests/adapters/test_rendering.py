@@ -3,6 +3,7 @@ import functools
 import pickle
 import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from pettingzoo.test import render_test
@@ -42,6 +43,27 @@ def test_pettingzoos_render_test_passes_in_every_mode(screen, name):
     assert set(env().metadata["render_modes"]) >= {"ansi", "human"}
     assert ("rgb_array" in env().metadata["render_modes"]) == (name != "toy")
     render_test(env)
+
+
+@pytest.mark.slow
+@pytest.mark.extra("PIL", "moviepy")
+@pytest.mark.parametrize(
+    ("name", "options"), [("TurningPoints", {"board": "3x3"}), ("HouseOfDoors", {"max_cycles": 2})]
+)
+def test_gymnasium_records_a_video(tmp_path, name, options):
+    from moviepy import VideoFileClip
+
+    env = gymnasium.make(f"quarterturn/{name}-v0", render_mode="rgb_array", opponent="random", **options)
+    with gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos")) as recorder:
+        observation, _ = recorder.reset(seed=0)
+        frames, ends = [env.render()], []
+        while not any(ends):
+            observation, _, *ends, _ = recorder.step(observation["action_mask"].argmax())
+            frames.append(env.render())
+    (path,) = (tmp_path / "videos").glob("*.mp4")
+    with VideoFileClip(str(path)) as video:
+        for filmed, drawn in zip(video.iter_frames(), frames, strict=True):
+            assert np.abs(filmed.astype(int) - drawn).mean() < 3
 
 
 @pytest.mark.extra("PIL")

@@ -1,9 +1,9 @@
 import codecs
-import gc
 import itertools
 import re
 import sys
 import tracemalloc
+import weakref
 
 import pytest
 from hypothesis import given
@@ -205,18 +205,17 @@ def test_only_a_path_is_taken_for_a_file():
 
 
 def test_the_reader_holds_neither_the_file_nor_earlier_records(tmp_path):
-    (path := tmp_path / "games.txt").write_text((SMALL + "#" * 999 + "\n") * 600)
+    (path := tmp_path / "games.txt").write_text((SMALL + "#" * 2000 + "\n") * 1000)
     next(qt.read_records(path))  # loads the kernels
-    held = []
     tracemalloc.start()
     try:
-        for number, _ in enumerate(qt.read_records(path), 1):
-            if number in (59, 590):
-                gc.collect()
-                held.append(tracemalloc.get_traced_memory()[0])
+        stream = qt.read_records(path)
+        first = weakref.ref(next(stream))
+        assert sum(1 for _ in itertools.islice(stream, 990)) == 990
+        assert first() is None
+        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 3
     finally:
         tracemalloc.stop()
-    assert held[1] < held[0] + 20_000 < path.stat().st_size / 4
 
 
 @pytest.mark.slow

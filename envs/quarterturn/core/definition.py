@@ -54,6 +54,10 @@ class Definition(ABC):
         """The board, for a terminal."""
         return self.write_position(state)
 
+    def max_actions(self, turns: int) -> int | None:
+        """The most actions in a game that is cut off after this many whole turns, if that is known."""
+        return None
+
     def painter(self) -> Painter | None:
         """What draws the board, in a game that has a picture."""
         return None

@@ -156,6 +156,9 @@ class HouseOfDoors(Definition):
             lines.append("first action: move your token by a step (b2N) or a swing that pushes it (b2N-W)")
         return "\n".join(line.rstrip() for line in lines)
 
+    def max_actions(self, turns: int) -> int:
+        return 2 * turns
+
     def painter(self) -> HouseOfDoorsPainter:
         return HouseOfDoorsPainter(self)
 

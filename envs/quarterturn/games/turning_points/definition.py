@@ -124,6 +124,9 @@ class TurningPoints(Definition):
         lines.append(f"a move is a cell and one of {' '.join(self.directions)}")
         return "\n".join(line.rstrip() for line in lines)
 
+    def max_actions(self, turns: int) -> int:
+        return min(turns, len(self.board.cells))
+
     def painter(self) -> TurningPointsPainter:
         return TurningPointsPainter(self)
 
