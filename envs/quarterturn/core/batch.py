@@ -198,6 +198,10 @@ class Batch:
                 )
         return out
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():  # arrays may arrive in shared, read-only memory
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
+
     def __copy__(self) -> Self:
         return copy.deepcopy(self)  # a shallow copy would share its games with this batch
 

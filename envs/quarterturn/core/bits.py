@@ -15,9 +15,9 @@ from quarterturn.core.compiler import kernel
 EVERY_BYTE = 0x0101010101010101  # times a byte: that byte, eight times over
 
 
-def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, size: int) -> Any:
+def _pointer(context: Any, builder: Any, array_type: Any, args: Any, to: Any, size: int) -> Any:
     """The address of args[0][args[1]], checked for `size` bytes when Numba's bounds checks are on."""
-    array = context.make_array(signature.args[0])(context, builder, args[0])
+    array = context.make_array(array_type)(context, builder, args[0])
     if context.enable_boundscheck:
         for index in (args[1], builder.add(args[1], args[1].type(size - 1))):
             cgutils.do_boundscheck(context, builder, index, array.nitems)
@@ -26,14 +26,14 @@ def _pointer(context: Any, builder: Any, signature: Any, args: Any, to: Any, siz
 
 def _load(typing: Any, array: Any, at: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_pointer(context, builder, signature, args, ir.IntType(64), 8), align=1)
+        return builder.load(_pointer(context, builder, signature.args[0], args, ir.IntType(64), 8), align=1)
 
     return types.int64(array, types.int64), emit
 
 
 def _store(typing: Any, array: Any, at: Any, word: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _pointer(context, builder, signature, args, ir.IntType(64), 8), align=1)
+        builder.store(args[2], _pointer(context, builder, signature.args[0], args, ir.IntType(64), 8), align=1)
 
     return types.void(array, types.int64, types.int64), emit
 
@@ -54,11 +54,24 @@ def _spreader(count: int) -> Any:
             bits = builder.trunc(args[2], ir.IntType(count))
             flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), count))
             vector = builder.zext(flags, ir.VectorType(ir.IntType(8), count))
-            builder.store(vector, _pointer(context, builder, signature, args, vector.type, count), align=1)
+            builder.store(vector, _pointer(context, builder, signature.args[0], args, vector.type, count), align=1)
 
         return types.void(array, types.int64, types.int64), emit
 
     return intrinsic(spread)
+
+
+def _quadruple(typing: Any, out: Any, at: Any, array: Any, start: Any, bit: Any) -> Any:
+    """Take one bit from each of 16 bytes, and write it as four equal bytes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow, wide = (ir.VectorType(ir.IntType(size), 16) for size in (8, 32))
+        source = builder.load(_pointer(context, builder, signature.args[2], args[2:], narrow, 16), align=1)
+        flags = builder.and_(builder.lshr(builder.zext(source, wide), wide([bit.literal_value] * 16)), wide([1] * 16))
+        target = _pointer(context, builder, signature.args[0], args, wide, 64)
+        builder.store(builder.mul(flags, wide([0x01010101] * 16)), target, align=1)
+
+    return types.void(out, types.int64, array, types.int64, bit), emit
 
 
 load: Callable[[Any, int], int] = intrinsic(_load)  # the word that starts at a byte
@@ -68,6 +81,7 @@ signed: Callable[[Any], int] = intrinsic(_signed)  # Numba merges signed and uns
 spread16: Callable[[Flags, int, int], None] = _spreader(16)
 spread32: Callable[[Flags, int, int], None] = _spreader(32)
 spread64: Callable[[Flags, int, int], None] = _spreader(64)
+quadruple: Callable[[Flags, int, Any, int, int], None] = intrinsic(prefer_literal=True)(_quadruple)
 
 
 @kernel

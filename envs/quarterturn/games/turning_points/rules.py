@@ -12,7 +12,7 @@ Cells are numbered rank by rank from a1, without the holes. A view's squares are
 """
 
 from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
-from quarterturn.core.bits import EVERY_BYTE, load, nth_bit_from, popcount, signed, spread, spread32, store
+from quarterturn.core.bits import EVERY_BYTE, load, nth_bit_from, popcount, quadruple, signed, spread, store
 from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, win_payoff
 
@@ -150,11 +150,8 @@ def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
 @kernel
 def write_mask(tables: Tables, state: Bytes, out: Flags) -> None:
     view, squares, directions = signed(tables.view_at[state[MOVER]]), tables.squares, tables.directions
-    done = squares & -8 if directions == 4 else 0
-    for square in range(0, done, 8):  # eight cells at once: pack their empty bits four apart, then fill the gaps
-        empty = load(state, view + square) >> 4 & EVERY_BYTE
-        empty = (empty | empty >> 4) & 0x0011001100110011
-        empty = (empty | empty >> 8) & 0x0000111100001111
-        spread32(out, 4 * square, (empty | empty >> 16) * 15)
+    done = squares & -16 if directions == 4 else 0
+    for square in range(0, done, 16):
+        quadruple(out, 4 * square, state, view + square, 4)
     for square in range(done, squares):
         spread(out, directions * square, -signed(state[view + square] >> directions), directions)
