@@ -164,6 +164,8 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
 class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
     """Many such environments on one batch. A game that ends is replaced in the same step."""
 
+    autoreset_mode = AutoresetMode.SAME_STEP  # TorchRL looks here, and Gymnasium in the metadata
+
     def __init__(
         self,
         game: str | Game,
@@ -186,7 +188,7 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         self.single_action_space = Discrete(game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.metadata = {**render_metadata(game), "autoreset_mode": AutoresetMode.SAME_STEP}
+        self.metadata = {**render_metadata(game), "autoreset_mode": self.autoreset_mode}
         self.metadata["render_modes"].remove("human")
         self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, ("ansi", "rgb_array"))
         self._renderer = Renderer(game, self.render_mode)

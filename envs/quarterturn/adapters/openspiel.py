@@ -1,0 +1,260 @@
+"""Any game as an OpenSpiel game."""
+
+# ruff: noqa: E402  (`require` comes first, to say what to install)
+
+from __future__ import annotations
+
+import functools
+import inspect
+import re
+import typing
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+from urllib.parse import unquote
+
+import numpy as np
+
+from quarterturn.core import registry
+from quarterturn.core.batch import batch
+from quarterturn.core.definition import Definition
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, require, whole_number
+from quarterturn.core.game import NEVER, Game, MaxCycles, State, build
+from quarterturn.core.hooks import MID_TURN, MOVER, PHASE
+
+require("pyspiel", "openspiel")
+
+import pyspiel
+from open_spiel.python.observation import IIGObserverForPublicInfoGame
+
+__all__ = ["load", "register"]
+
+UNSET = -1  # OpenSpiel has no None; among texts it is ""
+LONGEST = 1_000_000  # the length declared for a game that has no known limit
+SEED_BYTES = 4  # a random start is a chance node for each byte of its seed
+
+
+def register() -> None:
+    """List every game, those registered later too, as ``quarterturn_NAME`` for `pyspiel.load_game`."""
+    registry.definitions()
+    _watch_once()
+
+
+def load(game: str | Game, *, max_cycles: MaxCycles = "default", **options: Any) -> SpielGame:
+    """One game as a `pyspiel.Game`, from options as `quarterturn.game` takes them."""
+    game = registry.game(game, **options)
+    limit = game.turn_limit(max_cycles)
+    cycles = UNSET if limit == NEVER else limit // game.players
+    return _listed(type(game.definition))(_write_parameters(game, cycles))
+
+
+class _Moment(NamedTuple):
+    """All that a state holds. OpenSpiel clones by deep copies, which this makes free."""
+
+    position: State | None  # None while chance draws the start
+    turns_left: int
+    before: State | None = None
+    seed: bytes = b""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class SpielState(pyspiel.State):  # type: ignore[misc]
+    def __init__(self, game: SpielGame, moment: _Moment) -> None:
+        super().__init__(game)
+        self._now = moment
+
+    @property
+    def position(self) -> State:
+        if self._now.position is None:
+            raise QuarterturnError("there is no position yet: the chance nodes draw the start")
+        return self._now.position
+
+    @property
+    def truncated(self) -> bool:
+        """Whether `max_cycles` ended the game. To OpenSpiel that is an ending like any other."""
+        return not self._now.turns_left and not self.position.is_over
+
+    def is_terminal(self) -> bool:
+        return self._now.position is not None and (self._now.position.is_over or not self._now.turns_left)
+
+    def current_player(self) -> Any:
+        if self._now.position is None:
+            return pyspiel.PlayerId.CHANCE
+        return pyspiel.PlayerId.TERMINAL if self.is_terminal() else self._now.position.mover
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        return [(byte, 1 / 256) for byte in range(256)]
+
+    def returns(self) -> list[float]:
+        return self._returns_at(self._now.position)
+
+    def rewards(self) -> list[float]:
+        return [now - then for now, then in zip(self.returns(), self._returns_at(self._now.before), strict=True)]
+
+    def _returns_at(self, position: State | None) -> list[float]:
+        return [0.0] * self.num_players() if position is None else list(position.returns)
+
+    def _legal_actions(self, player: int) -> list[int]:
+        return self.position.legal_actions()
+
+    def _apply_action(self, action: int) -> None:
+        position, turns_left, _, seed = self._now
+        if position is None:
+            seed += bytes([whole_number("a chance outcome", action, 0, 255)])
+            start = self.get_game().rules.start(int.from_bytes(seed)) if len(seed) == SEED_BYTES else None
+            self._now = _Moment(start, turns_left, seed=seed)
+        elif self.truncated:
+            raise IllegalMove(f"action {action} cannot be played: the game has reached max_cycles")
+        else:
+            after = position.play(action)
+            self._now = _Moment(after, turns_left - (after.packed[PHASE] != MID_TURN), position)
+
+    def _action_to_string(self, player: int, action: int) -> str:
+        if player == pyspiel.PlayerId.CHANCE:
+            return f"seed byte {action}"
+        # Ids are relative to the seat, and callers often ask about a move after it was played.
+        state = self.position.array()
+        state[MOVER] = whole_number("player", player, 0, self.num_players() - 1)
+        return State(self.position.game, state.tobytes()).move(action)
+
+    def __str__(self) -> str:
+        position, turns_left, _, seed = self._now
+        if position is None:
+            return f"drawing the start: {list(seed)}"
+        # Algorithms take equal text for equal states, so a limit has to show.
+        return str(position) if turns_left > NEVER // 2 else f"{position}\nturns left: {turns_left}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (self.get_game(), self.serialize())
+
+
+class SpielGame(pyspiel.Game):  # type: ignore[misc]
+    """`rules` is the quarterturn Game. Each definition has a subclass of its own."""
+
+    definition: ClassVar[type[Definition]]
+
+    def __init__(self, parameters: Mapping[str, Any]) -> None:
+        options = {name: value for name, value in parameters.items() if value not in (UNSET, "")}
+        self._cycles = options.pop("max_cycles", None)
+        texts = {name: unquote(value) for name, value in options.items() if isinstance(value, str)}
+        self.rules = rules = build(self.definition, options | registry.options_from_text(texts))
+        is_random, turns = rules.definition.random_start, rules.turn_limit(self._cycles)
+        self._first = _Moment(None if is_random else rules.start(), turns)
+        longest = getattr(rules.definition, "max_actions", lambda _: None)(turns)
+        facts = pyspiel.GameInfo(
+            num_distinct_actions=rules.num_actions,
+            max_chance_outcomes=256 * is_random,
+            num_players=rules.players,
+            min_utility=-1.0,
+            max_utility=1.0,
+            utility_sum=0.0,
+            max_game_length=min(longest or LONGEST, LONGEST),
+        )
+        kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
+        super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET))
+
+    def new_initial_state(self, position: State | str | None = None) -> SpielState:
+        """The start, or a given position."""
+        first = self._first if position is None else self._first._replace(position=self.rules.playable(position))
+        return SpielState(self, first)
+
+    def max_chance_nodes_in_history(self) -> int:
+        return SEED_BYTES * self.rules.definition.random_start
+
+    def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
+        if not isinstance(kind, pyspiel.IIGObservationType):  # C++ leaves it out, and passes the parameters first
+            kind, parameters = None, parameters or kind
+        if parameters:
+            raise OptionError("observers take no parameters")
+        if kind is None or (kind.public_info and not kind.perfect_recall):
+            return _Observer(self.rules)
+        return IIGObserverForPublicInfoGame(kind, None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(load, max_cycles=self._cycles), (self.rules,)
+
+
+class _Observer:
+    def __init__(self, rules: Game) -> None:
+        self.dict = {"observation": np.zeros(rules.observation_shape, np.float32)}
+        self.tensor = self.dict["observation"].reshape(-1)
+
+    def set_from(self, state: SpielState, player: int) -> None:
+        position = state._now.position
+        self.dict["observation"][:] = 0 if position is None else position.observation(player)
+
+    def string_from(self, state: SpielState, player: int) -> str:
+        return str(state)
+
+
+def _restore(game: SpielGame, serialized: str) -> Any:
+    return game.deserialize_state(serialized)
+
+
+@functools.cache
+def _watch_once() -> None:
+    def add(definition: type[Definition]) -> None:
+        _listed(definition)
+
+    registry.watch(add)
+
+
+@functools.cache
+def _listed(definition: type[Definition]) -> type[SpielGame]:
+    # A class and not a function: OpenSpiel lets go of it after Python has shut down, which only a class survives.
+    kind = type(definition.__name__, (SpielGame,), {"definition": definition})
+    pyspiel.register_game(_game_type(definition), kind)
+    return kind
+
+
+def _game_type(
+    definition: type[Definition], players: int | None = None, is_random: bool = False, pays_early: bool = False
+) -> Any:
+    kinds = pyspiel.GameType
+    counts = [players] if players else [int(definition(**variant).tables.players) for variant in definition.variants]
+    return kinds(
+        short_name=f"quarterturn_{definition.name}" + (f"_v{definition.version}" if definition.version else ""),
+        long_name=definition.name.replace("_", " ").title(),
+        dynamics=kinds.Dynamics.SEQUENTIAL,
+        chance_mode=kinds.ChanceMode.EXPLICIT_STOCHASTIC if is_random else kinds.ChanceMode.DETERMINISTIC,
+        information=kinds.Information.PERFECT_INFORMATION,
+        utility=kinds.Utility.ZERO_SUM,
+        reward_model=kinds.RewardModel.REWARDS if pays_early else kinds.RewardModel.TERMINAL,
+        max_num_players=max(counts),
+        min_num_players=min(counts),
+        provides_information_state_string=True,
+        provides_information_state_tensor=False,
+        provides_observation_string=True,
+        provides_observation_tensor=True,
+        parameter_specification=_defaults(definition),
+    )
+
+
+@functools.cache
+def _pays_early(game: Game) -> bool:
+    """Whether random play meets a reward before the end. OpenSpiel's searches refuse games that declare any."""
+    if not game.provides("payoff"):
+        return False
+    games = batch(game, 64, seed=0)
+    games.reset()
+    steps = (games.step(games.random_actions()) for _ in range(64))
+    return any(step.rewards[~step.terminated].any() for step in steps)
+
+
+def _defaults(definition: type[Definition]) -> dict[str, Any]:
+    """OpenSpiel takes each parameter's type from its default."""
+    defaults: dict[str, Any] = {}
+    for name, option in inspect.signature(definition, eval_str=True).parameters.items():
+        unset = UNSET if int in (option.annotation, *typing.get_args(option.annotation)) else ""
+        defaults[name] = option.default if isinstance(option.default, int | float | str) else unset
+    return defaults | {"max_cycles": definition.max_cycles or UNSET}
+
+
+def _write_parameters(game: Game, cycles: int) -> dict[str, Any]:
+    """The game's options in a form that survives OpenSpiel's game strings, whose own signs are escaped."""
+    parameters = _defaults(type(game.definition)) | {"max_cycles": min(cycles, 2**31 - 1)}
+    for name, text in registry.options_as_text(game).items():
+        escaped = re.sub(r"[%=,()]", lambda sign: f"%{ord(sign[0]):02X}", text)
+        parameters[name] = escaped if isinstance(parameters[name], str) else game.options[name]
+    return parameters
