@@ -1,10 +1,11 @@
+import contextlib
+import http.client
 import io
 import json
 import re
 import signal
 import socket
 import sys
-import urllib.request
 
 import pytest
 
@@ -12,6 +13,13 @@ import quarterturn as qt
 from quarterturn.cli import main
 from tests import toy
 from tests.processes import start
+
+ENDLESS_POLICY = """
+import time
+def policy(observations, masks):
+    print("thinking", flush=True)
+    time.sleep(600)
+"""
 
 
 @pytest.fixture
@@ -97,16 +105,20 @@ def test_a_port_that_is_taken_is_named(play):
 
 @pytest.mark.slow
 @pytest.mark.extra("starlette", "uvicorn")
-def test_the_command_serves_on_loopback_until_ctrl_c():
-    process = start("-m", "quarterturn", "play", "house_of_doors", "--opponent", "alphabeta:2", "--no-browser")
+def test_the_command_serves_on_loopback_and_ctrl_c_ends_it_in_the_middle_of_a_search(tmp_path):
+    (tmp_path / "mine.py").write_text(ENDLESS_POLICY)
+    process = start("-m", "quarterturn", "play", "--opponent", "mine:policy", "--no-browser", path=[tmp_path])
     try:
-        url = re.search(r"http://127\.0\.0\.1:[0-9]+/", process.stdout.readline())[0]
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        with direct.open(f"{url}api/setup", b"{}", timeout=300) as response:
-            assert json.load(response)["seats"] == ["human", "alphabeta:2"]
-        process.send_signal(signal.SIGINT)
-        errors = process.communicate(timeout=60)[1]
+        port = re.search(r"http://127\.0\.0\.1:([0-9]+)/", process.stdout.readline())[1]
+        with contextlib.closing(http.client.HTTPConnection("127.0.0.1", int(port), timeout=300)) as connection:
+            connection.request("POST", "/api/setup", "{}")
+            setup = json.load(connection.getresponse())
+            assert setup["seats"] == ["human", "mine:policy"]
+            connection.request("POST", "/api/act", json.dumps({**setup["first"]["record"], "agent": "mine:policy"}))
+            assert process.stdout.readline() == "thinking\n"
+            process.send_signal(signal.SIGINT)
+            errors = process.communicate(timeout=60)[1]
     finally:
         process.kill()
-    assert process.returncode == 130
+    assert process.returncode == -signal.SIGINT
     assert "Traceback" not in errors

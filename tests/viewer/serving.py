@@ -11,10 +11,10 @@ from quarterturn.viewer.opponents import Opponents
 @contextlib.contextmanager
 def serving(start, seats, host="127.0.0.1", **named):
     """Yields its address. `host` only tells it what to accept."""
-    from quarterturn.viewer.server import application, listen, server
+    from quarterturn.viewer.server import Server, application, listen
 
     opponents = Opponents(start.game, {name: agent(spec) for name, spec in named.items()}, seed=0)
-    running = server(application(Api(start, seats, opponents), host))
+    running = Server(application(Api(start, seats, opponents), host))
     with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()

@@ -1,19 +1,19 @@
 """Serves the page and its questions. This is the only module that needs the `viewer` extra."""
 
-import asyncio
 import contextlib
 import functools
 import ipaddress
 import json
 import re
+import signal
 import socket
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
 from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
@@ -78,10 +78,16 @@ def listen(host: str, port: int) -> socket.socket:
         raise QuarterturnError(f"cannot listen on {quote(host)}, port {port}: {cause}") from None
 
 
-def server(app: Starlette) -> uvicorn.Server:
-    """Run it with `.run([listener])`."""
-    config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1)
-    return uvicorn.Server(config)
+class Server(uvicorn.Server):
+    """Start it with `.run([listener])`."""
+
+    def __init__(self, app: Starlette) -> None:
+        super().__init__(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none"))
+
+    def handle_exit(self, sig: int, frame: object) -> None:
+        """End the process at once. It keeps no game, and an orderly end would wait for every search."""
+        signal.signal(sig, signal.SIG_DFL)
+        signal.raise_signal(sig)
 
 
 def _static(path: Path) -> Route:
@@ -128,31 +134,15 @@ def _read_json(body: bytes) -> Json:
 
 
 async def _work(answer: Callable[[], Json], places: threading.Semaphore) -> Response:
-    """In a thread, so that other requests go on. A pool's thread would keep Ctrl-C waiting for a search to end."""
+    """In a thread, so that other requests go on."""
     if not places.acquire(blocking=False):
         raise HTTPException(429, "the server is busy with earlier requests; try again in a moment")
-    future: Future[Response] = Future()
-    future.set_running_or_notify_cancel()
-
-    def respond() -> Response:
-        try:
-            return _json(answer())
-        except QuarterturnError as error:
-            return _json({"error": for_people(error)}, 400)
-        finally:
-            places.release()
-
-    def run() -> None:
-        try:
-            future.set_result(respond())
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
     try:
-        return await asyncio.wrap_future(future)
-    except asyncio.CancelledError:
-        return _json({"error": "the server is stopping"}, 503)
+        return _json(await run_in_threadpool(answer))
+    except QuarterturnError as error:
+        raise HTTPException(400, for_people(error)) from None
+    finally:
+        places.release()
 
 
 def _refusal(_: Request, error: Exception) -> Response:

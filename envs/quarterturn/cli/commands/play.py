@@ -67,7 +67,7 @@ def _seats(game: Game, agents: list[str], own_seat: int | None) -> list[str]:
 
 
 def _serve(api: Api, host: str, port: int, browser: bool) -> None:
-    from quarterturn.viewer.server import application, listen, server
+    from quarterturn.viewer.server import Server, application, listen
 
     with listen(host, port) as listener:
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
@@ -77,4 +77,4 @@ def _serve(api: Api, host: str, port: int, browser: bool) -> None:
         has_screen = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         if browser and has_screen:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        server(application(api, host)).run([listener])
+        Server(application(api, host)).run([listener])
