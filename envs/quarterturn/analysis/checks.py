@@ -82,8 +82,8 @@ def _check_episode(state: State, actions: list[int], random: np.random.Generator
     while turns_left and not state.is_over:
         expect(len(actions) < MAX_ACTIONS, f"no end after {MAX_ACTIONS:,} actions; give the game a max_cycles")
         view, mask = state.observation(), state.action_mask()
-        shown = step.observation[0], step.action_mask[0], step.mover[0]
-        expect(all(map(np.array_equal, shown, (view, mask, state.mover))), "the batch shows another position")
+        same = np.array_equal(step.observation[0], view) and np.array_equal(step.action_mask[0], mask)
+        expect(same and step.mover[0] == state.mover, "the batch shows another position")
         for number, symmetry in enumerate(game.symmetries):
             key, value = hash(symmetry.observation(view).tobytes()), hash(symmetry.policy(mask).tobytes())
             fault = f"one observation has two masks: it leaves something out, or symmetry {number} is false"
