@@ -1,0 +1,150 @@
+"""What Tianshou, TorchRL and OpenSpiel store: through the examples' environments, and through PettingZoo's."""
+
+import functools
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from tests.adapters.episodes import MAX_CYCLES, check_episodes, every_trained_game
+from tests.adapters.learners import scrambled
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.fixture
+def _seeded():
+    import torch
+
+    np.random.seed(0)
+    torch.manual_seed(0)
+
+
+def dqn(game, space, horizon=1):
+    import train_tianshou as example
+
+    policy = example.DiscreteQLearningPolicy(model=example.Network(game), action_space=space, eps_inference=0.9)
+    return example.DQN(policy=policy, optim=example.AdamOptimizerFactory(), gamma=1, n_step_return_horizon=horizon)
+
+
+def tianshou_buffer(algorithm, env):
+    from tianshou.data import Collector, VectorReplayBuffer
+    from tianshou.env import DummyVectorEnv
+
+    collector = Collector(algorithm, DummyVectorEnv([lambda: env]), VectorReplayBuffer(2000, 1), exploration_noise=True)
+    collector.collect(n_episode=20, reset_before_collect=True)
+    return collector.buffer
+
+
+def tianshou_steps(buffer):
+    kept, _ = buffer.sample(0)
+    return zip(kept.obs.obs, kept.obs.mask, kept.act, kept.rew, kept.done, strict=True)
+
+
+def tianshou_table(game, horizon=1):
+    from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
+    from tianshou.env import PettingZooEnv
+
+    env = PettingZooEnv(qt.env(game, max_cycles=MAX_CYCLES))
+    table = MultiAgentOffPolicyAlgorithm(algorithms=[dqn(game, env.action_space, horizon) for _ in env.agents], env=env)
+    return table, tianshou_buffer(table, env)
+
+
+@pytest.mark.extra("tianshou")
+@pytest.mark.usefixtures("_seeded")
+class TestTianshou:
+    @every_trained_game
+    def test_one_learner(self, game, monkeypatch):
+        import train_tianshou as example
+
+        make = example.LearnerEnv
+        for seat in range(game.players):
+            settings = {"opponent": scrambled, "seat": seat, "max_cycles": MAX_CYCLES}
+            monkeypatch.setattr(
+                example, "LearnerEnv", lambda game, fixed=settings, **given: make(game, **given | fixed)
+            )
+            env = example.make_env(game)
+            assert np.any(check_episodes(game, tianshou_steps(tianshou_buffer(dqn(game, env.action_space), env)), seat))
+
+    @every_trained_game
+    def test_all_seats(self, game):
+        assert np.any(check_episodes(game, tianshou_steps(tianshou_table(game)[1])))
+
+    @pytest.mark.parametrize(("horizon", "all_are_told"), [(1, False), (3, True)])
+    def test_the_seat_that_did_not_move_last_learns_of_the_end_only_with_a_longer_horizon(self, horizon, all_are_told):
+        table, buffer = tianshou_table(qt.game("house_of_doors"), horizon)
+        kept, indices = buffer.sample(0)
+        targets = table._preprocess_batch(kept, buffer, indices)
+        told = []
+        for end in np.flatnonzero(kept.terminated):
+            for seat, agent in enumerate(("player_0", "player_1")):
+                last_own = np.sum(kept.obs.agent_id[: end + 1] == agent) - 1
+                told.append(targets[agent].returns[last_own].item() == kept.rew[end, seat])
+        assert (any(told), all(told)) == (True, all_are_told)
+
+
+@pytest.mark.extra("torchrl")
+@pytest.mark.usefixtures("_seeded")
+class TestTorchRL:
+    @every_trained_game
+    def test_one_learner(self, game):
+        import train_torchrl as example
+
+        for seat in range(game.players):
+            env = example.Games(game, opponent=scrambled, seat=seat, max_cycles=MAX_CYCLES)
+            collect = functools.partial(example.Collector, auto_register_policy_transforms=False)
+            kept = next(iter(collect(env, example.make_actor(game)[1], frames_per_batch=60 * example.ENVS)))
+            keys = "observation", "action_mask", "action", ("next", "reward"), ("next", "done")
+            games = (zip(*(kept[key][row].numpy() for key in keys), strict=True) for row in range(16))
+            assert np.any([total for steps in games for total in check_episodes(game, steps, seat)])
+            after = kept["next"]
+            assert not after["action_mask"][after["terminated"][..., 0]].any()  # the end, and not the next start
+            assert after["truncated"].any() == (game.name == "house_of_doors")
+
+    @every_trained_game
+    @pytest.mark.filterwarnings("ignore:PettingZoo in TorchRL is tested")
+    def test_all_seats(self, game):
+        from torchrl.collectors import Collector
+        from torchrl.envs import PettingZooWrapper
+
+        table = qt.env(game, dtype="float32", max_cycles=MAX_CYCLES)
+        env = PettingZooWrapper(table, use_mask=True, seed=0)
+        kept = next(iter(Collector(env, env.rand_action, frames_per_batch=400, auto_register_policy_transforms=False)))
+        steps = []
+        for frame in kept:
+            [own] = (frame[agent] for agent in table.possible_agents if frame[agent, "mask"])
+            rewards = [frame["next", agent, "reward"].item() for agent in table.possible_agents]
+            seen = own["observation", "observation"].numpy(), own["action_mask"].numpy()
+            steps.append((*seen, own["action"].item(), rewards, frame["next", "done"]))
+        assert np.any(check_episodes(game, steps))
+
+
+@pytest.mark.extra("pyspiel", "torch")
+@pytest.mark.usefixtures("_seeded")
+@every_trained_game
+def test_openspiels_ppo_stores_legal_actions_and_each_seats_returns(game, monkeypatch):
+    import train_openspiel as example
+
+    ends, learners = {}, []
+
+    class Watched(example.Table):
+        def __init__(self, *arguments):
+            ends[self] = []
+            super().__init__(*arguments)
+
+        def step(self, action):
+            state, seat = self.env.get_state, self.seat
+            reward, ended = super().step(action)
+            if ended:
+                ends[self].append((seat, state.position.returns[seat]))
+            return reward, ended
+
+    monkeypatch.setattr(example, "Table", Watched)
+    monkeypatch.setattr(example.PPO, "learn", lambda ppo, _: learners.append(ppo))
+    example.train(game, 1)
+    [ppo] = learners
+    assert ppo.legal_actions_mask.gather(2, ppo.actions.long()[..., None]).all()
+    for row, results in enumerate(ends.values()):
+        totals = np.diff(ppo.rewards[:, row].cumsum(0)[ppo.dones[:, row] == 1].numpy(), prepend=0)
+        assert totals.tolist() == pytest.approx([total for _, total in results], abs=1e-5)
+    assert {seat for results in ends.values() for seat, total in results if total} == set(range(game.players))
