@@ -1,0 +1,131 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from quarterturn.agents import weights
+from quarterturn.agents.network import parameter_shapes
+from tests.samples import DATA
+
+GAME = qt.game("turning_points", board="3x3")
+SAMPLE = DATA / "weights_v1.npz"
+
+
+def parameters(game):
+    random = np.random.default_rng(0)
+    return {name: random.normal(0, 0.3, shape) for name, shape in parameter_shapes(game, 4, 1).items()}
+
+
+def rewritten(path, **changes):
+    arrays = {**np.load(SAMPLE), **changes}
+    np.savez(path, **{name: array for name, array in arrays.items() if array is not None})
+    return path
+
+
+def test_a_file_of_format_1_still_gives_the_same_outputs():
+    network, expected = qt.load_weights(SAMPLE), json.loads(SAMPLE.with_suffix(".json").read_text())
+    state = network.game.parse(expected["position"])
+    priors, values = network(state.observation()[None], state.action_mask()[None])
+    assert network.game == GAME
+    assert priors[0] == pytest.approx(expected["priors"], abs=1e-5)
+    assert values[0] == pytest.approx(expected["values"], abs=1e-5)
+
+
+def test_saved_weights_play_with_and_without_search(tmp_path):
+    path = tmp_path / "odd: name.npz"
+    qt.save_weights(path, GAME, parameters(GAME))
+    state = GAME.parse("b2N")
+    priors, _ = qt.load_weights(path)(state.observation()[None], state.action_mask()[None])
+    assert qt.agent(path).act(state) == priors.argmax()
+    assert qt.agent(f"{path}:30", seed=0).act(state) == qt.agent(qt.load_weights(path), 0, simulations=30).act(state)
+
+
+def test_another_reward_or_start_is_fine(tmp_path):
+    assert len(qt.match("turning_points", [SAMPLE, "random"], 2, board="3x3", reward="margin").games) == 2
+    doors = qt.game("house_of_doors")
+    qt.save_weights(tmp_path / "doors.npz", doors, parameters(doors))
+    state = qt.game("house_of_doors", start="random", doors=3).start(0)
+    assert qt.agent(f"{tmp_path}/doors.npz:8").act(state) in state.legal_actions()
+
+
+@pytest.mark.parametrize(
+    ("game", "message"),
+    [
+        (qt.game("house_of_doors"), "turning_points_v0, not house_of_doors_v0"),
+        (qt.game("turning_points", board="3x3", players=3), "players=2, not 3"),
+        (qt.game("turning_points", board=".../.#./..."), "board='3x3', not"),
+        (qt.game("turning_points", board="3x3", seats="W E"), "seats="),
+    ],
+)
+def test_weights_for_another_game_are_refused(game, message):
+    with pytest.raises(qt.QuarterturnError, match=f"these weights are for {message}"):
+        qt.agent(SAMPLE).act(game.start())
+
+
+def test_damage_is_reported_or_harmless(tmp_path):
+    content, state = SAMPLE.read_bytes(), GAME.start()
+    view = state.observation()[None], state.action_mask()[None]
+    expected, refused = qt.load_weights(SAMPLE)(*view)[0], 0
+    for at in range(0, len(content), 41):
+        for damaged in (content[:at], content[:at] + bytes([content[at] ^ 0x10]) + content[at + 1 :]):
+            (tmp_path / "w.npz").write_bytes(damaged)
+            try:
+                assert np.array_equal(qt.load_weights(tmp_path / "w.npz")(*view)[0], expected)
+            except qt.QuarterturnError as error:
+                refused += "w.npz" in str(error)
+    assert refused > len(content) / 41
+
+
+class Trap:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return Path.touch, (self.path,)
+
+
+def test_nothing_is_unpickled(tmp_path):
+    path = rewritten(tmp_path / "w.npz", quarterturn=np.array(Trap(tmp_path / "sprung"), object))
+    with pytest.raises(qt.QuarterturnError, match="pickled objects"):
+        qt.agent(path)
+    assert not (tmp_path / "sprung").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"quarterturn": None}, "no quarterturn header"),
+        ({"quarterturn": np.array('{"format": 2}')}, "format is 2.*upgrade"),
+        ({"value.bias": None}, "'value.bias' is missing"),
+        ({"extra": np.zeros(1)}, "'extra' is unknown"),
+        ({"value.bias": np.zeros(3)}, "has shape"),
+        ({"value.bias": np.array([0, np.inf])}, "finite"),
+    ],
+)
+def test_a_wrong_file_names_the_cause(changes, message, tmp_path):
+    with pytest.raises(qt.QuarterturnError, match=message):
+        qt.agent(rewritten(tmp_path / "w.npz", **changes))
+
+
+def test_missing_and_oversized_files(tmp_path, monkeypatch):
+    with pytest.raises(qt.QuarterturnError, match="No such file"):
+        qt.agent(tmp_path / "none.npz")
+    monkeypatch.setattr(weights, "MAX_BYTES", 1000)
+    with pytest.raises(qt.QuarterturnError, match="limit"):
+        qt.agent(SAMPLE)
+
+
+@pytest.mark.parametrize(
+    "game", [qt.game("turning_points", board="4x4"), qt.game("turning_points"), qt.game("house_of_doors")], ids=str
+)
+def test_each_baseline_beats_greedy(game):
+    assert qt.match(game, ["baseline", "greedy"], games=40).scores[0] > 0.75
+    assert qt.agent("baseline:8").act(game.start()) in game.start().legal_actions()
+
+
+def test_the_baselines_are_small():
+    files = list(Path(qt.__file__).parent.rglob("*.npz"))
+    assert len(files) == 3
+    assert sum(path.stat().st_size for path in files) <= 2_000_000

@@ -1,0 +1,187 @@
+import os
+import signal
+import socket
+import time
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from selfplay import rollouts
+from selfplay.rollouts import SelfPlay, own_turn_returns
+from tests import processes
+from tests.samples import every_game, walk
+
+needs_training = pytest.mark.extra("torch", "tensorboard", "matplotlib")
+TINY = {"channels": 8, "blocks": 1, "games": 32, "horizon": 4, "evaluations": 1, "evaluation_games": 4}
+TRAINERS = ["selfplay_ppo", "alphazero"]
+
+
+def test_returns_follow_each_seats_own_turns():
+    """Seat 0 moves twice, seat 1 once and the game is truncated; in the next game seat 0 moves, then loses."""
+    movers = np.array([0, 0, 1, 0, 1])
+    values = np.array([[0.1, 9], [0.2, 9], [9, 0.3], [0.4, 9], [9, 0.5]])  # a 9 is never the mover's
+    rewards = np.array([[0, 0], [0.25, -0.25], [0.5, -0.5], [0, 0], [-1, 1]])
+    ended = np.array([False, False, True, False, True])
+    afterwards = np.array([[0, 0], [0, 0], [0.8, -0.8], [0, 0], [0, 0]])
+    game = (array[:, None] for array in (movers, values, rewards, ended, afterwards))
+    returns = own_turn_returns(*game, discount=0.9, trace=0.5)[:, 0]
+
+    truncated = 0.5 + 0.9 * 0.8  # seat 0's, from the third step
+    second = 0.25 + 0.9 * truncated  # the other seat's move in between adds no estimate
+    first = 0.9 * (0.5 * second + 0.5 * 0.2)  # its own next move does, with no change of sign
+    advantages = (returns - values)[np.arange(5), movers]
+    assert advantages == pytest.approx([first - 0.1, second - 0.2, -truncated - 0.3, -0.9 - 0.4, 1 - 0.5])
+
+
+def test_rollouts_bootstrap_from_where_a_game_was_truncated():
+    game = qt.game("house_of_doors", start="random", doors=0)  # without doors nobody is ever trapped
+    selfplay = SelfPlay(game, 1, opening=0, random=np.random.default_rng(0))
+    selfplay.batch = qt.batch(game, 1, seed=0, max_cycles=1)
+    selfplay._step = selfplay.batch.reset()
+    state, evaluated = selfplay.batch.position(0), []
+
+    def decide(step):
+        return selfplay.batch.random_actions(), step.action_mask, np.zeros((1, 2), np.float32)
+
+    def evaluate(observations, masks):
+        evaluated.append(observations[0])
+        return masks, np.array([[0.5, -0.5]])
+
+    samples = selfplay.collect(5, decide, evaluate, discount=1, trace=1)
+    for action in samples.actions[:4]:
+        state = state.play(action)
+    assert np.array_equal(evaluated[0], state.observation(0))
+    assert samples.returns[:4, 0].tolist() == [0.5, 0.5, -0.5, -0.5]
+
+
+@needs_training
+@every_game
+def test_numpy_and_pytorch_agree_on_exported_weights(game, tmp_path, monkeypatch):
+    import torch
+
+    from selfplay.network import Network
+
+    monkeypatch.setitem(qt.core.registry._definitions, (game.name, 0), type(game.definition))
+    torch.manual_seed(0)
+    network = Network(game, channels=6, blocks=2)
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    qt.save_weights(tmp_path / "w.npz", game, network.state_dict())
+    states = [state for state in walk(game.start(0)) if not state.is_over]
+    views = np.stack([state.observation() for state in states]), np.stack([state.action_mask() for state in states])
+    for ours, theirs in zip(qt.load_weights(tmp_path / "w.npz")(*views), network.evaluate(*views), strict=True):
+        assert theirs.std() > 1e-3
+        assert np.allclose(ours, theirs, atol=1e-4)
+
+
+@needs_training
+@pytest.mark.slow
+@pytest.mark.parametrize("sign", [1, -1], ids=["true rewards", "negated"])
+@pytest.mark.parametrize(("name", "steps"), [("selfplay_ppo", 60_000), ("alphazero", 30_000)])
+def test_a_short_run_learns_in_both_seats_unless_rewards_are_negated(name, steps, sign, tmp_path, monkeypatch):
+    trainer = __import__(name)
+
+    def signed_returns(movers, values, rewards, *rest):
+        return own_turn_returns(movers, values, sign * rewards, *rest)
+
+    def signed_search(batch, evaluate, *arguments, **options):
+        """The search reads rewards from the rules, so its preferences are turned round instead."""
+        found = search(batch, evaluate, *arguments, **options)
+        policy = (found.policy > 0) / (found.policy + 1e-3)
+        return found._replace(policy=policy / policy.sum(axis=1, keepdims=True), values=-found.values)
+
+    search = qt.search
+    monkeypatch.setattr(rollouts, "own_turn_returns", signed_returns)
+    if sign < 0:
+        monkeypatch.setattr(qt, "search", signed_search)
+    options = {"board": "4x4", "reward": "margin"}
+    shape = {"channels": 16, "blocks": 1, "games": 128, "horizon": 8, "learning_rate": 0.005, "evaluations": 1}
+    run = trainer.train(trainer.Settings(options=options, steps=steps, out=str(tmp_path), **shape))
+    result = qt.match(run.game, [tmp_path / "weights.npz", "random"], games=400)
+    assert run.history[0]["random"] < 0.6
+    assert (min(result.seat_scores[0]) > 0.8) == (sign > 0), result.seat_scores
+    assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
+    assert list(tmp_path.glob("events.out.tfevents.*"))
+
+
+@needs_training
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TRAINERS)
+@pytest.mark.parametrize(("game", "options"), [("house_of_doors", {}), ("turning_points", {"players": 6})])
+def test_a_seed_repeats_a_run_of_any_game(name, game, options, tmp_path):
+    trainer = __import__(name)
+    stems = [
+        trainer.train(trainer.Settings(game, options, str(tmp_path / str(run)), steps=256, seed=seed, **TINY))
+        .network.stem.weight.tolist()
+        for run, seed in enumerate((1, 1, 2))
+    ]  # fmt: skip
+    assert stems[0] == stems[1] != stems[2]
+
+
+def flags(folder, **more):
+    settings = {**TINY, "board": "3x3", "out": folder, **more}
+    return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
+
+
+@needs_training
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "stop"), [("selfplay_ppo", signal.SIGINT), ("alphazero", signal.SIGKILL)])
+def test_a_stopped_run_resumes(name, stop, tmp_path):
+    import torch
+
+    process = processes.start(f"examples/{name}.py", *flags(tmp_path, steps=1_280_000, evaluations=5000))
+    try:
+        for _ in range(3):
+            assert "actions" in process.stdout.readline()
+        time.sleep(0.05)
+    finally:
+        process.send_signal(stop)
+        process.communicate(timeout=60)
+    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    before = torch.load(tmp_path / "checkpoint.pt")
+    assert before["steps"] >= 512
+
+    trainer = __import__(name)
+    shared = {"options": {"board": "3x3"}, "out": str(tmp_path), "steps": before["steps"] + 128, **TINY}
+    with pytest.raises(qt.OptionError, match="already holds a run"):
+        trainer.train(trainer.Settings(**shared))
+    with pytest.raises(qt.OptionError, match="8 channels, not"):
+        trainer.train(trainer.Settings(**shared | {"channels": 4}, resume=True))
+    run = trainer.train(trainer.Settings(**shared, resume=True, learning_rate=0))
+    assert run.history[:-1] == before["history"]
+    assert run.steps == before["steps"] + 128
+    assert torch.equal(run.network.stem.weight, before["network"]["stem.weight"])
+
+
+RANK = """
+import hashlib, os, {name} as trainer
+run = trainer.train(trainer.Settings(options={{"board": "4x4"}}, out={out!r} + os.environ["RANK"], steps=1024, **{tiny}))
+weights = hashlib.sha256(b"".join(tensor.numpy().tobytes() for tensor in run.network.state_dict().values()))
+print(weights.hexdigest(), run.network.policy.weight.any().item(), run.selfplay.batch.position(0), sep="|")
+"""
+
+
+@needs_training
+@pytest.mark.slow
+@pytest.mark.parametrize("name", TRAINERS)
+def test_two_processes_share_weights_but_not_games(name, tmp_path):
+    """They get what torchrun gives its workers. Its own store would listen on every interface, so this is ours."""
+    from torch.distributed import TCPStore
+
+    listener = socket.create_server(("127.0.0.1", 0))
+    port = listener.getsockname()[1]
+    store = TCPStore("127.0.0.1", port, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach())
+    group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": 2, "TORCHELASTIC_USE_AGENT_STORE": True}
+    group["GLOO_SOCKET_IFNAME"] = "lo" if os.uname().sysname == "Linux" else "lo0"
+    script = RANK.format(name=name, out=str(tmp_path / "rank"), tiny=TINY)
+    ranks = [processes.start("-c", script, path=[processes.ROOT / "examples"], RANK=rank, **group) for rank in (0, 1)]
+    try:
+        first, second = (processes.finish(rank, 300).splitlines()[-1].split("|") for rank in ranks)
+    finally:
+        for rank in ranks:
+            rank.kill()
+        del store
+    assert first[:2] == second[:2] == [first[0], "True"]
+    assert first[2] != second[2]
+    assert [path.name for path in tmp_path.iterdir()] == ["rank0"]
