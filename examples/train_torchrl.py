@@ -116,7 +116,7 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]
         with torch.no_grad():
             frames = add_advantages(next(rounds)).reshape(-1)
         for _ in range(EPOCHS):
-            for rows in torch.randperm(FRAMES).split(MINIBATCH):
+            for rows in torch.randperm(FRAMES).view(-1, MINIBATCH):
                 loss = losses(frames[rows])
                 optimizer.zero_grad()
                 (loss["loss_objective"] + loss["loss_critic"] + loss["loss_entropy"]).backward()

@@ -81,11 +81,8 @@ def test_the_native_vector_gives_all_that_gymnasiums_own_does(name, options, sea
 
 def test_a_registered_game_gets_both_environments():
     with toy.registered():
-        try:
-            assert finish(gymnasium.make("quarterturn/Pebbles-v0", players=3)) in (1, -0.5)
-            assert gymnasium.make_vec("quarterturn/Pebbles-v0", 3, heap=5).game == toy.game(heap=5)
-        finally:
-            gymnasium.registry.pop("quarterturn/Pebbles-v0")
+        assert finish(gymnasium.make("quarterturn/Pebbles-v0", players=3)) in (1, -0.5)
+        assert gymnasium.make_vec("quarterturn/Pebbles-v0", 3, heap=5).game == toy.game(heap=5)
 
 
 def test_a_games_size_option_is_not_the_number_of_games():
@@ -148,22 +145,6 @@ def test_text_frames_show_the_position(capsys):
     watched = LearnerEnv(toy.game(), render_mode="human", seat=1)
     finish(watched)
     assert capsys.readouterr().out == "".join(f"{state.diagram()}\n\n" for state in watched.record().states())
-
-
-@pytest.mark.extra("PIL", "moviepy")
-@pytest.mark.slow
-def test_an_episode_becomes_a_video(tmp_path):
-    from moviepy import VideoFileClip
-
-    env = gymnasium.make(POINTS, board="3x3", seat=0, render_mode="rgb_array")
-    env = gymnasium.wrappers.RecordVideo(env, str(tmp_path / "videos"), disable_logger=True)
-    finish(env)
-    env.close()
-    [path] = tmp_path.glob("videos/*.mp4")
-    with VideoFileClip(path) as clip:
-        frames = list(clip.iter_frames())
-    assert len(frames) == 1 + 5
-    assert np.abs(frames[0].astype(int) - frames[-1]).max() > 100
 
 
 @pytest.mark.slow

@@ -24,6 +24,12 @@ def row_of(seen, row):
     return {key: value[row] for key, value in seen.items()}
 
 
+def through_read_only_memory(env):
+    buffers = []
+    pickled = pickle.dumps(env, protocol=5, buffer_callback=buffers.append)
+    return pickle.loads(pickled, buffers=[bytes(buffer) for buffer in buffers])
+
+
 def answered(state, seat, action, turns, limit):
     """The position at the learner's next turn or the end, and the turns by then, from `State` alone."""
     while True:
@@ -99,7 +105,7 @@ def test_an_illegal_action_loses_that_game_alone_and_warns_once(kind):
     _, rewards, terminated, truncated, finals = outcomes[0]
     assert len(caught) == 1
     assert (rewards[0], terminated[0]) == (-1, True)
-    assert not (rewards[1:].any() or terminated[1:].any() or truncated.any())  # noqa: PT018
+    assert not np.any([*rewards[1:], *terminated[1:], *truncated])
     assert_equal(finals[0], {"observation": seen["observation"][0], "action_mask": np.zeros(SMALL.num_actions)})
     assert outcomes[1][2].all()
 
@@ -116,7 +122,7 @@ def test_what_is_no_action_id_is_an_error_and_changes_nothing(kind, action):
 
 @every_learner
 @every_game
-@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("clone", [copy.copy, copy.deepcopy, through_read_only_memory])
 def test_a_copy_taken_mid_game_plays_on_identically_and_independently(kind, game, clone):
     learner = kind(game, max_cycles=5)
     learner.reset(seed=3)
@@ -130,8 +136,8 @@ def test_a_copy_taken_mid_game_plays_on_identically_and_independently(kind, game
 @every_game
 @pytest.mark.parametrize("opponent", ["random", "greedy", "mcts:8", qt.agent("random", seed=9)], ids=str)
 def test_a_used_environment_and_a_new_one_agree_after_a_seed(kind, game, opponent):
-    if opponent == "greedy" and not game.provides("heuristic"):
-        opponent = "mcts:2"
+    if game.name == "pebbles":  # its searches would have to be compiled
+        opponent = "random"
     used, new = (kind(game, opponent=opponent, max_cycles=5) for _ in range(2))
     used.reset(seed=0)
     play(used, 7)
@@ -143,8 +149,9 @@ def test_a_used_environment_and_a_new_one_agree_after_a_seed(kind, game, opponen
 @every_learner
 def test_seeds_games_and_unseeded_environments_differ_even_with_one_agent(kind):
     shared, positions = qt.agent("random", seed=0), []
-    for seed in (0, 1, None, None):
-        learner = kind(qt.game("turning_points"), opponent=shared, seat=0)
+    new = kind(qt.game("turning_points"), opponent=shared, seat=0)
+    for seed in (None, None, 0, 1):
+        learner = copy.deepcopy(new) if seed is None else new
         learner.reset(seed)
         for _ in range(6):
             learner.step(learner.masks().argmax(axis=1))

@@ -68,22 +68,25 @@ def test_options_arrive_as_text_or_as_a_dict_and_survive_serializing(pyspiel, te
 
 def test_bad_options_are_named(openspiel, pyspiel):
     with pytest.raises(qt.OptionError, match="players must be"):
-        pyspiel.load_game("quarterturn_turning_points(players=9)")
+        pyspiel.load_game("quarterturn_turning_points(players=-1)")
     with pytest.raises(qt.OptionError, match="max_cycles must be"):
         pyspiel.load_game("quarterturn_house_of_doors(max_cycles=0)")
     with pytest.raises(qt.OptionError, match="did you mean 'push'"):
         openspiel.load("house_of_doors", posh="sweep")
 
 
-def test_a_game_registered_later_is_listed(pyspiel):
+def test_another_packages_game_is_listed_too(openspiel, pyspiel):
     class Latecomer(toy.Pebbles):
         name = "latecomer"
 
     with toy.registered(Latecomer):
+        openspiel.register()
         assert pyspiel.load_game("quarterturn_latecomer(players=4)").num_players() == 4
 
 
 def test_a_game_declares_what_it_is(openspiel, pyspiel):
+    names = "turning_points", "house_of_doors", "house_of_doors(max_cycles=-1)"
+    assert [pyspiel.load_game(f"quarterturn_{name}").max_game_length() for name in names] == [64, 400, 1_000_000]
     kinds = pyspiel.GameType
     plain, margin, drawn = (
         openspiel.load(GAMES[name]).get_type() for name in ("squares", "four-margin", "doors-random")

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -11,9 +12,10 @@ import quarterturn as qt
 from tests import toy
 from tests.adapters.episodes import MAX_CYCLES, every_trained_game
 from tests.adapters.learners import any_legal
+from tests.processes import ROOT
 from tests.samples import every_game
 
-pytestmark = [pytest.mark.extra("ray", "torch"), pytest.mark.slow]
+pytestmark = [pytest.mark.extra("ray", "torch"), pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*Overriding")]
 
 
 @pytest.fixture(autouse=True)
@@ -29,22 +31,15 @@ def rllib(monkeypatch):
     assert not ray.is_initialized()
 
 
-def runner(rllib, game):
-    from ray.rllib.algorithms.ppo import PPOConfig
-    from ray.rllib.core.rl_module.rl_module import RLModuleSpec
+def runner(game):
+    """It samples with the configuration that the manual shows."""
     from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
-    rllib.register()
-    settings = {**game.options, "max_cycles": MAX_CYCLES}
-    config = (
-        PPOConfig()
-        .environment(f"quarterturn_{game.name}", env_config=settings, disable_env_checking=True)
-        .multi_agent(policies={"shared"}, policy_mapping_fn=lambda *_, **__: "shared")
-        .rl_module(rl_module_spec=RLModuleSpec(rllib.MaskedModule, model_config={"fcnet_hiddens": [16]}))
-        .env_runners(num_env_runners=0, num_envs_per_env_runner=2)
-        .debugging(seed=0)
-    )
-    return MultiAgentEnvRunner(config)
+    [snippet] = re.findall(r"(?s)```py\n(.*?)```", (ROOT / "docs/frameworks.md").read_text(encoding="utf-8"))
+    exec(snippet, names := {})
+    config = names["config"].environment(f"quarterturn_{game.name}")
+    config.env_config = {**game.options, "max_cycles": MAX_CYCLES}
+    return MultiAgentEnvRunner(config.env_runners(num_env_runners=0, num_envs_per_env_runner=2).debugging(seed=0))
 
 
 def play(env, seen, steps):
@@ -58,9 +53,9 @@ def play(env, seen, steps):
 
 @every_trained_game
 @pytest.mark.parametrize("explore", [True, False])
-def test_sampled_episodes_have_legal_actions_and_each_seats_returns(rllib, game, explore):
+def test_sampled_episodes_have_legal_actions_and_each_seats_returns(game, explore):
     results = []
-    for episode in runner(rllib, game).sample(num_episodes=20, explore=explore):
+    for episode in runner(game).sample(num_episodes=20, explore=explore):
         seats = [episode.agent_episodes[f"player_{seat}"] for seat in range(game.players)]
         state, played = game.start(), [0] * game.players
         for _ in range(sum(map(len, seats))):
@@ -77,9 +72,9 @@ def test_sampled_episodes_have_legal_actions_and_each_seats_returns(rllib, game,
     assert np.any(results) or not explore
 
 
-def test_sampling_in_fragments_loses_no_reward(rllib):
+def test_sampling_in_fragments_loses_no_reward():
     game = qt.game("turning_points", players=3, board="hexagon:2", reward="margin")
-    sampler, totals = runner(rllib, game), {}
+    sampler, totals = runner(game), {}
     chunks = [chunk for _ in range(20) for chunk in sampler.sample(num_timesteps=10)]
     for chunk in chunks:
         for agent, own in chunk.agent_episodes.items():
@@ -94,11 +89,11 @@ def test_sampling_in_fragments_loses_no_reward(rllib):
         )
 
 
-def test_the_module_gives_finite_gradients_and_no_chance_to_illegal_actions_on_the_full_board(rllib):
+def test_the_module_gives_finite_gradients_and_no_chance_to_illegal_actions_on_the_full_board():
     import torch
 
     game = qt.game("turning_points")
-    module, batch = runner(rllib, game).module["shared"], qt.batch(game, 8, seed=0)
+    module, batch = runner(game).module["shared"], qt.batch(game, 8, seed=0)
     batch.reset()
     step = [batch.step(batch.random_actions()) for _ in range(60)][-1]
     inputs = {"obs": {"observation": torch.tensor(step.observation), "action_mask": torch.tensor(step.action_mask)}}

@@ -3,7 +3,7 @@
 import copy
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -19,6 +19,7 @@ from quarterturn.core.hooks import MOVER
 from quarterturn.core.record import forfeit_rewards
 
 MAX_TRIES = 100
+_NOT_BEGUN = "no episode has begun"
 
 
 class Outcome(NamedTuple):
@@ -57,7 +58,7 @@ class Learner:
         self._live = np.zeros(size, np.bool_)
         self._truncated = np.zeros(size, np.bool_)
         self._finals = np.zeros((size, game.definition.state_size), np.uint8)
-        self._problem: str | None = "no episode has begun"
+        self._problem: str | None = _NOT_BEGUN
 
     def set_opponent(self, opponent: AgentLike) -> None:
         # A copy, with a stream of its own: one Agent may be given to many environments.
@@ -68,8 +69,9 @@ class Learner:
 
     def reset(self, seed: int | None, positions: Sequence[State | None] | None = None) -> None:
         """Begin every game anew. The seed fixes the starts, the seats and the opponent's choices."""
-        if check_seed(seed) is not None or self._problem:
-            self._random = self._random if seed is None else np.random.default_rng(seed).spawn(1)[0]
+        # With no seed the first reset draws one, so that copies of a new environment play different games.
+        if check_seed(seed) is not None or self._problem == _NOT_BEGUN:
+            self._random = np.random.default_rng(seed).spawn(1)[0]  # not the stream that a user gets from this seed
             self._batch.reset(seed=self._new_seed())
             self.opponent.reseed(self._new_seed())
         self.begin(np.ones(self.size, np.bool_), positions)
@@ -122,6 +124,10 @@ class Learner:
         if not self._live.all():
             raise QuarterturnError("the episode has ended: call reset() first")
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Arrays may arrive in shared, read-only memory.
+        vars(self).update({name: v.copy() if isinstance(v, np.ndarray) else v for name, v in state.items()})
+
     def _states(self) -> Bytes:
         self.expect_episode()
         states = self._batch.rows()
@@ -134,8 +140,8 @@ class Learner:
         self._batch.restart(where)
         if given := {row: state for row, state in enumerate(positions or ()) if state is not None and where[row]}:
             self._batch.restart(np.isin(self._rows, list(given)), np.array([*map(State.array, given.values())]))
-        drawn = self._seat is None
-        self.seats[where] = self._random.integers(self.game.players, size=where.sum()) if drawn else self._seat
+        seat, players = self._seat, self.game.players
+        self.seats[where] = self._random.integers(players, size=where.sum()) if seat is None else seat
         self._owed[where], self._live[where], self._truncated[where] = 0.0, True, False
 
     def _let_opponent_move(self) -> None:

@@ -7,7 +7,6 @@ from __future__ import annotations
 import functools
 import inspect
 import re
-import typing
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
 from urllib.parse import unquote
@@ -34,9 +33,9 @@ SEED_BYTES = 4  # a random start is a chance node for each byte of its seed
 
 
 def register() -> None:
-    """List every game, those registered later too, as ``quarterturn_NAME`` for `pyspiel.load_game`."""
-    registry.definitions()
-    _watch_once()
+    """List the games known by now as ``quarterturn_NAME``, for `pyspiel.load_game`."""
+    for definition in registry.definitions():
+        _listed(definition)
 
 
 def load(game: str | Game, *, max_cycles: MaxCycles = "default", **options: Any) -> SpielGame:
@@ -135,13 +134,15 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
     definition: ClassVar[type[Definition]]
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
-        options = {name: value for name, value in parameters.items() if value not in (UNSET, "")}
-        self._cycles = options.pop("max_cycles", None)
+        defaults, cycles = _defaults(self.definition), parameters["max_cycles"]
+        self._cycles = None if cycles == UNSET else cycles
+        options = {
+            name: value for name, value in parameters.items() if name != "max_cycles" and value != defaults[name]
+        }
         texts = {name: unquote(value) for name, value in options.items() if isinstance(value, str)}
         self.rules = rules = build(self.definition, options | registry.options_from_text(texts))
         is_random, turns = rules.definition.random_start, rules.turn_limit(self._cycles)
         self._first = _Moment(None if is_random else rules.start(), turns)
-        longest = getattr(rules.definition, "max_actions", lambda _: None)(turns)
         facts = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
             max_chance_outcomes=256 * is_random,
@@ -149,7 +150,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=min(longest or LONGEST, LONGEST),
+            max_game_length=min(rules.definition.max_actions(turns) or LONGEST, LONGEST),
         )
         kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
         super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET))
@@ -190,14 +191,6 @@ class _Observer:
 
 def _restore(game: SpielGame, serialized: str) -> Any:
     return game.deserialize_state(serialized)
-
-
-@functools.cache
-def _watch_once() -> None:
-    def add(definition: type[Definition]) -> None:
-        _listed(definition)
-
-    registry.watch(add)
 
 
 @functools.cache
@@ -245,8 +238,8 @@ def _pays_early(game: Game) -> bool:
 def _defaults(definition: type[Definition]) -> dict[str, Any]:
     """OpenSpiel takes each parameter's type from its default."""
     defaults: dict[str, Any] = {}
-    for name, option in inspect.signature(definition, eval_str=True).parameters.items():
-        unset = UNSET if int in (option.annotation, *typing.get_args(option.annotation)) else ""
+    for name, option in inspect.signature(definition).parameters.items():
+        unset = UNSET if re.fullmatch(r"int \| None|.*Optional\[int]", str(option.annotation)) else ""
         defaults[name] = option.default if isinstance(option.default, int | float | str) else unset
     return defaults | {"max_cycles": definition.max_cycles or UNSET}
 
