@@ -45,13 +45,14 @@ def train(settings: Settings) -> Run:
         advantages = returns[:, 0] - old_values[:, 0]
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
         policy = log_policy.exp()
+        log_earlier = earlier(observations, masks)[0] if settings.anchor else log_policy
         ratio = (policy.gather(1, actions[:, None]) / old_policy.gather(1, actions[:, None]))[:, 0]
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         return {
             "policy": -torch.min(ratio * advantages, clipped * advantages).mean(),
             "value": (values - returns).square().mean() / (returns.square().mean() + 1e-4),
             "entropy": -(policy * log_policy).sum(dim=1).mean(),
-            "drift": (policy * (log_policy - earlier(observations, masks)[0])).sum(dim=1).mean(),
+            "drift": (policy * (log_policy - log_earlier)).sum(dim=1).mean(),
         }
 
     def iteration() -> dict[str, float]:

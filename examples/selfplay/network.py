@@ -29,7 +29,7 @@ class Network(nn.Module):
         super().__init__()
         height, width, planes = game.observation_shape
         cells = height * width
-        self.bfloat16, self.per_cell = bfloat16, game.num_actions % cells == 0
+        self.autocasts, self.per_cell = bfloat16, game.num_actions % cells == 0
         self.stem = nn.Conv2d(planes, channels, 3, padding=1)
         self.blocks = nn.Sequential(*(Block(channels) for _ in range(blocks)))
         sizes = (channels, game.num_actions // cells) if self.per_cell else (cells * channels, game.num_actions)
@@ -42,7 +42,7 @@ class Network(nn.Module):
 
     def forward(self, observations: Tensor, masks: Tensor) -> tuple[Tensor, Tensor]:
         """Log-probabilities, and the rewards still to come for the mover and each seat after it."""
-        with torch.autocast(observations.device.type, torch.bfloat16, enabled=self.bfloat16):
+        with torch.autocast(observations.device.type, torch.bfloat16, enabled=self.autocasts):
             x = self.blocks(self.stem(observations.float().permute(0, 3, 1, 2)).relu_())
         cells = x.permute(0, 2, 3, 1).float()
         logits = self.policy(cells if self.per_cell else cells.flatten(1)).flatten(1)

@@ -101,7 +101,7 @@ class Run:
         results = reports.measure(self.game, self.network, self.settings.evaluation_games)
         self.history.append({"steps": self.steps, "seconds": self.seconds, **results})
         for name, value in results.items():
-            log.add_scalar(f"evaluation/{name}", value, self.steps)  # type: ignore[no-untyped-call]
+            log.add_scalar(f"evaluation/{name}", value, self.steps)
         self._save()
         figures = "  ".join(f"{name} {value:.3f}" for name, value in results.items())
         print(f"{self.steps:>11,} actions {self.seconds:6.0f} s  {figures}", flush=True)

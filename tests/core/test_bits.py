@@ -17,6 +17,13 @@ def test_nth_bit(word):
     assert [compiled(bits.nth_bit)(word, n) for n in range(len(ones))] == ones
 
 
+@given(st.lists(words | st.just(0), min_size=1, max_size=4))
+def test_nth_bit_of_several_words(several):
+    array = np.array([-1, *several, -1]).view(np.uint8)
+    ones = np.flatnonzero(np.unpackbits(array[8:-8], bitorder="little")).tolist()
+    assert [compiled(bits.nth_bit_from)(array, 8, len(array) - 8, n) for n in range(len(ones))] == ones
+
+
 @given(words, st.integers(1, 64), st.integers(0, 80))
 def test_spread_writes_its_bits_and_stays_in_the_array(word, count, spare):
     padded = np.full(300, 9, np.int8)

@@ -156,7 +156,7 @@ def test_a_stopped_run_resumes(name, stop, tmp_path):
 
 RANK = """
 import hashlib, os, {name} as trainer
-run = trainer.train(trainer.Settings(options={{"board": "4x4"}}, out={out!r} + os.environ["RANK"], steps=1024, **{tiny}))
+run = trainer.train(trainer.Settings(options={{"board": "4x4"}}, out={out!r} + os.environ["RANK"], **{tiny}))
 weights = hashlib.sha256(b"".join(tensor.numpy().tobytes() for tensor in run.network.state_dict().values()))
 print(weights.hexdigest(), run.network.policy.weight.any().item(), run.selfplay.batch.position(0), sep="|")
 """
@@ -174,7 +174,7 @@ def test_two_processes_share_weights_but_not_games(name, tmp_path):
     store = TCPStore("127.0.0.1", port, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach())
     group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": 2, "TORCHELASTIC_USE_AGENT_STORE": True}
     group["GLOO_SOCKET_IFNAME"] = "lo" if os.uname().sysname == "Linux" else "lo0"
-    script = RANK.format(name=name, out=str(tmp_path / "rank"), tiny=TINY)
+    script = RANK.format(name=name, out=str(tmp_path / "rank"), tiny=TINY | {"steps": 1024})
     ranks = [processes.start("-c", script, path=[processes.ROOT / "examples"], RANK=rank, **group) for rank in (0, 1)]
     try:
         first, second = (processes.finish(rank, 300).splitlines()[-1].split("|") for rank in ranks)

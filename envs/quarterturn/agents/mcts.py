@@ -73,7 +73,7 @@ def _select(tree: Tree, node: int, mover: int, stream: Stream) -> int:
     entry = tree.nodes[node]
     best = signed(entry.first)
     if entry.tried < entry.children:
-        best += entry.tried
+        best += signed(entry.tried)
         drawn = best + roll(stream, entry.children - entry.tried)
         tree.nth[best], tree.nth[drawn] = tree.nth[drawn], tree.nth[best]
         entry.tried += 1
@@ -161,7 +161,7 @@ def _search_rows(
     for row in range(len(roots)):
         _clear(tree, ROOT, ROOT, 0)
         used = 1
-        for _ in range(simulations):
+        for _ in range(simulations if count_actions(tables, roots[row]) > 1 else 1):
             copy_state(roots[row], state)
             node, entry = ROOT, tree.nodes[ROOT]
             while node == ROOT or (entry.visits > 0 and not entry.winners):

@@ -77,7 +77,7 @@ class Network:
         count, height, width, channels = x.shape
         padded = np.zeros((count, height + 2, width + 2, channels), np.float32)
         padded[:, 1:-1, 1:-1] = x
-        windows = np.moveaxis(sliding_window_view(padded, (3, 3), (1, 2)), 3, -1)  # type: ignore[call-overload]
+        windows = np.moveaxis(sliding_window_view(padded, (3, 3), (1, 2)), 3, -1)
         return self._linear(name, windows).reshape(count, height, width, -1)
 
 

@@ -85,7 +85,8 @@ def _exam(game: Game, positions: int, seed: int) -> list[tuple[State, dict[int, 
     solver = Solver(game, megabytes=16)
     turns = None if game.definition.max_cycles is None else _WIN_WITHIN
     judge = functools.lru_cache(maxsize=4096)(solver.action_losses)
-    candidates, exam = _candidates(game, seed), []
+    candidates = _candidates(game, seed)
+    exam: list[tuple[State, dict[int, int]]] = []
     while len(exam) < positions:
         judged = ((state, judge(state, turns)) for state in itertools.islice(candidates, _PATIENCE))
         question = next(((state, losses) for state, losses in judged if any(losses.values())), None)

@@ -108,7 +108,7 @@ def match(
 def _draw_opening(game: Game, length: int, random: np.random.Generator) -> Record:
     for _ in range(_OPENING_TRIES):
         state = start = game.start(int(random.integers(2**63)))
-        actions = []
+        actions: list[int] = []
         while len(actions) < length and not state.is_over:
             actions.append(int(random.choice(state.legal_actions())))
             state = state.play(actions[-1])
@@ -128,12 +128,13 @@ def _play(
     count = len(seatings)
     games = batch(game, count, seed=0, max_cycles=max_cycles)
     step = games.reset([opening.start for opening in openings])
-    forced = np.array([opening.actions for opening in openings], np.int64)
-    live, history = np.ones(count, np.bool_), []
+    forced: Integers = np.array([opening.actions for opening in openings], np.int64).T
+    live = np.ones(count, np.bool_)
+    history: list[Integers] = []
     endings: dict[int, tuple[State, int]] = {}
     while live.any():
-        if len(history) < forced.shape[1]:
-            actions = forced[:, len(history)]
+        if len(history) < len(forced):
+            actions = forced[len(history)]
         else:
             actions = np.zeros(count, np.int64)
             due = seatings[np.arange(count), step.mover]

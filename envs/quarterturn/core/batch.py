@@ -41,6 +41,10 @@ def board_dtype(dtype: DTypeLike) -> np.dtype[Any]:
 
 def one_per_row(name: str, values: ArrayLike, rows: int, dtype: type = np.int64) -> Array:
     """A user's whole numbers (or booleans), as the plain native array that kernels expect."""
+    if type(values) is np.ndarray and values.dtype == dtype and values.shape == (rows,) and values.flags.carray:
+        return values
+    if isinstance(values, range) and len(values) != rows:  # refused before NumPy spells it out
+        values = np.broadcast_to(0, len(values))
     what = "one boolean" if dtype is np.bool_ else "one whole number"
     try:
         array = np.asarray(values)
@@ -50,11 +54,11 @@ def one_per_row(name: str, values: ArrayLike, rows: int, dtype: type = np.int64)
         raise QuarterturnError(f"{name} must have {what} for each game, shape ({rows},), not shape {array.shape}")
     if array.dtype.kind not in ("b" if dtype is np.bool_ else "iu"):
         raise QuarterturnError(f"{name} must have {what} for each game, not values of type {array.dtype}")
-    return array if array.dtype == dtype and array.flags.carray else np.array(array, dtype)
+    return np.array(array, dtype)
 
 
 def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) -> None:
-    row = game.compiled(batch_kernels.first_illegal_row)(game.definition.tables, states, actions, where)
+    row = game.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
     if row >= 0:
         raise IllegalMove(f"row {row}: {State(game, states[row].tobytes()).refusal(int(actions[row]))}")
 
@@ -121,11 +125,11 @@ class Batch:
         where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
         step = Step(*[np.empty(*array) for array in self._layout]) if out is None else self._reusable(out)
         check_actions(self._game, states, actions, where)
-        boards = step.observation if self._dtype == np.int8 else np.empty(step.observation.shape, np.int8)
+        boards = step.observation if self._dtype.itemsize == 1 else np.empty(step.observation.shape, np.int8)
         games = states, self._finals, self._ended, self._turns, self._paid, self._streams
         self._workers.run(
-            self._game.compiled(batch_kernels.step_rows),
-            (self._game.definition.tables, self._turn_limit),
+            self._game.run_unchecked,
+            (batch_kernels.step_rows, self._turn_limit),
             (*games, actions, where, boards.reshape(self._size, -1), *step[1:]),
         )
         if boards is not step.observation:
@@ -148,8 +152,7 @@ class Batch:
     def random_actions(self) -> Integers:
         """A uniformly random legal action for each game, from that game's own stream."""
         actions = np.empty(self._size, np.int64)
-        kernel = self._game.compiled(batch_kernels.random_rows)
-        self._workers.run(kernel, (self._game.definition.tables,), (self.rows(), self._streams, actions))
+        self._workers.run(self._game.run_unchecked, (batch_kernels.random_rows,), (self.rows(), self._streams, actions))
         return actions
 
     def position(self, row: int, final: bool = False) -> State:

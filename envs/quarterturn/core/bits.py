@@ -112,10 +112,11 @@ def nth_bit(word: int, n: int) -> int:
 
 
 @kernel
-def nth_bit_from(array: Any, at: int, n: int) -> int:
-    """The same for a bit set of any length that starts at byte `at`."""
-    first = at
-    while n >= popcount(load(array, at)):
-        n -= popcount(load(array, at))
-        at += 8
-    return 8 * (at - first) + nth_bit(load(array, at), n)
+def nth_bit_from(array: Any, start: int, end: int, n: int) -> int:
+    """The same for the bit set in the bytes from `start` to `end`."""
+    skipped, skipped_bits, seen = 0, 0, 0
+    for at in range(start, end - 8, 8):  # always to the end, since where it would stop is unpredictable
+        seen += popcount(load(array, at))
+        skipped += 8 * (seen <= n)
+        skipped_bits = max(skipped_bits, seen * (seen <= n))
+    return 8 * skipped + nth_bit(load(array, start + skipped), n - skipped_bits)

@@ -15,7 +15,7 @@ import numpy as np
 from quarterturn.core import hooks
 from quarterturn.core.arrays import Bytes, Flags
 from quarterturn.core.chance import new_streams
-from quarterturn.core.compiler import Arguments, Compiler, Kernel, Result
+from quarterturn.core.compiler import Arguments, Compiler, Kernel, Result, unchecked
 from quarterturn.core.definition import Definition
 from quarterturn.core.drawing.painter import Painter
 from quarterturn.core.drawing.scene import draw
@@ -107,6 +107,17 @@ class Game:
     def compiled(self, kernel: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
         """This game's copy of a kernel. It checks nothing."""
         return compiler_for(type(self.definition))(kernel)
+
+    def run_unchecked(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
+        """Call a kernel on the tables and arguments, whose types must be the same at every call."""
+        if kernel not in self._unchecked:
+            self._unchecked[kernel] = unchecked(self.compiled(kernel), self.definition.tables, *arguments)
+        result: Result = self._unchecked[kernel](self.definition.tables, *arguments)
+        return result
+
+    @functools.cached_property
+    def _unchecked(self) -> dict[Kernel[..., Any], Callable[..., Any]]:
+        return {}
 
     def provides(self, hook: str) -> bool:
         return hasattr(self.definition.kernels, hook)

@@ -45,7 +45,7 @@ class HouseOfDoors(Definition):
         self.push = one_of("push", push, ("sweep", "straight"))
         self.size = size = whole_number("size", size, 3, MAX_SIZE)
         self.tables = tables = build_tables(size, self.push)
-        self.state_size = DOORS + 2 * int(tables.width)
+        self.state_size = int(tables.steps_at) + 8
         self.observation_shape = size, size, KINDS
         if start is None:
             start = DEFAULT_START if size == 4 else "random"

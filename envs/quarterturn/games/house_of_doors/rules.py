@@ -1,8 +1,8 @@
 """The rules of House of Doors.
 
-    byte 0, 1      2, 3     4       8                 8 + width
-    mover, phase | tokens | steps | a byte of doors | a byte of swings
-                                    for each cell     for each cell
+    byte 0, 1      2, 3     8                 swings_at          steps_at
+    mover, phase | tokens | a byte of doors | a byte of swings | a byte of steps
+                            for each cell     for each cell
 
 Cells are numbered rank by rank from a1, and sides N E S W are bits 0 to 3. A door is marked in the cells on both
 sides of it, and again four bits higher while it is locked. The steps and swings are the legal ones, worked out
@@ -16,7 +16,6 @@ from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
 from quarterturn.core.bits import (
     EVERY_BYTE,
     load,
-    nth_bit,
     nth_bit_from,
     popcount,
     signed,
@@ -29,7 +28,7 @@ from quarterturn.core.chance import roll
 from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state
 
-TOKENS, STEPS, DOORS = 2, 4, 8
+TOKENS, DOORS = 2, 8
 KINDS = 12  # of action at a cell; an observation has as many planes
 MINE, THEIRS, MY_TURN, SECOND_ACTION = range(4)  # planes; the doors and the locked door follow
 _SIDES = 0x0F * EVERY_BYTE
@@ -61,23 +60,24 @@ def _first_actions(tables: Tables, state: Bytes, seat: int) -> tuple[int, int]:
 @kernel
 def _begin_turn(tables: Tables, state: Bytes, seat: int) -> None:
     steps, swings = _first_actions(tables, state, seat)
-    width = tables.width
-    for at in range(DOORS, DOORS + width, 8):
-        store(state, at, load(state, at) & _SIDES)
-        store(state, at + width, 0)
-    state[MOVER], state[STEPS] = seat, steps
-    state[DOORS + width + state[TOKENS + seat]] = swings
-    state[PHASE] = NEW_TURN if steps | swings else OVER
+    swings_at = signed(tables.swings_at)
+    for at in range(0, swings_at - DOORS, 8):
+        store(state, DOORS + at, load(state, DOORS + at) & _SIDES)
+        store(state, swings_at + at, 0)
+    state[swings_at + state[TOKENS + seat]] = swings
+    store(state, tables.steps_at, steps)
+    state[MOVER], state[PHASE] = seat, NEW_TURN if steps | swings else OVER
 
 
 @kernel
 def _begin_second_action(tables: Tables, state: Bytes, seat: int) -> None:
-    steps, width = _exits(tables, state, seat), tables.width
-    for at in range(DOORS, DOORS + width, 8):
-        store(state, at + width, _swings(load(state, at)))
-    state[DOORS + width + state[TOKENS + seat]] &= tables.pushes[steps]
-    state[DOORS + width + state[TOKENS + (seat ^ 1)]] &= tables.pushes[_exits(tables, state, seat ^ 1)]
-    state[MOVER], state[PHASE], state[STEPS] = seat, MID_TURN, steps
+    steps, swings_at = _exits(tables, state, seat), signed(tables.swings_at)
+    for at in range(0, swings_at - DOORS, 8):
+        store(state, swings_at + at, _swings(load(state, DOORS + at)))
+    state[swings_at + state[TOKENS + seat]] &= tables.pushes[steps]
+    state[swings_at + state[TOKENS + (seat ^ 1)]] &= tables.pushes[_exits(tables, state, seat ^ 1)]
+    store(state, tables.steps_at, steps)
+    state[MOVER], state[PHASE] = seat, MID_TURN
     if steps == 0 and count_actions(tables, state) == 0:
         _begin_turn(tables, state, seat ^ 1)
 
@@ -114,8 +114,8 @@ def start(tables: Tables, state: Bytes, stream: Stream) -> None:
 @kernel
 def is_legal(tables: Tables, state: Bytes, action: int) -> bool:
     cell, kind = tables.cell_of[action], tables.kind_of[action]
-    steps = state[STEPS] * (cell == state[TOKENS + state[MOVER]])
-    return bool((state[DOORS + tables.width + cell] << 4 | steps) >> kind & 1)
+    steps = state[tables.steps_at] * (cell == state[TOKENS + state[MOVER]])
+    return bool((state[tables.swings_at + cell] << 4 | steps) >> kind & 1)
 
 
 @kernel
@@ -149,19 +149,17 @@ def heuristic(tables: Tables, state: Bytes, seat: int) -> int:
 
 @kernel
 def count_actions(tables: Tables, state: Bytes) -> int:
-    count = popcount(state[STEPS])
-    for at in range(DOORS + tables.width, state.size, 8):
+    count = 0
+    for at in range(signed(tables.swings_at), state.size, 8):
         count += popcount(load(state, at))
     return count
 
 
 @kernel
 def nth_action(tables: Tables, state: Bytes, n: int) -> int:
-    steps = signed(state[STEPS])
-    if n < popcount(steps):
-        return KINDS * signed(state[TOKENS + state[MOVER]]) + nth_bit(steps, n)
-    swing = nth_bit_from(state, DOORS + tables.width, n - popcount(steps))
-    return KINDS * (swing >> 3) + 4 + (swing & 7)
+    bit = nth_bit_from(state, signed(tables.swings_at), state.size, n)
+    is_step = bit >> 3 >= tables.cells
+    return KINDS * (signed(state[TOKENS + state[MOVER]]) if is_step else bit >> 3) + (bit & 7) + 4 * (not is_step)
 
 
 @kernel
@@ -189,7 +187,7 @@ def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
 
 @kernel
 def write_mask(tables: Tables, state: Bytes, out: Flags) -> None:
-    _spread_cells(state, DOORS + tables.width, tables.cells, 0, out)
-    token, steps = state[TOKENS + state[MOVER]], state[STEPS]
+    _spread_cells(state, signed(tables.swings_at), tables.cells, 0, out)
+    token, steps = state[TOKENS + state[MOVER]], state[tables.steps_at]
     for side in range(4):
         out[KINDS * token + side] = steps >> side & 1

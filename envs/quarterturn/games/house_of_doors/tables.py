@@ -36,11 +36,12 @@ def _blank() -> Tables:
         players=np.int64,
         num_actions=np.int64,
         cells=np.int64,
-        width=np.int64,  # the cells, rounded up to whole words
+        swings_at=np.uint8,
+        steps_at=np.uint8,
         edges=np.int64,
         doors=np.int64,  # in a random start
         random_start=np.bool_,
-        start=(np.uint8, DOORS + 2 * _CELLS),
+        start=(np.uint8, DOORS + 2 * _CELLS + 8),
         pushes=(np.uint8, 16),  # [a token's exits]: the swings that can push it
         neighbour=(np.uint8, (_CELLS, 4)),  # [cell, side]; at the rim, the cell itself
         far_side=(np.uint8, (_CELLS, 4)),  # [cell, side]: that edge's bit in the neighbour; at the rim, 0
@@ -58,7 +59,9 @@ def _blank() -> Tables:
 def build_tables(size: int, push: str) -> Tables:
     """All but the start."""
     tables, cells = _blank(), size * size
-    tables.players, tables.num_actions, tables.cells, tables.width = 2, cells * KINDS, cells, -(-cells // 8) * 8
+    tables.players, tables.num_actions, tables.cells = 2, cells * KINDS, cells
+    width = -(-cells // 8) * 8  # whole words
+    tables.swings_at, tables.steps_at = DOORS + width, DOORS + 2 * width
     tables.pushes[:] = [
         sum(1 << kind - 4 for kind in range(4, KINDS) if exits >> way_out(kind, push) & 1) for exits in range(16)
     ]

@@ -67,7 +67,7 @@ def _point(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
 def turn_next(tables: Tables, state: Bytes, cell: int, direction: int) -> tuple[int, int]:
     """Turn the arrow that this one faces. Gives its cell and new direction: NO_ARROW where the chain ends."""
     faced = tables.neighbour[cell, direction]
-    turned = tables.clockwise[state[tables.byte_of[faced, 0]]]
+    turned = tables.clockwise[state[tables.faced_byte[cell, direction]]]
     if turned != NO_ARROW:
         _point(tables, state, faced, turned)
     return faced, turned
@@ -131,7 +131,7 @@ def count_actions(tables: Tables, state: Bytes) -> int:
 @kernel
 def nth_action(tables: Tables, state: Bytes, n: int) -> int:
     nth_empty, facing = _split(tables, n)
-    cell = nth_bit_from(state, EMPTY_CELLS, nth_empty)
+    cell = nth_bit_from(state, signed(EMPTY_CELLS), signed(tables.view_at[0]), nth_empty)
     return signed(tables.first_action[state[MOVER], cell]) + facing
 
 

@@ -31,6 +31,7 @@ def _blank() -> Tables:
         clockwise=(np.uint8, 256),  # [byte in seat 0's view]: the arrow's next direction
         neighbour=(np.uint16, (_CELLS, 8)),  # [cell, direction]
         byte_of=(np.uint16, (_CELLS, 8)),  # [cell, seat]
+        faced_byte=(np.uint16, (_CELLS, 8)),  # byte_of[neighbour, 0]: one look-up less in each link of a chain
         first_action=(np.uint16, (MAX_PLAYERS, _CELLS)),  # [seat, cell]
         cell_at=(np.uint16, (MAX_PLAYERS, _SQUARES)),  # [seat, square]
         start=(np.uint8, EMPTY_CELLS + _CELLS + MAX_PLAYERS * _SQUARES),
@@ -75,6 +76,7 @@ def build_tables(board: Board, seats: list[int], pays_margin: bool) -> tuple[Tab
             word = np.packbits(np.resize(bits, 64), bitorder="little")  # repeated, to cover several cells
             tables.backdrop[seat, mover] = word.view(np.int64)[0]
 
+    tables.faced_byte[:cells] = tables.byte_of[tables.neighbour[:cells], 0]
     tables.start[CELLS_LEFT:EMPTY_CELLS].view(np.int64)[0] = cells
     tables.start[EMPTY_CELLS:][: -(-cells // 8)] = np.packbits(np.ones(cells, np.uint8), bitorder="little")
     tables.start[tables.byte_of[:cells, :players]] = 1 << directions
