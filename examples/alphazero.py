@@ -17,6 +17,8 @@ from selfplay.settings import RunSettings, run_from_command_line, setting
 @dataclass(frozen=True)
 class Settings(RunSettings):
     simulations: int = setting(16, "for each move", least=1)
+    value_scale: float = setting(0.3, "how much the search trusts values over priors", least=0.001)
+    random_moves: float = setting(0.0, "share of moves played at random, to learn from all sorts of positions", most=1)
     window: int = setting(16, "how many of the latest rollouts are learnt from", least=1)
     reuse: int = setting(3, "how often a sample is learnt from, on average", least=1)
 
@@ -33,11 +35,16 @@ def augment(samples: Samples, game: qt.Game, random: np.random.Generator) -> Non
 
 def train(settings: Settings) -> Run:
     run = Run(settings)
+    games = run.selfplay.batch
     recent: deque[Samples] = deque(maxlen=settings.window)
 
     def decide(_: qt.Step) -> tuple[Array, Array, Array]:
         seed = int(run.random.integers(2**63))
-        return qt.search(run.selfplay.batch, run.network.evaluate, settings.simulations, seed, explore=True)
+        found = qt.search(games, run.network.evaluate, settings.simulations, seed, value_scale=settings.value_scale)
+        if settings.random_moves:
+            strays = run.random.random(settings.games) < settings.random_moves
+            found.actions[strays] = games.random_actions()[strays]
+        return found
 
     def iteration() -> dict[str, float]:
         fresh = run.selfplay.collect(settings.horizon, decide, run.network.evaluate, settings.discount, settings.trace)
@@ -47,7 +54,8 @@ def train(settings: Settings) -> Run:
         for minibatch in run.minibatches(samples, settings.reuse * len(fresh.actions)):
             observations, masks, _, improved_policy, searched_values, returns = minibatch
             log_policy, values = run.model(observations, masks)
-            target = (searched_values + returns) / 2  # the search is steadier, the game's course less biased
+            # The search's value is steadier, and the game's course less biased, unless random moves have bent it.
+            target = searched_values if settings.random_moves else (searched_values + returns) / 2
             policy_loss = -(improved_policy * log_policy).sum(dim=1).mean()
             value_loss = (values - target).square().mean() / (target.square().mean() + 1e-4)
             run.descend(policy_loss + value_loss)

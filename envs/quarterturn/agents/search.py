@@ -13,12 +13,13 @@ from quarterturn.agents.base import Agent
 from quarterturn.core.arrays import Array, Bytes, Flags, Integers
 from quarterturn.core.batch import Batch, board_dtype, views
 from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import QuarterturnError, quote, whole_number
+from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import Game, State
 
 Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
 
 MAX_SIMULATIONS = 50_000
+VALUE_SCALE = 0.3
 CANDIDATES = 16  # root actions that enter the halving
 _FOREST_BYTES = 2**28  # more games than fit are searched in parts
 _LEAST_PRIOR = 1e-9  # keeps every legal action within reach
@@ -69,9 +70,15 @@ def _halving_schedule(simulations: int) -> Integers:
     return schedule
 
 
-def _search_part(
-    game: Game, roots: Bytes, noise: Array, simulations: int, judge: Callable[[Bytes], tuple[Array, Array]]
-) -> Found:
+class Plan(NamedTuple):
+    evaluator: Evaluator
+    dtype: DTypeLike
+    simulations: int
+    value_scale: float = VALUE_SCALE
+
+
+def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
+    simulations = plan.simulations
     count, tables = len(roots), game.definition.tables
     shape = count, simulations + 1
     forest = kernels.Forest(
@@ -82,10 +89,11 @@ def _search_part(
         totals=np.zeros((*shape, game.players)),
         sizes=np.ones(count, np.int64),
         noise=noise,
+        value_scale=plan.value_scale,
     )
 
     def expand(games: Integers, leaves: Integers) -> None:
-        forest.untried[games, leaves], values = judge(forest.states[games, leaves])
+        forest.untried[games, leaves], values = evaluate(game, forest.states[games, leaves], plan.evaluator, plan.dtype)
         game.compiled(kernels.absorb)(tables, forest, games, leaves, values)
 
     forest.states[:, kernels.ROOT] = roots
@@ -104,13 +112,10 @@ def _search_part(
     return found
 
 
-def search_rows(
-    game: Game, roots: Bytes, evaluator: Evaluator, dtype: DTypeLike, simulations: int, noise: Array
-) -> Found:
-    judge = functools.partial(evaluate, game, evaluator=evaluator, dtype=dtype)
-    part = max(1, _FOREST_BYTES // ((simulations + 1) * (4 * game.num_actions + roots.shape[1] + 128)))
+def _search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
+    part = max(1, _FOREST_BYTES // ((plan.simulations + 1) * (4 * game.num_actions + roots.shape[1] + 128)))
     parts = (slice(first, first + part) for first in range(0, len(roots), part))
-    found = [_search_part(game, roots[rows], noise[rows], simulations, judge) for rows in parts]
+    found = [_search_part(game, roots[rows], noise[rows], plan) for rows in parts]
     return Found(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -124,9 +129,14 @@ def search(
     simulations: int = 64,
     seed: int | None = None,
     explore: bool = True,
+    *,
     dtype: DTypeLike = "int8",
+    value_scale: float = VALUE_SCALE,
 ) -> Found:
-    """Search each position, and change none. With `explore` the actions are sampled, as self-play needs."""
+    """Search each position, and change none. With `explore` the actions are sampled, as self-play needs.
+
+    `value_scale` is how much the values that the search finds count against the priors.
+    """
     simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
     if not callable(evaluator):
         raise QuarterturnError(f"an evaluator is a function of (observations, masks), not {quote(evaluator)}")
@@ -138,7 +148,8 @@ def search(
     else:
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
     noise = _root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
-    return search_rows(game, roots, evaluator, board_dtype(dtype), simulations, noise)
+    plan = Plan(evaluator, board_dtype(dtype), simulations, positive_number("value_scale", value_scale, 1000))
+    return _search_rows(game, roots, noise, plan)
 
 
 class EvaluatorAgent(Agent):
@@ -146,14 +157,14 @@ class EvaluatorAgent(Agent):
 
     def __init__(self, name: str, seed: int | None, evaluator: Evaluator, simulations: int, dtype: DTypeLike) -> None:
         super().__init__(name, seed)
-        self._evaluator, self._simulations, self._dtype = evaluator, simulations, board_dtype(dtype)
+        self._plan = Plan(evaluator, board_dtype(dtype), simulations)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
         noise = _root_noise(self.random, game, len(states), explore=False)
         try:
-            if self._simulations:
-                return search_rows(game, states, self._evaluator, self._dtype, self._simulations, noise).actions
-            priors, _ = evaluate(game, states, self._evaluator, self._dtype)
+            if self._plan.simulations:
+                return _search_rows(game, states, noise, self._plan).actions
+            priors, _ = evaluate(game, states, self._plan.evaluator, self._plan.dtype)
         except EvaluatorError as error:
             raise self.error(error) from None
         actions: Integers = np.argmax(priors * np.exp(noise), axis=1)

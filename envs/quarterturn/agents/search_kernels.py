@@ -15,7 +15,7 @@ from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, payoff, play
 
 ROOT = NONE = 0  # the root is nobody's child, so its number also ends a list of children
-VISIT_OFFSET, VALUE_SCALE = 50, 0.1  # the paper's c_visit and c_scale, for values stretched to 0..1
+VISIT_OFFSET = 50  # the paper's c_visit
 
 NODE = np.dtype(
     [(name, np.int32) for name in ("parent", "child", "sibling", "action", "visits")]
@@ -32,6 +32,7 @@ class Forest(NamedTuple):
     totals: Array  # games x nodes x seats: summed over the visits
     sizes: Integers  # the nodes in each tree
     noise: Array  # games x actions: Gumbel noise at the root
+    value_scale: float  # the paper's c_scale, for values stretched to 0..1
 
 
 @kernel
@@ -65,7 +66,7 @@ def _weigh(forest: Forest, game: int, node: int) -> float:
         value = nodes[child].gain = _mean(forest, game, child, seat)
         low, high, most = min(low, value), max(high, value), max(most, nodes[child].visits)
         child = nodes[child].sibling
-    scale = (VISIT_OFFSET + most) * VALUE_SCALE / max(high - low, 1e-6)
+    scale = (VISIT_OFFSET + most) * forest.value_scale / max(high - low, 1e-6)
 
     factor = math.exp(max(scale * (rest - high), -300.0))
     total, child = 0.0, signed(nodes[node].child)

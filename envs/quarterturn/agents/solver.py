@@ -4,7 +4,6 @@ import contextlib
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from numbers import Real
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from quarterturn.agents.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, N
 from quarterturn.agents.base import Agent
 from quarterturn.agents.interrupt import run_interruptibly
 from quarterturn.core.arrays import Bytes, Integers
-from quarterturn.core.errors import OptionError, QuarterturnError, quote, whole_number
+from quarterturn.core.errors import OptionError, QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import MID_TURN, PHASE
 
@@ -159,8 +158,8 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
     if not isinstance(state, State):
         raise QuarterturnError(f"solve takes a State, such as game.start(), not {quote(state)}")
     depth = MAX_DEPTH if turns is None else 2 * whole_number("turns", turns, 1, MAX_DEPTH // 2)
-    if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
-        raise OptionError(f"seconds must be a number above 0, not {quote(seconds)}")
+    if seconds is not None:
+        positive_number("seconds", seconds, 10**9)
     megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
     if state.game.definition.max_cycles is None:
         lines = survey(state.game, state.array(), depth)[0]

@@ -8,6 +8,8 @@ from collections.abc import Collection
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 _BRIEF = reprlib.Repr()  # it reads only the start of a long list
 _BRIEF.maxlevel, _BRIEF.maxother, _BRIEF.maxtuple, _BRIEF.maxlist = 3, 64, 12, 12
 
@@ -69,6 +71,12 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
         raise OptionError(f"{name} must be a whole number {span}, not {quote(value)}")
     return number
+
+
+def positive_number(name: str, value: object, high: float) -> float:
+    if not isinstance(value, int | float | np.integer | np.floating) or not 0 < value <= high:
+        raise OptionError(f"{name} must be a number above 0 and up to {high:,}, not {quote(value)}")
+    return float(value)
 
 
 def require(module: str, extra: str) -> ModuleType:
