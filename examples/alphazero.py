@@ -17,7 +17,7 @@ from selfplay.settings import RunSettings, run_from_command_line, setting
 @dataclass(frozen=True)
 class Settings(RunSettings):
     simulations: int = setting(16, "for each move", least=1)
-    value_scale: float = setting(0.3, "how much the search trusts values over priors", least=0.001)
+    value_scale: float = setting(0.1, "how much the search trusts values over priors", least=0.001)
     random_moves: float = setting(0.0, "share of moves played at random, to learn from all sorts of positions", most=1)
     window: int = setting(16, "how many of the latest rollouts are learnt from", least=1)
     reuse: int = setting(3, "how often a sample is learnt from, on average", least=1)
@@ -34,7 +34,7 @@ def augment(samples: Samples, game: qt.Game, random: np.random.Generator) -> Non
 
 
 def train(settings: Settings) -> Run:
-    run = Run(settings)
+    run = Run("AlphaZero", settings)
     games = run.selfplay.batch
     recent: deque[Samples] = deque(maxlen=settings.window)
 

@@ -29,7 +29,7 @@ class Settings(RunSettings):
 
 
 def train(settings: Settings) -> Run:
-    run = Run(settings)
+    run = Run("PPO", settings)
     earlier = copy.deepcopy(run.network).requires_grad_(False)
 
     def decide(step: qt.Step) -> tuple[Array, Array, Array]:

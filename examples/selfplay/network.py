@@ -54,4 +54,8 @@ class Network(nn.Module):
         """The network as a quarterturn evaluator."""
         inputs = (torch.as_tensor(array, device=self.value.weight.device) for array in (observations, masks))
         log_policy, values = self(*inputs)
+        if not (log_policy.sum() + values.sum()).isfinite():
+            raise qt.QuarterturnError(
+                "training diverged: the network's outputs are not finite; lower the learning rate"
+            )
         return log_policy.exp().cpu().numpy(), values.cpu().numpy()

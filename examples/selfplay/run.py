@@ -26,7 +26,7 @@ from selfplay.settings import RunSettings
 class Run:
     """Under `torchrun` each process has its own games and the same weights, and only rank 0 writes."""
 
-    def __init__(self, settings: RunSettings) -> None:
+    def __init__(self, algorithm: str, settings: RunSettings) -> None:
         self.settings, self.folder = settings, Path(settings.out)
         self.game = qt.game(settings.game, **settings.options)
         self.device = _device(settings.device)
@@ -42,7 +42,7 @@ class Run:
         self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
         self.steps, self.seconds = 0, 0.0
         self.history: list[dict[str, float]] = []
-        self._identity = f"{self.game} with {settings.blocks} blocks of {settings.channels} channels"
+        self._identity = f"{algorithm} on {self.game} with {settings.blocks} blocks of {settings.channels} channels"
         self._resume()
         # Gradients that go through `model` are averaged over the processes.
         self.model = nn.parallel.DistributedDataParallel(self.network) if self.is_shared else self.network
@@ -74,7 +74,9 @@ class Run:
             interrupted = stack.enter_context(_deferred_interrupt())
             log = stack.enter_context(SummaryWriter(self.folder, purge_step=self.steps + 1)) if self.rank == 0 else None
             bar = stack.enter_context(Progress(console=Console(stderr=True), disable=self.rank > 0))
-            task = bar.add_task("training", total=1)
+            task = bar.add_task("training", total=1, completed=self.progress)
+            if log and self.progress == 1:
+                print("This run is already complete; more --minutes or --steps would extend it.")
             if log and not self.history:
                 self._evaluate(log)
             while self.progress < 1:
@@ -89,6 +91,7 @@ class Run:
                         log.add_scalar(f"train/{name}", value, self.steps)
                     if int(self.progress * settings.evaluations) > int(before * settings.evaluations):
                         self._evaluate(log)
+                        self._save()
                     elif stop:
                         self._save()
                 if stop:
@@ -102,7 +105,6 @@ class Run:
         self.history.append({"steps": self.steps, "seconds": self.seconds, **results})
         for name, value in results.items():
             log.add_scalar(f"evaluation/{name}", value, self.steps)
-        self._save()
         figures = "  ".join(f"{name} {value:.3f}" for name, value in results.items())
         print(f"{self.steps:>11,} actions {self.seconds:6.0f} s  {figures}", flush=True)
 

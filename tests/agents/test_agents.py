@@ -151,6 +151,7 @@ def test_an_agent_that_does_not_fit_the_game_says_so(name, game, message):
         (lambda masks: masks, "shape"),
         (lambda masks: masks.argmax(axis=1) + 0.5, "float64"),
         (lambda masks: None, "shape"),
+        (lambda masks: (masks.argmax(axis=1), None), "not a tuple"),
     ],
 )
 def test_a_policys_bad_answer_names_it(answer, message):

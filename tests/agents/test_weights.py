@@ -38,7 +38,7 @@ def test_saved_weights_play_with_and_without_search(tmp_path):
     qt.save_weights(path, GAME, parameters(GAME))
     state = GAME.parse("b2N")
     priors, _ = qt.load_weights(path)(state.observation()[None], state.action_mask()[None])
-    assert qt.agent(path).act(state) == priors.argmax()
+    assert qt.agent(path).act(state) == qt.agent(qt.load_weights(path)).act(state) == priors.argmax()
     assert qt.agent(f"{path}:30", seed=0).act(state) == qt.agent(qt.load_weights(path), 0, simulations=30).act(state)
 
 
@@ -62,6 +62,10 @@ def test_another_reward_or_start_is_fine(tmp_path):
 def test_weights_for_another_game_are_refused(game, message):
     with pytest.raises(qt.QuarterturnError, match=f"these weights are for {message}"):
         qt.agent(SAMPLE).act(game.start())
+    with pytest.raises(qt.QuarterturnError, match=message):
+        qt.agent(qt.load_weights(SAMPLE)).act(game.start())
+    with pytest.raises(qt.QuarterturnError, match=message):
+        qt.search([game.start()], qt.load_weights(SAMPLE))
 
 
 def test_damage_is_reported_or_harmless(tmp_path):

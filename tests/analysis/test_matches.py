@@ -50,7 +50,8 @@ def test_too_many_orders_give_a_balanced_sample(players):
 
 def test_an_opening_is_played_in_both_orders_and_counts_once():
     same, varied = (qt.match("turning_points", [first_legal, last_legal], 40, opening=n, board="4x4") for n in (0, 3))
-    assert len({game.record for game in same.games}) == 2
+    assert "only 2 of 40 games differ" in str(same)
+    assert "differ" not in str(varied)
     assert set(Counter(game.record.actions[:3] for game in varied.games).values()) == {2}
     assert (same.samples, varied.samples) == (40, 20)
     assert varied.intervals[0] == interval(varied.scores[0], 20)
@@ -80,6 +81,8 @@ def test_the_seed_decides_and_progress_adds_up():
         ({"games": 0}, "games must be"),
         ({"opening": 4}, "leaves nothing to play"),
         ({"seed": -1}, "seed must be"),
+        ({"progress": True}, "progress must be a function"),
+        ({"openings": 1}, "did you mean 'opening'"),
     ],
 )
 def test_bad_input(arguments, message):

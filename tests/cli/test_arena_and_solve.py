@@ -56,6 +56,21 @@ def test_a_users_policy_is_rated_and_recorded(run, tmp_path):
     assert all(record.result is not None for record in records)
 
 
+def test_ctrl_c_keeps_the_finished_matches_and_a_policys_prints_stay_out(run, tmp_path):
+    (tmp_path / "odd_policies.py").write_text(
+        "def chatty(boards, masks):\n    print('hello')\n    assert boards.dtype == 'float32'\n"
+        "    return masks.argmax(axis=1)\n"
+        "def impatient(boards, masks):\n    raise KeyboardInterrupt\n"
+    )
+    agents = "odd_policies:chatty random odd_policies:impatient"
+    report = json.loads(
+        run("arena turning_points", agents, "--games 4 --dtype float32 --json --record g.txt", status=130)
+    )
+    assert (report["games"], len(report["agents"])) == (4, 2)
+    text = (tmp_path / "g.txt").read_text()
+    assert (text.count("game: "), text.count("# player_0 is random, player_1 is odd_policies:chatty\n")) == (4, 2)
+
+
 def test_a_failed_arena_keeps_the_old_record_file(run, tmp_path):
     (tmp_path / "g.txt").write_text("kept")
     assert "agent 'perfect'" in run("arena turning_points perfect random --record g.txt", status=2)

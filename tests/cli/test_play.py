@@ -6,6 +6,7 @@ import re
 import signal
 import socket
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -43,6 +44,14 @@ def test_two_people_play_a_whole_game_and_save_it(play):
     assert "'zz' is not an arrow" in output
     assert output.count("The game is over.") == output.count("game over: won by player_0") == 1
     assert next(qt.read_records("My Game.txt")).moves == ("b1E", "a1N", "a2S", "b2W")
+
+
+def test_save_replaces_only_its_own_file(play):
+    Path("mine.py").write_text("kept")
+    _, output, _ = play("--terminal --opponent human", "save mine.py", "save g.txt", "a1N", "save g.txt")
+    assert "'mine.py' already exists" in output
+    assert Path("mine.py").read_text() == "kept"
+    assert next(qt.read_records("g.txt")).moves == ("a1N",)
 
 
 def test_undo_goes_back_to_the_persons_own_move(play):

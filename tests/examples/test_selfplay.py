@@ -119,6 +119,17 @@ def test_a_seed_repeats_a_run_of_any_game(name, game, options, tmp_path):
     assert stems[0] == stems[1] != stems[2]
 
 
+@needs_training
+@pytest.mark.slow
+def test_a_diverged_run_says_so_and_leaves_the_folder_free(tmp_path):
+    import selfplay_ppo
+
+    settings = selfplay_ppo.Settings(options={"board": "3x3"}, out=str(tmp_path), steps=9999, learning_rate=1e9, **TINY)
+    with pytest.raises(qt.QuarterturnError, match="diverged"):
+        selfplay_ppo.train(settings)
+    assert not (tmp_path / "checkpoint.pt").exists()
+
+
 def flags(folder, **more):
     settings = {**TINY, "board": "3x3", "out": folder, **more}
     return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
@@ -148,6 +159,9 @@ def test_a_stopped_run_resumes(name, stop, tmp_path):
         trainer.train(trainer.Settings(**shared))
     with pytest.raises(qt.OptionError, match="8 channels, not"):
         trainer.train(trainer.Settings(**shared | {"channels": 4}, resume=True))
+    other = __import__(next(other for other in TRAINERS if other != name))
+    with pytest.raises(qt.OptionError, match=r"is for (PPO|AlphaZero) on"):
+        other.train(other.Settings(**shared, resume=True))
     run = trainer.train(trainer.Settings(**shared, resume=True, learning_rate=0))
     assert run.history[:-1] == before["history"]
     assert run.steps == before["steps"] + 128

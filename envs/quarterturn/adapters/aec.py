@@ -273,4 +273,4 @@ def env(
 ) -> GameEnv:
     """A PettingZoo AEC environment for a game."""
     kind = WatchedEnv if isinstance(render_mode, str) and render_mode == "human" else GameEnv
-    return kind(registry.game(game, **options), render_mode, dtype, max_cycles, illegal)
+    return kind(registry.game_for(env, game, options), render_mode, dtype, max_cycles, illegal)

@@ -99,7 +99,7 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         illegal: str = "lose",
         **options: Any,
     ) -> None:
-        game = registry.game(game, **options)
+        game = registry.game_for(LearnerEnv.__init__, game, options)
         self._learner, self._flat = _Recorder(game, 1, opponent, seat, dtype, max_cycles, illegal), flat
         self.observation_space = learner_space(game, self._learner.dtype, flat)
         self.action_space = Discrete(game.num_actions)
@@ -181,7 +181,7 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         threads: int = 1,
         **options: Any,
     ) -> None:
-        game = registry.game(game, **options)
+        game = registry.game_for(LearnerVectorEnv.__init__, game, options)
         self._learner, self._flat = Learner(game, num_envs, opponent, seat, dtype, max_cycles, illegal, threads), flat
         self.num_envs = self._learner.size
         self.single_observation_space = learner_space(game, self._learner.dtype, flat)

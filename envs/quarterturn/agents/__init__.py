@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from quarterturn.agents import mcts, search
 from quarterturn.agents.alphabeta import MAX_DEPTH, AlphaBetaAgent
 from quarterturn.agents.base import Agent, Policy, PolicyAgent, RandomAgent
+from quarterturn.agents.network import Network
 from quarterturn.agents.solver import PerfectAgent
 from quarterturn.agents.weights import BaselineAgent, NetworkAgent, load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
@@ -36,9 +37,11 @@ def agent(
     if not callable(spec):
         raise OptionError(f"an agent is a name, a weight file or a function, not {quote(spec)}")
     name = getattr(spec, "__name__", type(spec).__name__)
-    if simulations is None:
+    if simulations is None and not isinstance(spec, Network):
         return PolicyAgent(name, seed, spec, dtype)
-    simulations = whole_number(f"agent {quote(name)}: simulations", simulations, 0, search.MAX_SIMULATIONS)
+    simulations = whole_number(f"agent {quote(name)}: simulations", simulations or 0, 0, search.MAX_SIMULATIONS)
+    if isinstance(spec, Network):
+        return NetworkAgent(name, seed, spec, simulations)
     return search.EvaluatorAgent(name, seed, spec, simulations, dtype)
 
 

@@ -72,6 +72,8 @@ class PolicyAgent(Agent):
     def choose(self, game: Game, states: Bytes) -> Integers:
         observations, masks = views(game, states)
         answer = self._policy(observations.astype(self._dtype, copy=False), masks)
+        if isinstance(answer, tuple) and answer and np.ndim(answer[0]):
+            raise self.error("a policy returns only its actions, not a tuple; an evaluator needs simulations=")
         try:
             actions = one_per_row("a policy's actions", answer, len(states))
             check_actions(game, states, actions, np.ones(len(states), np.bool_))

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from quarterturn.core.arrays import Array, Flags
+from quarterturn.core.errors import quote
 from quarterturn.core.game import Game
 
 _CELLS_AT_ONCE = 2048  # keeps a convolution's unfolded input in the processor's cache
@@ -57,6 +58,20 @@ class Network:
         logits = np.where(masks, logits, -np.inf)
         priors = np.exp(logits - logits.max(axis=1, keepdims=True))
         return priors / priors.sum(axis=1, keepdims=True), values
+
+    def differences(self, game: Game) -> list[tuple[str, str]]:
+        """What matters to the weights and differs: as it was in training, and as it is in this game."""
+        trained = self.game
+        if (trained.name, trained.version) != (game.name, game.version):
+            return [(f"{trained.name}_v{trained.version}", f"{game.name}_v{game.version}")]
+        return [
+            (f"{name}={quote(value)}", quote(game.options[name]))
+            for name, value in trained.options.items()
+            if name not in trained.definition.free_options and value != game.options[name]
+        ]
+
+    def why_not(self, game: Game) -> str | None:
+        return next((f"these weights are for {then}, not {now}" for then, now in self.differences(game)), None)
 
     def _forward(self, observations: Array) -> tuple[Array, Array]:
         x = _relu(self._convolve("stem", observations))

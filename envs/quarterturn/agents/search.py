@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 
 from quarterturn.agents import search_kernels as kernels
 from quarterturn.agents.base import Agent
+from quarterturn.agents.network import Network
 from quarterturn.core.arrays import Array, Bytes, Flags, Integers
 from quarterturn.core.batch import Batch, board_dtype, views
 from quarterturn.core.chance import check_seed
@@ -19,7 +20,7 @@ from quarterturn.core.game import Game, State
 Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
 
 MAX_SIMULATIONS = 50_000
-VALUE_SCALE = 0.3
+PLAYING_VALUE_SCALE = 0.3  # more than suits training, where it would turn the noise in young values into targets
 CANDIDATES = 16  # root actions that enter the halving
 _FOREST_BYTES = 2**28  # more games than fit are searched in parts
 _LEAST_PRIOR = 1e-9  # keeps every legal action within reach
@@ -74,7 +75,7 @@ class Plan(NamedTuple):
     evaluator: Evaluator
     dtype: DTypeLike
     simulations: int
-    value_scale: float = VALUE_SCALE
+    value_scale: float
 
 
 def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
@@ -131,7 +132,7 @@ def search(
     explore: bool = True,
     *,
     dtype: DTypeLike = "int8",
-    value_scale: float = VALUE_SCALE,
+    value_scale: float = 0.1,
 ) -> Found:
     """Search each position, and change none. With `explore` the actions are sampled, as self-play needs.
 
@@ -147,6 +148,8 @@ def search(
         roots = np.stack([game.playable(state).array() for state in positions])
     else:
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
+    if isinstance(evaluator, Network) and (cause := evaluator.why_not(game)):
+        raise QuarterturnError(cause)
     noise = _root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
     plan = Plan(evaluator, board_dtype(dtype), simulations, positive_number("value_scale", value_scale, 1000))
     return _search_rows(game, roots, noise, plan)
@@ -157,7 +160,7 @@ class EvaluatorAgent(Agent):
 
     def __init__(self, name: str, seed: int | None, evaluator: Evaluator, simulations: int, dtype: DTypeLike) -> None:
         super().__init__(name, seed)
-        self._plan = Plan(evaluator, board_dtype(dtype), simulations)
+        self._plan = Plan(evaluator, board_dtype(dtype), simulations, PLAYING_VALUE_SCALE)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
         noise = _root_noise(self.random, game, len(states), explore=False)

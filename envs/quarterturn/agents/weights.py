@@ -88,28 +88,18 @@ def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
             raise QuarterturnError(f"{name} must hold finite floating-point numbers")
 
 
-def _differences(trained: Game, played: Game) -> list[str]:
-    if (trained.name, trained.version) != (played.name, played.version):
-        return [f"{trained.name}_v{trained.version}, not {played.name}_v{played.version}"]
-    return [
-        f"{name}={quote(value)}, not {quote(played.options[name])}"
-        for name, value in trained.options.items()
-        if name not in trained.definition.free_options and value != played.options[name]
-    ]
-
-
 class NetworkAgent(EvaluatorAgent):
     def __init__(self, name: str, seed: int | None, network: Network, simulations: int) -> None:
         super().__init__(name, seed, network, simulations, "int8")
-        self._trained_on = network.game
+        self._network = network
 
     def check(self, game: Game) -> None:
-        if differences := _differences(self._trained_on, game):
-            raise self.error(f"these weights are for {differences[0]}")
+        if cause := self._network.why_not(game):
+            raise self.error(cause)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
         # The network's values are in the rewards that it was trained on, so the search uses those.
-        return super().choose(self._trained_on, states)
+        return super().choose(self._network.game, states)
 
 
 @functools.cache
@@ -136,7 +126,7 @@ class BaselineAgent(Agent):
     def _network(self, game: Game) -> Network:
         shipped = _baselines(type(game.definition))
         for network in shipped:
-            if not _differences(network.game, game):
+            if not network.why_not(game):
                 return network
-        others = " and for ".join(_differences(network.game, game)[0].partition(", not")[0] for network in shipped)
+        others = " and for ".join(network.differences(game)[0][0] for network in shipped)
         raise self.error(f"none ships for {game}" + (f", only for {others}" if others else "") + "; use mcts:N")

@@ -60,7 +60,7 @@ def grade(
     **options: Any,
 ) -> Grade:
     """Grade a policy, or any agent, against the solver. The positions depend on the game and the seed alone."""
-    game = registry.game(game, **options)
+    game = registry.game_for(grade, game, options)
     player = agent(policy, whole_number("seed", seed, 0), dtype=dtype)
     player.check(game)
     exam = _exam(game, whole_number("positions", positions, 1, MAX_POSITIONS), seed)

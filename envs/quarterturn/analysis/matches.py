@@ -45,10 +45,24 @@ class Match:
     truncated: int
     games: tuple[PlayedGame, ...] = field(repr=False)
 
+    @property
+    def distinct(self) -> int:
+        """How many of the games differ. Deterministic agents play the same ones again and again."""
+        return len({(game.seating, game.record) for game in self.games})
+
+    @property
+    def warning(self) -> str | None:
+        if 2 * self.distinct > len(self.games):
+            return None
+        return (
+            f"only {self.distinct:,} of {len(self.games):,} games differ, so the intervals say little; add an opening"
+        )
+
     def __str__(self) -> str:
         rows = zip(self.agents, self.scores, self.intervals, strict=True)
         lines = [f"{name}: {score:.3f} ({low:.3f} to {high:.3f})" for name, score, (low, high) in rows]
-        return "\n".join([*lines, f"{len(self.games):,} games, {self.truncated:,} truncated; 95% intervals"])
+        lines.append(f"{len(self.games):,} games, {self.truncated:,} truncated; 95% intervals")
+        return "\n".join(filter(None, [*lines, self.warning]))
 
 
 def plan(players: int, games: int) -> tuple[Integers, int]:
@@ -83,9 +97,11 @@ def match(
 
     Each round opens with the same `opening` random actions. `progress` is told how many more games have ended.
     """
-    game = registry.game(game, **options)
+    game = registry.game_for(match, game, options)
     if isinstance(agents, str) or not isinstance(agents, Sequence) or len(agents) != game.players:
         raise OptionError(f"a match needs a list of {game.players} agents, one for each seat, not {quote(agents)}")
+    if progress is not None and not callable(progress):
+        raise OptionError(f"progress must be a function of how many more games have ended, not {quote(progress)}")
     random = np.random.default_rng(check_seed(seed))
     players = [agent(spec, int(random.integers(2**63)), dtype=dtype) for spec in agents]
     for player in players:

@@ -6,6 +6,8 @@ import os
 import re
 import sys
 
+from numpy.typing import DTypeLike
+
 from quarterturn.agents import FORMS, agent
 from quarterturn.agents.base import Agent
 from quarterturn.core.errors import OptionError, quote
@@ -14,7 +16,7 @@ AGENT_HELP = f"{', '.join(FORMS)} or module:function"
 _BUILT_IN = {form.partition(":")[0] for form in FORMS}
 
 
-def command_line_agent(text: str, seed: int | None) -> Agent:
+def command_line_agent(text: str, seed: int | None, dtype: DTypeLike = "int8") -> Agent:
     """This imports code, so it is only for what the user typed as an argument."""
     named = re.fullmatch(r"(\w[\w.]*):([^\W\d][\w.]*)", text)
     if not named or named[1] in _BUILT_IN or named[1].lower().endswith(".npz"):
@@ -27,6 +29,6 @@ def command_line_agent(text: str, seed: int | None) -> Agent:
         raise OptionError(f"agent {quote(text)} could not be loaded: {error}") from None
     if not (callable(policy) or isinstance(policy, Agent)):
         raise OptionError(f"agent {quote(text)} is not a function of (observations, masks), but {quote(policy)}")
-    player = agent(policy, seed)
+    player = agent(policy, seed, dtype=dtype)
     player.name = text
     return player

@@ -221,4 +221,4 @@ def batch(
     **options: Any,
 ) -> Batch:
     """`size` games that step together. Results depend on the seed, never on `threads`."""
-    return Batch(registry.game(game, **options), size, seed, threads, dtype, max_cycles)
+    return Batch(registry.game_for(batch, game, options), size, seed, threads, dtype, max_cycles)

@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import inspect
 import re
 import warnings
 from collections.abc import Callable, Mapping
@@ -84,6 +85,19 @@ def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> 
         given = ", ".join(options) or "version"
         raise OptionError(f"a Game already has its options; pass its name to set {given}")
     return name
+
+
+def game_for(caller: Callable[..., object], name: str | Game, options: Mapping[str, Any]) -> Game:
+    """`game`, for a function that passes its spare keywords on. A misspelt one may have been meant for it."""
+    if options:
+        version = options.get("version")
+        definition = type(name.definition) if isinstance(name, Game) else find(name, version or 0)
+        settings = [key for key, own in inspect.signature(caller).parameters.items() if own.default is not own.empty]
+        known = [*inspect.signature(definition).parameters, *settings]
+        for key in options:
+            if key not in (*known, "version"):
+                raise unknown(f"{definition.name} option", key, known)
+    return game(name, **options)
 
 
 def game_from_text(name: str, options: Mapping[str, str]) -> Game:

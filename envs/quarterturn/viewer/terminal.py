@@ -1,5 +1,6 @@
 """A game in the terminal."""
 
+import os
 from collections.abc import Sequence
 
 from quarterturn.core.errors import QuarterturnError, quote
@@ -16,6 +17,7 @@ class TerminalGame:
     def __init__(self, start: State, seats: Sequence[str], opponents: Opponents) -> None:
         self._seats, self._opponents = seats, opponents
         self._states, self._actions = [start], list[int]()
+        self._saved: set[str] = set()
         self._turn_limit = NEVER if HUMAN in seats else start.game.turn_limit("default")  # people can just quit
 
     def run(self) -> None:
@@ -83,9 +85,13 @@ class TerminalGame:
         print(self._states[-1].diagram())
 
     def _save(self, path: str) -> None:
+        if os.path.lexists(path) and path not in self._saved:
+            print(f"{quote(path)} already exists; choose another name.")
+            return
         try:
             with atomic_write(path) as file:
                 file.write(str(Record(self._states[0], tuple(self._actions))).encode())
+            self._saved.add(path)
         except (OSError, ValueError) as error:
             print(f"{quote(path)} cannot be written: {getattr(error, 'strerror', None) or error}")
         else:

@@ -2,18 +2,20 @@
 
 import contextlib
 import itertools
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from quarterturn.analysis.matches import Match, match, plan
+from quarterturn.analysis.matches import Match, PlayedGame, match, plan
 from quarterturn.analysis.statistics import elo, interval
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
-from quarterturn.cli.terminal import print_json, print_table, progress_bar
+from quarterturn.cli.terminal import print_json, print_table, printable, progress_bar
 from quarterturn.core import registry
+from quarterturn.core.batch import board_dtype
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.files import atomic_write
 from quarterturn.core.game import MaxCycles
@@ -27,7 +29,10 @@ def command(
     games: Annotated[int, typer.Option(help="Games in each match, rounded up to whole rounds of seatings.")] = 400,
     opening: Annotated[int, typer.Option(help="Random actions that open each round.")] = 0,
     max_cycles: Annotated[int | None, typer.Option(help="Rounds of turns before a game is truncated.")] = None,
-    record: Annotated[Path | None, typer.Option(help="Write every game to this file.", dir_okay=False)] = None,
+    record: Annotated[
+        Path | None, typer.Option(help="Write every game to this file, replacing it.", dir_okay=False)
+    ] = None,
+    dtype: Annotated[str, typer.Option(help="Of the observations that a policy gets: int8 or float32.")] = "int8",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -37,28 +42,46 @@ def command(
         wanted = "at least 2" if rules.players == 2 else rules.players
         raise OptionError(f"a game for {rules.players} players needs {wanted} agents, not {len(agents)}")
     seeds = np.random.SeedSequence(whole_number("seed", seed, 0)).generate_state(len(agents)).tolist()
-    players = [command_line_agent(text, own) for text, own in zip(agents, seeds, strict=True)]
+    players = [command_line_agent(text, own, board_dtype(dtype)) for text, own in zip(agents, seeds, strict=True)]
     for player in players:
         player.check(rules)
     groups = list(itertools.combinations(range(len(players)), rules.players))
     orders, rounds = plan(rules.players, games)
     cycles: MaxCycles = "default" if max_cycles is None else max_cycles
 
-    results = {}
+    results: dict[tuple[int, ...], Match] = {}
     with (
         atomic_write(record) if record else contextlib.nullcontext() as file,
         progress_bar("games", len(groups) * len(orders) * rounds) as advance,
+        contextlib.redirect_stdout(sys.stderr),  # what a policy prints is no part of the result
     ):
-        for number, group in enumerate(groups):
-            seated = [players[index] for index in group]
-            results[group] = match(rules, seated, games, seed + number, opening, max_cycles=cycles, progress=advance)
+        try:
+            for number, group in enumerate(groups):
+                seated = [players[index] for index in group]
+                results[group] = match(
+                    rules, seated, games, seed + number, opening, max_cycles=cycles, progress=advance
+                )
+        except KeyboardInterrupt:
+            if not results:
+                raise
+            print(f"Stopped after {len(results)} of {len(groups)} matches.")
+        for result in results.values():
+            if result.warning:
+                print(printable(f"{' against '.join(result.agents)}: {result.warning}"))
             if file:
-                file.writelines(f"{played.record}\n".encode() for played in results[group].games)
-    report = {"game": rules.name, "version": rules.version, "options": rules.options, **_standings(agents, results)}
+                file.writelines(_record_text(result, played).encode() for played in result.games)
+    names = agents[: max(map(max, results)) + 1]
+    report = {"game": rules.name, "version": rules.version, "options": rules.options, **_standings(names, results)}
     if as_json:
         print_json(report)
     else:
         _print_standings(report)
+    raise typer.Exit(0 if len(results) == len(groups) else 130)
+
+
+def _record_text(result: Match, played: PlayedGame) -> str:
+    seats = ", ".join(f"player_{seat} is {result.agents[index]}" for seat, index in enumerate(played.seating))
+    return f"# {printable(seats)}\n{played.record}\n"
 
 
 def _standings(names: list[str], results: dict[tuple[int, ...], Match]) -> dict[str, Any]:
@@ -78,11 +101,11 @@ def _standings(names: list[str], results: dict[tuple[int, ...], Match]) -> dict[
     games, truncated = np.sum([(len(result.games), result.truncated) for result in results.values()], axis=0).tolist()
     report: dict[str, Any] = {"games": games, "truncated": truncated, "agents": rows}
     if len(rows[0]["seat_scores"]) == 2:
-        scores, points = np.zeros((2, len(names), len(names)))
+        scores, points = np.full((len(names),) * 2, None), np.zeros((len(names),) * 2)
         for pair, result in results.items():
             scores[pair, pair[::-1]] = result.scores
             points[pair, pair[::-1]] = scores[pair, pair[::-1]] * len(result.games) + result.truncated / 2
-        report["cross_table"] = np.where(np.eye(len(names)), None, scores).tolist()  # type: ignore[call-overload]
+        report["cross_table"] = scores.tolist()
         for row, rating in zip(rows, elo(points), strict=True):
             row["elo"] = rating
     return report
