@@ -18,7 +18,7 @@ from selfplay.settings import RunSettings, run_from_command_line, setting
 class Settings(RunSettings):
     simulations: int = setting(16, "for each move", least=1)
     value_scale: float = setting(0.1, "how much the search trusts values over priors", least=0.001)
-    random_moves: float = setting(0.0, "share of moves played at random, to learn from all sorts of positions", most=1)
+    handicap: float = setting(0.0, "one seat in each game plays up to this share of its moves at random", most=1)
     window: int = setting(16, "how many of the latest rollouts are learnt from", least=1)
     reuse: int = setting(3, "how often a sample is learnt from, on average", least=1)
 
@@ -37,12 +37,15 @@ def train(settings: Settings) -> Run:
     run = Run("AlphaZero", settings)
     games = run.selfplay.batch
     recent: deque[Samples] = deque(maxlen=settings.window)
+    # Between equals nobody gets far ahead, so without a handicap the network never learns to keep a lead.
+    weak_seats = np.arange(settings.games) % run.game.players
+    handicaps = np.linspace(0, settings.handicap, settings.games)
 
-    def decide(_: qt.Step) -> tuple[Array, Array, Array]:
+    def decide(step: qt.Step) -> tuple[Array, Array, Array]:
         seed = int(run.random.integers(2**63))
         found = qt.search(games, run.network.evaluate, settings.simulations, seed, value_scale=settings.value_scale)
-        if settings.random_moves:
-            strays = run.random.random(settings.games) < settings.random_moves
+        if settings.handicap:
+            strays = (step.mover == weak_seats) & (run.random.random(settings.games) < handicaps)
             found.actions[strays] = games.random_actions()[strays]
         return found
 
@@ -55,7 +58,7 @@ def train(settings: Settings) -> Run:
             observations, masks, _, improved_policy, searched_values, returns = minibatch
             log_policy, values = run.model(observations, masks)
             # The search's value is steadier, and the game's course less biased, unless random moves have bent it.
-            target = searched_values if settings.random_moves else (searched_values + returns) / 2
+            target = searched_values if settings.handicap else (searched_values + returns) / 2
             policy_loss = -(improved_policy * log_policy).sum(dim=1).mean()
             value_loss = (values - target).square().mean() / (target.square().mean() + 1e-4)
             run.descend(policy_loss + value_loss)

@@ -1,7 +1,9 @@
 """The network that `quarterturn.save_weights` stores, in PyTorch. One network plays every seat."""
 
+from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
@@ -48,6 +50,16 @@ class Network(nn.Module):
         logits = self.policy(cells if self.per_cell else cells.flatten(1)).flatten(1)
         values = self.value(self.summary(cells.mean(dim=(1, 2))).relu())
         return logits.masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1), values
+
+    def load_weights(self, path: str, game: qt.Game) -> None:
+        qt.agent(Path(path)).act(game.start(0))  # refuses a damaged file, or one for another game
+        with np.load(path) as file:
+            parameters = {name: torch.as_tensor(file[name]) for name in file if name != "quarterturn"}
+        try:
+            self.load_state_dict(parameters)
+        except RuntimeError:
+            channels, blocks = len(parameters["stem.bias"]), sum(name.endswith("first.bias") for name in parameters)
+            raise qt.OptionError(f"{path} needs --channels {channels} --blocks {blocks}") from None
 
     @torch.inference_mode()
     def evaluate(self, observations: NDArray[Any], masks: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -39,6 +39,8 @@ class Run:
 
         self.network = Network(self.game, settings.channels, settings.blocks, settings.bfloat16).to(self.device)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if settings.weights:
+            self.network.load_weights(settings.weights, self.game)
         self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
         self.steps, self.seconds = 0, 0.0
         self.history: list[dict[str, float]] = []

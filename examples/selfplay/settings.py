@@ -21,6 +21,7 @@ class RunSettings:
     options: dict[str, Any] = field(default_factory=dict)
     out: str = setting("runs/latest", "folder for the checkpoint, the weights, the logs and the curve")
     resume: bool = setting(False, "carry on from the checkpoint in --out")
+    weights: str = setting("", "start from this weight file, which must have the same channels and blocks")
     minutes: float = setting(10.0, "how long to train, evaluation included", least=0.001)
     steps: int = setting(0, "train for this many actions instead, which makes a run repeatable")
     seed: int = setting(0, "seed for all that is random")

@@ -14,6 +14,7 @@ from tests.samples import every_game, walk
 
 needs_training = pytest.mark.extra("torch", "tensorboard", "matplotlib")
 TINY = {"channels": 8, "blocks": 1, "games": 32, "horizon": 4, "evaluations": 1, "evaluation_games": 4}
+SAMPLE_WEIGHTS = processes.ROOT / "tests" / "data" / "weights_v1.npz"
 TRAINERS = ["selfplay_ppo", "alphazero"]
 
 
@@ -128,6 +129,21 @@ def test_a_diverged_run_says_so_and_leaves_the_folder_free(tmp_path):
     with pytest.raises(qt.QuarterturnError, match="diverged"):
         selfplay_ppo.train(settings)
     assert not (tmp_path / "checkpoint.pt").exists()
+
+
+@needs_training
+@pytest.mark.slow
+def test_a_run_starts_from_weights_that_fit(tmp_path):
+    import alphazero
+
+    shared = {"options": {"board": "3x3"}, "weights": str(SAMPLE_WEIGHTS), "out": str(tmp_path), "steps": 128, **TINY}
+    with pytest.raises(qt.QuarterturnError, match="these weights are for board"):
+        alphazero.train(alphazero.Settings(**shared | {"options": {"board": "5x5"}}))
+    with pytest.raises(qt.OptionError, match="needs --channels 4 --blocks 1"):
+        alphazero.train(alphazero.Settings(**shared))
+    run = alphazero.train(alphazero.Settings(**shared | {"channels": 4}, learning_rate=0))
+    with np.load(SAMPLE_WEIGHTS) as file:
+        assert np.array_equal(run.network.stem.weight.detach(), file["stem.weight"])
 
 
 def flags(folder, **more):
