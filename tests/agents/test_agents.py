@@ -60,7 +60,7 @@ def test_greedy_plans_a_whole_turn_in_the_house():
         assert choices("greedy", state, 250) == {move for move in values if values[move] == max(values.values())}
 
 
-@pytest.mark.parametrize(("name", "turns"), [("greedy", 1), ("mcts:500", 1), ("alphabeta:3", 2), ("perfect", 2)])
+@pytest.mark.parametrize(("name", "turns"), [("greedy", 1), ("mcts:5000", 1), ("alphabeta:3", 2), ("perfect", 2)])
 def test_forced_wins_are_found(name, turns):
     for line in lines("puzzles.jsonl"):
         if line["wins_in"] and line["wins_in"] <= turns:

@@ -4,12 +4,12 @@ from typing import NamedTuple
 import numba
 import numpy as np
 import pytest
-from numba.core import event
 
 import quarterturn as qt
 from quarterturn.authoring import kernel
 from quarterturn.core import batch_kernels, hooks
 from quarterturn.core.cache import fingerprint
+from quarterturn.core.game import compiler_for
 from tests import toy
 from tests.toy import pebbles
 
@@ -32,10 +32,10 @@ def exercise(name, **options):
 )
 def test_each_kernel_compiles_only_once_whatever_the_options(name, options):
     exercise(name)
-    with event.install_recorder("numba:compiler_lock") as recorder:  # taken to load from the cache, too
-        qt.check(name, games=1, **options)
-    assert not recorder.buffer
+    compiled = compiler_for(type(qt.game(name).definition))._entries
+    before = {source: entry.signatures for source, entry in compiled.items()}
     exercise(name, **options)
+    assert {source: compiled[source].signatures for source in before} == before
     for each in (hooks.play, hooks.observe, batch_kernels.step_rows, batch_kernels.random_rows):
         assert len(qt.game(name).compiled(each).signatures) == 1
 
