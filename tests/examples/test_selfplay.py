@@ -146,6 +146,29 @@ def test_a_run_starts_from_weights_that_fit(tmp_path):
         assert np.array_equal(run.network.stem.weight.detach(), file["stem.weight"])
 
 
+@needs_training
+@pytest.mark.slow
+@pytest.mark.parametrize(("handicap", "seats"), [(0, 0), (1, 1)])
+def test_a_handicap_makes_one_seat_in_a_game_stray_from_the_search(handicap, seats, tmp_path, monkeypatch):
+    import alphazero
+
+    search, turns = qt.search, []
+
+    def watched_search(batch, *arguments, **options):
+        found = search(batch, *arguments, **options)
+        movers = [batch.position(row).mover for row in range(len(found.actions))]
+        turns.append((movers, found.actions.copy(), found.actions))
+        return found
+
+    monkeypatch.setattr(qt, "search", watched_search)
+    alphazero.train(
+        alphazero.Settings(options={"board": "3x3"}, out=str(tmp_path), steps=512, handicap=handicap, **TINY)
+    )
+    movers, searched, played = map(np.stack, zip(*turns, strict=True))
+    straying_seats = sum(((searched != played) & (movers == seat)).any(axis=0) for seat in (0, 1))
+    assert (straying_seats[0], straying_seats.max()) == (0, seats)
+
+
 def flags(folder, **more):
     settings = {**TINY, "board": "3x3", "out": folder, **more}
     return [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
