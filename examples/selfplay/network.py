@@ -1,6 +1,5 @@
 """The network that `quarterturn.save_weights` stores, in PyTorch. One network plays every seat."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,7 +51,8 @@ class Network(nn.Module):
         return logits.masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1), values
 
     def load_weights(self, path: str, game: qt.Game) -> None:
-        qt.agent(Path(path)).act(game.start(0))  # refuses a damaged file, or one for another game
+        qt.load_weights(path)  # refuses all but a sound weight file
+        qt.agent(path).act(game.start(0))  # refuses one for another game
         with np.load(path) as file:
             parameters = {name: torch.as_tensor(file[name]) for name in file if name != "quarterturn"}
         try:

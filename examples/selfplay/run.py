@@ -76,7 +76,7 @@ class Run:
             interrupted = stack.enter_context(_deferred_interrupt())
             log = stack.enter_context(SummaryWriter(self.folder, purge_step=self.steps + 1)) if self.rank == 0 else None
             bar = stack.enter_context(Progress(console=Console(stderr=True), disable=self.rank > 0))
-            task = bar.add_task("training", total=1, completed=self.progress)
+            task = bar.add_task("training", total=1)
             if log and self.progress == 1:
                 print("This run is already complete; more --minutes or --steps would extend it.")
             if log and not self.history:

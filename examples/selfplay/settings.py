@@ -23,7 +23,7 @@ class RunSettings:
     resume: bool = setting(False, "carry on from the checkpoint in --out")
     weights: str = setting("", "start from this weight file, which must have the same channels and blocks")
     minutes: float = setting(10.0, "how long to train, evaluation included", least=0.001)
-    steps: int = setting(0, "train for this many actions instead, which makes a run repeatable")
+    steps: int = setting(0, "if above 0, train for at least this many actions instead, which is repeatable")
     seed: int = setting(0, "seed for all that is random")
     device: str = setting("cpu", "where PyTorch computes, such as cpu or cuda")
     threads: int = setting(1, "PyTorch threads in each process", least=1)
@@ -62,9 +62,13 @@ def run_from_command_line(kind: type[Settings], train: Callable[[Settings], obje
     words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if len(words) % 2 or not all(flag.startswith("--") for flag in words[::2]):
         parser.error(f"a game's options are flags with values, such as --board 4x4, not {rest}")
-    options = {
+    options: dict[str, Any] = {
         flag[2:]: int(text) if text.isdecimal() else text for flag, text in zip(words[::2], words[1::2], strict=True)
     }
+    try:
+        qt.game(known.game, **options)
+    except qt.OptionError as error:
+        parser.exit(2, f"{parser.prog}: {error}. --help lists the trainer's own flags.\n")
     try:
         train(kind(**vars(known), options=options))
     except (qt.QuarterturnError, OSError) as error:

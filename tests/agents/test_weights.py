@@ -113,6 +113,14 @@ def test_a_wrong_file_names_the_cause(changes, message, tmp_path):
         qt.agent(rewritten(tmp_path / "w.npz", **changes))
 
 
+def test_a_file_that_no_agent_could_open_is_not_written(tmp_path):
+    with np.load(SAMPLE) as file:
+        parameters = {name: file[name] for name in file if name != "quarterturn"}
+    with pytest.raises(qt.QuarterturnError, match=r"must end in \.npz"):
+        qt.save_weights(tmp_path / "weights", qt.load_weights(SAMPLE).game, parameters)
+    assert not list(tmp_path.iterdir())
+
+
 def test_missing_and_oversized_files(tmp_path, monkeypatch):
     with pytest.raises(qt.QuarterturnError, match="No such file"):
         qt.agent(tmp_path / "none.npz")

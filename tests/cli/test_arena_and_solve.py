@@ -1,3 +1,4 @@
+import importlib.metadata
 import json
 import sys
 
@@ -108,6 +109,7 @@ def test_ctrl_c_prints_what_is_proven(run, monkeypatch):
         ("arena turning_points random mcts:0", "agent 'mcts:0'"),
         ("arena turning_points random mcts:many", "agent 'mcts:many'"),
         ("arena turning_points random no_such_module:policy", "agent 'no_such_module:policy'"),
+        ("arena turning_points random mine", "module:function"),
         ("arena turning_points random math:pi", "not a function"),
         ("arena turning_points random random --record nowhere/g.txt", "nowhere/g.txt"),
         ("solve turning_points --players 3", "two players"),
@@ -119,3 +121,7 @@ def test_bad_input_gets_one_line(run, command, message):
     errors = run(command, status=2)
     assert message in errors
     assert errors.count("\n") == 1
+
+
+def test_version_prints_the_release(run):
+    assert run("--version") == f"quarterturn {importlib.metadata.version('quarterturn')}\n"

@@ -139,6 +139,8 @@ def test_a_run_starts_from_weights_that_fit(tmp_path):
     shared = {"options": {"board": "3x3"}, "weights": str(SAMPLE_WEIGHTS), "out": str(tmp_path), "steps": 128, **TINY}
     with pytest.raises(qt.QuarterturnError, match="these weights are for board"):
         alphazero.train(alphazero.Settings(**shared | {"options": {"board": "5x5"}}))
+    with pytest.raises(qt.QuarterturnError, match="not a weight file"):
+        alphazero.train(alphazero.Settings(**shared | {"weights": __file__}))
     with pytest.raises(qt.OptionError, match="needs --channels 4 --blocks 1"):
         alphazero.train(alphazero.Settings(**shared))
     run = alphazero.train(alphazero.Settings(**shared | {"channels": 4}, learning_rate=0))

@@ -59,19 +59,20 @@ class Network:
         priors = np.exp(logits - logits.max(axis=1, keepdims=True))
         return priors / priors.sum(axis=1, keepdims=True), values
 
-    def differences(self, game: Game) -> list[tuple[str, str]]:
-        """What matters to the weights and differs: as it was in training, and as it is in this game."""
-        trained = self.game
-        if (trained.name, trained.version) != (game.name, game.version):
-            return [(f"{trained.name}_v{trained.version}", f"{game.name}_v{game.version}")]
-        return [
-            (f"{name}={quote(value)}", quote(game.options[name]))
-            for name, value in trained.options.items()
-            if name not in trained.definition.free_options and value != game.options[name]
-        ]
+    @property
+    def needs(self) -> dict[str, object]:
+        """The options that a game must share with the one that the weights were trained on."""
+        free = self.game.definition.free_options
+        return {name: value for name, value in self.game.options.items() if name not in free}
 
     def why_not(self, game: Game) -> str | None:
-        return next((f"these weights are for {then}, not {now}" for then, now in self.differences(game)), None)
+        trained = self.game
+        if (trained.name, trained.version) != (game.name, game.version):
+            return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
+        for name, value in self.needs.items():
+            if value != game.options[name]:
+                return f"these weights are for {name}={quote(value)}, not {quote(game.options[name])}"
+        return None
 
     def _forward(self, observations: Array) -> tuple[Array, Array]:
         x = _relu(self._convolve("stem", observations))

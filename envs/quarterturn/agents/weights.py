@@ -29,6 +29,8 @@ _HEADER = "quarterturn"
 
 def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[str, Any]) -> None:
     """Write a network's parameters, such as a PyTorch `state_dict` on the CPU, for `quarterturn.agent`."""
+    if not os.fspath(path).lower().endswith(".npz"):  # or `agent` would take it for an agent's name
+        raise QuarterturnError(f"a weight file's name must end in .npz, unlike {os.fspath(path)!r}")
     arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
     _check_parameters(game, arrays)
     header = {"format": FORMAT, "game": game.name, "version": game.version, "options": registry.options_as_text(game)}
@@ -128,5 +130,7 @@ class BaselineAgent(Agent):
         for network in shipped:
             if not network.why_not(game):
                 return network
-        others = " and for ".join(network.differences(game)[0][0] for network in shipped)
+        others = " and for ".join(
+            ", ".join(f"{name}={quote(value)}" for name, value in network.needs.items()) for network in shipped
+        )
         raise self.error(f"none ships for {game}" + (f", only for {others}" if others else "") + "; use mcts:N")

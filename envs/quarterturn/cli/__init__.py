@@ -1,10 +1,10 @@
 """The `quarterturn` command."""
 
-import importlib
+import importlib.metadata
 import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -13,9 +13,21 @@ from quarterturn.cli.terminal import compile_notice, printable
 from quarterturn.core.errors import QuarterturnError
 
 
+def _release(is_asked: bool) -> None:
+    if is_asked:
+        print(f"quarterturn {importlib.metadata.version('quarterturn')}")
+        raise typer.Exit
+
+
 def _app() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    app.callback(help="Board-game environments for reinforcement learning.")(lambda: None)
+
+    @app.callback(help="Board-game environments for reinforcement learning.")
+    def common(
+        _: Annotated[bool, typer.Option("--version", callback=_release, help="Print the release.")] = False,
+    ) -> None:
+        pass
+
     for module in pkgutil.iter_modules(commands.__path__):
         app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
     return app

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 
 from quarterturn.agents import FORMS, agent
 from quarterturn.agents.base import Agent
-from quarterturn.core.errors import OptionError, quote
+from quarterturn.core.errors import OptionError, quote, unknown
 
 AGENT_HELP = f"{', '.join(FORMS)} or module:function"
 _BUILT_IN = {form.partition(":")[0] for form in FORMS}
@@ -19,8 +19,10 @@ _BUILT_IN = {form.partition(":")[0] for form in FORMS}
 def command_line_agent(text: str, seed: int | None, dtype: DTypeLike = "int8") -> Agent:
     """This imports code, so it is only for what the user typed as an argument."""
     named = re.fullmatch(r"(\w[\w.]*):([^\W\d][\w.]*)", text)
-    if not named or named[1] in _BUILT_IN or named[1].lower().endswith(".npz"):
+    if text.partition(":")[0] in _BUILT_IN or re.search(r"(?i)\.npz(:|$)", text):
         return agent(text, seed)
+    if not named:
+        raise unknown("agent", text, (*FORMS, "module:function"))
     if os.getcwd() not in sys.path:  # `python -m` looks there, and the installed command should too
         sys.path.append(os.getcwd())
     try:

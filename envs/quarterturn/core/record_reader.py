@@ -89,7 +89,8 @@ class _Reader:
                 titles += 1
                 self._check_title(number, line, titles, word if mark else "", value)
             elif name and (mark is None or line[0].isalpha()):
-                raise self._error(number, f"a header needs a colon, as in {quote(f'{name}: {value}')}")
+                advice = f"a header needs a colon, as in {quote(f'{name}: {value}')}, and a comment begins with #"
+                raise self._error(number, advice)
             elif mark == ":" and (current in _OWN_HEADERS or not line[0].isspace()):
                 raise self._error(number, str(unknown("header", word, self._headers)))
             elif current == "moves" or line[0].isspace() or not headers[current].lines[0][1]:

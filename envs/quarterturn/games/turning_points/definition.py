@@ -26,7 +26,7 @@ class TurningPoints(Definition):
     free_options = ("reward",)
     option_help: ClassVar[Mapping[str, str]] = {
         "players": "2 to 6.",
-        "board": "8x8, hexagon:4, rhombus:4, or a drawing such as .../.#.",
+        "board": "8x8, hexagon:4, rhombus:4, or a drawing: .../.#. has a hole.",
         "seats": "a direction for each player, such as W,E.",
         "reward": "win or margin.",
     }
