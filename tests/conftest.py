@@ -1,7 +1,8 @@
-"""The two markers, and the settings that keep property tests seeded and quick."""
+"""The two markers, and the settings that keep tests seeded and quick, however they are started."""
 
 import importlib.util
 import os
+import signal
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,12 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the tests marked slow")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def ctrl_c_works():
+    """A shell's background jobs ignore SIGINT, and pass that on, so tests of Ctrl-C would never end."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _installed(module):
