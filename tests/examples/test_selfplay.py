@@ -79,7 +79,7 @@ def test_numpy_and_pytorch_agree_on_exported_weights(game, tmp_path, monkeypatch
 @needs_training
 @pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1], ids=["true rewards", "negated"])
-@pytest.mark.parametrize(("name", "steps"), [("selfplay_ppo", 60_000), ("alphazero", 30_000)])
+@pytest.mark.parametrize(("name", "steps"), [("selfplay_ppo", 80_000), ("alphazero", 40_000)])
 def test_a_short_run_learns_in_both_seats_unless_rewards_are_negated(name, steps, sign, tmp_path, monkeypatch):
     trainer = __import__(name)
 
@@ -96,9 +96,8 @@ def test_a_short_run_learns_in_both_seats_unless_rewards_are_negated(name, steps
     monkeypatch.setattr(rollouts, "own_turn_returns", signed_returns)
     if sign < 0:
         monkeypatch.setattr(qt, "search", signed_search)
-    options = {"board": "4x4", "reward": "margin"}
-    shape = {"channels": 16, "blocks": 1, "games": 128, "horizon": 8, "learning_rate": 0.005, "evaluations": 1}
-    run = trainer.train(trainer.Settings(options=options, steps=steps, out=str(tmp_path), **shape))
+    shape = {"games": 128, "horizon": 8, "minibatch": 128, "evaluations": 1}
+    run = trainer.train(trainer.Settings(options={"board": "4x4"}, steps=steps, out=str(tmp_path), **shape))
     result = qt.match(run.game, [tmp_path / "weights.npz", "random"], games=400)
     assert run.history[0]["random"] < 0.6
     assert (min(result.seat_scores[0]) > 0.8) == (sign > 0), result.seat_scores
