@@ -17,7 +17,7 @@ def setting(default: Any, description: str, least: float = 0, most: float = math
 
 @dataclass(frozen=True)
 class RunSettings:
-    game: str = setting("turning_points", "the game; give its options as flags, such as --board 4x4")
+    game: str = setting("turning_points", "the game; give its options as flags, such as --board 4x4 --reward margin")
     options: dict[str, Any] = field(default_factory=dict)
     out: str = setting("runs/latest", "folder for the checkpoint, the weights, the logs and the curve")
     resume: bool = setting(False, "carry on from the checkpoint in --out")
