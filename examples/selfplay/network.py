@@ -51,8 +51,7 @@ class Network(nn.Module):
         return logits.masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1), values
 
     def load_weights(self, path: str, game: qt.Game) -> None:
-        qt.load_weights(path)  # refuses all but a sound weight file
-        qt.agent(path).act(game.start(0))  # refuses one for another game
+        qt.agent(qt.load_weights(path)).act(game.start(0))  # refuses a damaged file, or one for another game
         with np.load(path) as file:
             parameters = {name: torch.as_tensor(file[name]) for name in file if name != "quarterturn"}
         try:
