@@ -38,30 +38,27 @@ def train(settings: Settings) -> Run:
         draws = run.random.standard_exponential(policy.shape, np.float32) + 1e-30
         return (policy / draws).argmax(axis=1), policy, values
 
-    def losses(
-        observations: Tensor, masks: Tensor, actions: Tensor, old_policy: Tensor, old_values: Tensor, returns: Tensor
-    ) -> dict[str, Tensor]:
-        log_policy, values = run.model(observations, masks)
+    def losses(minibatch: list[Tensor]) -> dict[str, Tensor]:
+        observations, masks, actions, old_policy, old_values, returns, endings = minibatch
+        outputs = run.model(observations, masks)
         advantages = returns[:, 0] - old_values[:, 0]
         advantages = (advantages - advantages.mean()) / (advantages.std(correction=0) + 1e-6)
-        policy = log_policy.exp()
-        log_earlier = earlier(observations, masks)[0] if settings.anchor else log_policy
+        log_policy, policy = outputs.log_policy, outputs.log_policy.exp()
+        log_earlier = earlier(observations, masks).log_policy if settings.anchor else log_policy
         ratio = (policy.gather(1, actions[:, None]) / old_policy.gather(1, actions[:, None]))[:, 0]
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         return {
             "policy": -torch.min(ratio * advantages, clipped * advantages).mean(),
-            "value": (values - returns).square().mean() / (returns.square().mean() + 1e-4),
+            "value": outputs.forecast_loss(returns, endings),
             "entropy": -(policy * log_policy).sum(dim=1).mean(),
             "drift": (policy * (log_policy - log_earlier)).sum(dim=1).mean(),
         }
 
     def iteration() -> dict[str, float]:
-        samples = run.selfplay.collect(
-            settings.horizon, decide, run.network.evaluate, settings.discount, settings.trace
-        )
+        samples = run.selfplay.collect(decide, run.network.evaluate)
         bonus = settings.entropy * (1 - run.progress)
         for minibatch in run.minibatches(samples, settings.epochs * len(samples.actions)):
-            loss = losses(*minibatch)
+            loss = losses(minibatch)
             run.descend(loss["policy"] + loss["value"] - bonus * loss["entropy"] + settings.anchor * loss["drift"])
         for average, current in zip(earlier.parameters(), run.network.parameters(), strict=True):
             average.lerp_(current.detach(), settings.anchor_rate)

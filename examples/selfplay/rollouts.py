@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import quarterturn as qt
+from selfplay.playouts import play_out
+from selfplay.settings import RunSettings
 
 Array: TypeAlias = NDArray[Any]
 Evaluator: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
@@ -22,6 +24,7 @@ class Samples(NamedTuple):
     policy: Array
     values: Array  # as estimated when the action was chosen
     returns: Array  # as it turned out
+    endings: Array  # that seat's mean last observation in the playouts; empty without them
 
 
 def from_mover(by_seat: Array, movers: Array) -> Array:
@@ -52,32 +55,34 @@ def own_turn_returns(
 class SelfPlay:
     """A batch of games that goes on from one rollout to the next."""
 
-    def __init__(self, game: qt.Game, size: int, opening: int, random: np.random.Generator) -> None:
-        self.batch = qt.batch(game, size, seed=int(random.integers(2**63)))
-        self._opening, self._random = opening, random
+    def __init__(self, game: qt.Game, settings: RunSettings, random: np.random.Generator) -> None:
+        size, playouts = settings.games, settings.playouts
+        self.batch = qt.batch(game, size, seed=int(random.integers(2**63)), max_cycles=settings.max_cycles or "default")
+        self._playouts = qt.batch(game, size * playouts, seed=int(random.integers(2**63))) if playouts else None
+        self._settings, self._random = settings, random
         self._step = self.batch.reset()
         self._play_at_random(np.ones(size, np.bool_), most=500)  # or all games would be at the same move
 
-    def collect(self, steps: int, decide: Decide, evaluate: Evaluator, discount: float, trace: float) -> Samples:
+    def collect(self, decide: Decide, evaluate: Evaluator) -> Samples:
+        steps, discount, trace = self._settings.horizon, self._settings.discount, self._settings.trace
         rows = []
         for time in range(steps):
             before = self._step
             actions, policy, values = decide(before)
             after = self._step = self.batch.step(actions)
             ended = after.terminated | after.truncated
-            cut_short = ~after.terminated if time == steps - 1 else after.truncated
-            outcome = (
-                before.mover,
-                from_mover(values, -before.mover),
-                after.rewards,
-                ended,
-                self._value(cut_short, evaluate),
-            )
-            rows.append((before.observation, before.action_mask, actions, policy, values, *outcome))
-            self._play_at_random(ended, self._opening)
-        *seen, movers, values, rewards, ended, afterwards = map(np.stack, zip(*rows, strict=True))
+            if self._playouts:  # they take the place of the game's own course, after every action
+                rest, endings = play_out(self.batch, after, before.mover, self._playouts, discount)
+                cut = np.ones_like(ended)
+            else:
+                rest = self._value(~after.terminated if time == steps - 1 else after.truncated, evaluate)
+                cut, endings = ended, np.empty((len(ended), 0))
+            outcome = before.mover, from_mover(values, -before.mover), after.rewards, cut, rest
+            rows.append((before.observation, before.action_mask, actions, policy, values, endings, *outcome))
+            self._play_at_random(ended, self._settings.opening)
+        *seen, endings, movers, values, rewards, ended, afterwards = map(np.stack, zip(*rows, strict=True))
         returns = from_mover(own_turn_returns(movers, values, rewards, ended, afterwards, discount, trace), movers)
-        return Samples(*(np.concatenate(column) for column in (*seen, returns)))
+        return Samples(*(np.concatenate(column) for column in (*seen, returns, endings)))
 
     def _value(self, rows: Array, evaluate: Evaluator) -> Array:
         """By absolute seat, for the marked games as the last step left them, before any restart."""

@@ -19,6 +19,7 @@ from torch.utils.tensorboard import SummaryWriter
 import quarterturn as qt
 from selfplay import checkpoints, reports
 from selfplay.network import Network
+from selfplay.optimizer import Optimizer
 from selfplay.rollouts import Samples, SelfPlay
 from selfplay.settings import RunSettings
 
@@ -37,19 +38,20 @@ class Run:
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
 
-        self.network = Network(self.game, settings.channels, settings.blocks, settings.bfloat16).to(self.device)
+        self.network = Network(self.game, settings).to(self.device)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         if settings.weights:
             self.network.load_weights(settings.weights, self.game)
-        self.optimizer = torch.optim.Adam(self.network.parameters(), betas=(0.9, 0.99), fused=True)
+        self.optimizer = Optimizer(self.network, _typical_return(self.game))
         self.steps, self.seconds = 0, 0.0
         self.history: list[dict[str, float]] = []
-        self._identity = f"{algorithm} on {self.game} with {settings.blocks} blocks of {settings.channels} channels"
+        shape = f"{settings.blocks} {'dense ' * settings.dense}blocks of {settings.channels} channels"
+        self._identity = f"{algorithm} on {self.game} with {'playouts and ' * (settings.playouts > 0)}{shape}"
         self._resume()
         # Gradients that go through `model` are averaged over the processes.
         self.model = nn.parallel.DistributedDataParallel(self.network) if self.is_shared else self.network
         self.random = np.random.default_rng([settings.seed, self.rank, self.steps])
-        self.selfplay = SelfPlay(self.game, settings.games, settings.opening, self.random)
+        self.selfplay = SelfPlay(self.game, settings, self.random)
 
     @property
     def progress(self) -> float:
@@ -64,7 +66,7 @@ class Run:
             yield [torch.as_tensor(column[rows], device=self.device) for column in samples]
 
     def descend(self, loss: Tensor) -> None:
-        self.optimizer.zero_grad()
+        self.network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
         nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         self.optimizer.step()
@@ -83,7 +85,7 @@ class Run:
                 self._evaluate(log)
             while self.progress < 1:
                 before = self.progress
-                self.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - before)
+                self.optimizer.set_rate(settings.learning_rate * (1 - before))
                 losses = iteration()
                 self.steps += settings.games * settings.horizon * self.ranks
                 self.seconds, stop = self._greatest(time.monotonic() - began, interrupted.is_set())
@@ -111,12 +113,10 @@ class Run:
         print(f"{self.steps:>11,} actions {self.seconds:6.0f} s  {figures}", flush=True)
 
     def _save(self) -> None:
-        parameters = {name: tensor.cpu().contiguous() for name, tensor in self.network.state_dict().items()}
+        learnt = {"network": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
         place = {"identity": self._identity, "steps": self.steps, "seconds": self.seconds, "history": self.history}
-        qt.save_weights(self.folder / "weights.npz", self.game, parameters)
-        checkpoints.save(
-            self.folder / "checkpoint.pt", {"network": parameters, "optimizer": self.optimizer.state_dict(), **place}
-        )
+        self.network.save_weights(str(self.folder / "weights.npz"), self.game)
+        checkpoints.save(self.folder / "checkpoint.pt", learnt | place)
 
     def _resume(self) -> None:
         """Rank 0 reads the checkpoint for everyone, so machines need no shared disk."""
@@ -136,6 +136,12 @@ class Run:
         if self.is_shared:
             distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
         return tensor.tolist()
+
+
+def _typical_return(game: qt.Game) -> float:
+    """The size of a return in random play, or 1 if those games all give 0."""
+    games = qt.match(game, ["random"] * game.players, 200).games
+    return float(np.std([played.returns for played in games])) or 1.0
 
 
 def _device(name: str) -> torch.device:

@@ -13,9 +13,9 @@ GAME = qt.game("turning_points", board="3x3")
 SAMPLE = DATA / "weights_v1.npz"
 
 
-def parameters(game):
+def parameters(game, dense=False):
     random = np.random.default_rng(0)
-    return {name: random.normal(0, 0.3, shape) for name, shape in parameter_shapes(game, 4, 1).items()}
+    return {name: random.normal(0, 0.3, shape) for name, shape in parameter_shapes(game, 4, 1, dense).items()}
 
 
 def rewritten(path, **changes):
@@ -24,8 +24,9 @@ def rewritten(path, **changes):
     return path
 
 
-def test_a_file_of_format_1_still_gives_the_same_outputs():
-    network, expected = qt.load_weights(SAMPLE), json.loads(SAMPLE.with_suffix(".json").read_text())
+@pytest.mark.parametrize("path", [SAMPLE, DATA / "weights_v1_dense.npz"], ids=["convolutional", "dense"])
+def test_a_file_of_format_1_still_gives_the_same_outputs(path):
+    network, expected = qt.load_weights(path), json.loads(path.with_suffix(".json").read_text())
     state = network.game.parse(expected["position"])
     priors, values = network(state.observation()[None], state.action_mask()[None])
     assert network.game == GAME
@@ -33,9 +34,10 @@ def test_a_file_of_format_1_still_gives_the_same_outputs():
     assert values[0] == pytest.approx(expected["values"], abs=1e-5)
 
 
-def test_saved_weights_play_with_and_without_search(tmp_path):
+@pytest.mark.parametrize("dense", [False, True])
+def test_saved_weights_play_with_and_without_search(dense, tmp_path):
     path = tmp_path / "odd: name.npz"
-    qt.save_weights(path, GAME, parameters(GAME))
+    qt.save_weights(path, GAME, parameters(GAME, dense))
     state = GAME.parse("b2N")
     priors, _ = qt.load_weights(path)(state.observation()[None], state.action_mask()[None])
     assert qt.agent(path).act(state) == qt.agent(qt.load_weights(path)).act(state) == priors.argmax()
@@ -105,6 +107,7 @@ def test_nothing_is_unpickled(tmp_path):
         ({"value.bias": None}, "'value.bias' is missing"),
         ({"extra": np.zeros(1)}, "'extra' is unknown"),
         ({"value.bias": np.zeros(3)}, "has shape"),
+        ({"stem.weight": np.zeros((4, 72))}, "is unknown"),
         ({"value.bias": np.array([0, np.inf])}, "finite"),
     ],
 )

@@ -8,7 +8,9 @@ import pytest
 
 import quarterturn as qt
 from selfplay import rollouts
+from selfplay.playouts import play_out
 from selfplay.rollouts import SelfPlay, own_turn_returns
+from selfplay.settings import RunSettings
 from tests import processes
 from tests.samples import every_game, walk
 
@@ -37,8 +39,7 @@ def test_returns_follow_each_seats_own_turns():
 
 def test_rollouts_bootstrap_from_where_a_game_was_truncated():
     game = qt.game("house_of_doors", start="random", doors=0)  # without doors nobody is ever trapped
-    selfplay = SelfPlay(game, 1, opening=0, random=np.random.default_rng(0))
-    selfplay.batch = qt.batch(game, 1, seed=0, max_cycles=1)
+    selfplay = SelfPlay(game, RunSettings(games=1, horizon=5, max_cycles=1, trace=1), np.random.default_rng(0))
     selfplay._step = selfplay.batch.reset()
     state, evaluated = selfplay.batch.position(0), []
 
@@ -49,26 +50,79 @@ def test_rollouts_bootstrap_from_where_a_game_was_truncated():
         evaluated.append(observations[0])
         return masks, np.array([[0.5, -0.5]])
 
-    samples = selfplay.collect(5, decide, evaluate, discount=1, trace=1)
+    samples = selfplay.collect(decide, evaluate)
     for action in samples.actions[:4]:
         state = state.play(action)
     assert np.array_equal(evaluated[0], state.observation(0))
     assert samples.returns[:4, 0].tolist() == [0.5, 0.5, -0.5, -0.5]
 
 
+def random_play_from(state, seat):
+    """The exact mean of the final returns and of a seat's last view."""
+    if state.is_over:
+        return np.array(state.returns), state.observation(seat)
+    outcomes = [random_play_from(state.play(action), seat) for action in state.legal_actions()]
+    return tuple(np.mean(part, axis=0) for part in zip(*outcomes, strict=True))
+
+
+@pytest.mark.parametrize("options", [{"reward": "margin"}, {"players": 3}], ids=str)
+def test_with_playouts_a_return_and_an_ending_are_those_of_random_play_after_the_action(options):
+    game = qt.game("turning_points", board="2x2", **options)
+    selfplay = SelfPlay(game, RunSettings(games=3, horizon=4, playouts=4000), np.random.default_rng(0))
+    states = []
+
+    def decide(step):
+        states.extend(selfplay.batch.position(row) for row in range(3))
+        return selfplay.batch.random_actions(), step.action_mask, np.ones((3, game.players), np.float32)
+
+    samples = selfplay.collect(decide, evaluate=None)
+    for state, action, returns, ending in zip(states, samples.actions, samples.returns, samples.endings, strict=True):
+        final, view = random_play_from(state.play(action), state.mover)
+        assert returns == pytest.approx(np.roll(final - state.returns, -state.mover), abs=0.06)
+        assert ending == pytest.approx(view, abs=0.04)
+
+
+def test_playouts_are_discounted_and_go_on_from_a_truncation():
+    games = qt.batch("house_of_doors", 1, seed=0, max_cycles=1)
+    games.reset([games.game.start()])
+    for _ in range(4):
+        last = games.step(games.random_actions())
+    assert last.truncated[0]
+    started_from, results = [], []
+    for discount in (1, 0.9):
+        playouts = qt.batch(games.game, 1, seed=0, max_cycles=None)
+        playouts.reset = lambda states, reset=playouts.reset: started_from.extend(states) or reset(states)
+        results.append(play_out(games, last, last.mover, playouts, discount)[0][0, 0])
+    assert started_from == [games.position(0, final=True)] * 2 != [games.position(0)] * 2
+    assert 0 < abs(results[1]) < abs(results[0]) == 1
+
+
+@needs_training
+def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
+    import torch
+
+    from selfplay.optimizer import orthogonalised
+
+    torch.manual_seed(0)
+    left, lengths, right = torch.linalg.svd(torch.randn(8, 72), full_matrices=False)
+    evened = left.T @ orthogonalised(left * lengths * torch.logspace(0, -2, 8) @ right) @ right.T
+    assert torch.allclose(evened, torch.eye(8), atol=0.35)
+
+
 @needs_training
 @every_game
-def test_numpy_and_pytorch_agree_on_exported_weights(game, tmp_path, monkeypatch):
+@pytest.mark.parametrize("dense", [False, True])
+def test_numpy_and_pytorch_agree_on_exported_weights(game, dense, tmp_path, monkeypatch):
     import torch
 
     from selfplay.network import Network
 
     monkeypatch.setitem(qt.core.registry._definitions, (game.name, 0), type(game.definition))
     torch.manual_seed(0)
-    network = Network(game, channels=6, blocks=2)
+    network = Network(game, RunSettings(channels=6, blocks=2, dense=dense, playouts=1))
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
-    qt.save_weights(tmp_path / "w.npz", game, network.state_dict())
+    network.save_weights(tmp_path / "w.npz", game)
     states = [state for state in walk(game.start(0)) if not state.is_over]
     views = np.stack([state.observation() for state in states]), np.stack([state.action_mask() for state in states])
     for ours, theirs in zip(qt.load_weights(tmp_path / "w.npz")(*views), network.evaluate(*views), strict=True):
@@ -109,10 +163,11 @@ def test_a_short_run_learns_in_both_seats_unless_rewards_are_negated(name, steps
 @pytest.mark.slow
 @pytest.mark.parametrize("name", TRAINERS)
 @pytest.mark.parametrize(("game", "options"), [("house_of_doors", {}), ("turning_points", {"players": 6})])
-def test_a_seed_repeats_a_run_of_any_game(name, game, options, tmp_path):
+@pytest.mark.parametrize("more", [{}, {"dense": True, "playouts": 2}], ids=str)
+def test_a_seed_repeats_a_run_of_any_game(name, game, options, more, tmp_path):
     trainer = __import__(name)
     stems = [
-        trainer.train(trainer.Settings(game, options, str(tmp_path / str(run)), steps=256, seed=seed, **TINY))
+        trainer.train(trainer.Settings(game, options, str(tmp_path / str(run)), steps=256, seed=seed, **TINY, **more))
         .network.stem.weight.tolist()
         for run, seed in enumerate((1, 1, 2))
     ]  # fmt: skip
@@ -140,34 +195,13 @@ def test_a_run_starts_from_weights_that_fit(tmp_path):
         alphazero.train(alphazero.Settings(**shared | {"options": {"board": "5x5"}}))
     with pytest.raises(qt.QuarterturnError, match="not a weight file"):
         alphazero.train(alphazero.Settings(**shared | {"weights": __file__}))
-    with pytest.raises(qt.OptionError, match="needs --channels 4 --blocks 1"):
+    with pytest.raises(qt.OptionError, match="needs --channels 4 --blocks 1, without --dense"):
         alphazero.train(alphazero.Settings(**shared))
-    run = alphazero.train(alphazero.Settings(**shared | {"channels": 4}, learning_rate=0))
+    with pytest.raises(qt.OptionError, match="without --dense"):
+        alphazero.train(alphazero.Settings(**shared | {"channels": 4}, dense=True))
+    run = alphazero.train(alphazero.Settings(**shared | {"channels": 4}, playouts=2, learning_rate=0))
     with np.load(SAMPLE_WEIGHTS) as file:
         assert np.array_equal(run.network.stem.weight.detach(), file["stem.weight"])
-
-
-@needs_training
-@pytest.mark.slow
-@pytest.mark.parametrize(("handicap", "seats"), [(0, 0), (1, 1)])
-def test_a_handicap_makes_one_seat_in_a_game_stray_from_the_search(handicap, seats, tmp_path, monkeypatch):
-    import alphazero
-
-    search, turns = qt.search, []
-
-    def watched_search(batch, *arguments, **options):
-        found = search(batch, *arguments, **options)
-        movers = [batch.position(row).mover for row in range(len(found.actions))]
-        turns.append((movers, found.actions.copy(), found.actions))
-        return found
-
-    monkeypatch.setattr(qt, "search", watched_search)
-    alphazero.train(
-        alphazero.Settings(options={"board": "3x3"}, out=str(tmp_path), steps=512, handicap=handicap, **TINY)
-    )
-    movers, searched, played = map(np.stack, zip(*turns, strict=True))
-    straying_seats = sum(((searched != played) & (movers == seat)).any(axis=0) for seat in (0, 1))
-    assert (straying_seats[0], straying_seats.max()) == (0, seats)
 
 
 def flags(folder, **more):

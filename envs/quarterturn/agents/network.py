@@ -7,6 +7,8 @@ Parameters have PyTorch's names and layouts. With relu after each layer but the 
     logits = policy(x)                                     linear, at each cell; or over all cells at once,
                                                            where the actions are not a multiple of the cells
     values = value(summary(mean of x))                     linear
+
+A dense network takes the whole board for one cell. So its convolutions are linear layers, and it has no context.
 """
 
 from collections.abc import Mapping
@@ -21,11 +23,11 @@ from quarterturn.core.game import Game
 _CELLS_AT_ONCE = 2048  # keeps a convolution's unfolded input in the processor's cache
 
 
-def parameter_shapes(game: Game, channels: int, blocks: int) -> dict[str, tuple[int, ...]]:
+def parameter_shapes(game: Game, channels: int, blocks: int, dense: bool) -> dict[str, tuple[int, ...]]:
     height, width, planes = game.observation_shape
-    cells = height * width
+    cells, planes, window = (1, height * width * planes, ()) if dense else (height * width, planes, (3, 3))
     layers = {
-        "stem": (channels, planes, 3, 3),
+        "stem": (channels, planes, *window),
         "policy": (game.num_actions, cells * channels)
         if game.num_actions % cells
         else (game.num_actions // cells, channels),
@@ -33,8 +35,9 @@ def parameter_shapes(game: Game, channels: int, blocks: int) -> dict[str, tuple[
         "value": (game.players, channels),
     }
     for block in range(blocks):
-        layers[f"blocks.{block}.first"] = layers[f"blocks.{block}.second"] = channels, channels, 3, 3
-        layers[f"blocks.{block}.context"] = channels, channels
+        layers[f"blocks.{block}.first"] = layers[f"blocks.{block}.second"] = channels, channels, *window
+        if not dense:
+            layers[f"blocks.{block}.context"] = channels, channels
     weights = {f"{name}.weight": shape for name, shape in layers.items()}
     return weights | {f"{name}.bias": shape[:1] for name, shape in layers.items()}
 
@@ -45,6 +48,7 @@ class Network:
     def __init__(self, game: Game, parameters: Mapping[str, Array]) -> None:
         self.game = game
         self._blocks = sum(name.endswith(".first.weight") for name in parameters)
+        self._dense = parameters["stem.weight"].ndim == 2
         self._layers = {}
         for name in (key.removesuffix(".weight") for key in parameters if key.endswith(".weight")):
             weight = np.moveaxis(parameters[f"{name}.weight"], (1, 0), (-2, -1))  # ..., inputs, outputs
@@ -52,6 +56,8 @@ class Network:
             self._layers[name] = matrix, parameters[f"{name}.bias"].astype(np.float32)
 
     def __call__(self, observations: Array, masks: Flags) -> tuple[Array, Array]:
+        if self._dense:
+            observations = observations.reshape(len(observations), 1, 1, -1)
         rows = max(1, _CELLS_AT_ONCE // (observations.shape[1] * observations.shape[2]))
         parts = [self._forward(observations[first : first + rows]) for first in range(0, len(observations), rows)]
         logits, values = map(np.concatenate, zip(*parts, strict=True))
@@ -77,9 +83,10 @@ class Network:
     def _forward(self, observations: Array) -> tuple[Array, Array]:
         x = _relu(self._convolve("stem", observations))
         for block in range(self._blocks):
-            context = self._linear(f"blocks.{block}.context", x.mean(axis=(1, 2)))[:, None, None]
-            hidden = _relu(self._convolve(f"blocks.{block}.first", x) + context)
-            x = _relu(x + self._convolve(f"blocks.{block}.second", hidden))
+            hidden = self._convolve(f"blocks.{block}.first", x)
+            if not self._dense:
+                hidden += self._linear(f"blocks.{block}.context", x.mean(axis=(1, 2)))[:, None, None]
+            x = _relu(x + self._convolve(f"blocks.{block}.second", _relu(hidden)))
         summary = _relu(self._linear("summary", x.mean(axis=(1, 2))))
         return self._linear("policy", x).reshape(len(x), -1), self._linear("value", summary)
 
@@ -90,6 +97,8 @@ class Network:
         return outputs
 
     def _convolve(self, name: str, x: Array) -> Array:
+        if self._dense:
+            return self._linear(name, x)[:, None, None]
         count, height, width, channels = x.shape
         padded = np.zeros((count, height + 2, width + 2, channels), np.float32)
         padded[:, 1:-1, 1:-1] = x

@@ -80,7 +80,8 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
 
 def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
     channels = math.prod(arrays["stem.bias"].shape) if "stem.bias" in arrays else 1
-    expected = parameter_shapes(game, channels, sum(name.endswith(".first.weight") for name in arrays))
+    dense = "stem.weight" in arrays and arrays["stem.weight"].ndim == 2
+    expected = parameter_shapes(game, channels, sum(name.endswith(".first.weight") for name in arrays), dense)
     for name in sorted({*expected, *arrays}):
         if name not in expected or name not in arrays:
             raise QuarterturnError(f"the parameter {quote(name)} is {'missing' if name in expected else 'unknown'}")

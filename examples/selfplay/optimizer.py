@@ -1,0 +1,55 @@
+"""Muon (Jordan and others, 2024) for the residual blocks' matrices, and Adam for the rest.
+
+PyTorch's own Muon takes no convolutions, and computes in 16 bits, which most processors do slowly.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from selfplay.network import Network
+
+MOMENTUM = 0.9
+
+
+def orthogonalised(matrix: Tensor) -> Tensor:
+    """The same directions, all with about the same length: Newton-Schulz steps take each singular value near 1."""
+    x: Tensor = matrix / (matrix.norm() + 1e-12)
+    for _ in range(5):
+        gram = x @ x.T
+        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+    return x
+
+
+class Optimizer:
+    def __init__(self, network: Network, typical_return: float) -> None:
+        self._momenta = {weight: torch.zeros_like(weight) for weight in network.blocks.parameters() if weight.ndim > 1}
+        value = list(network.value.parameters())
+        rest = [weight for weight in network.parameters() if weight not in {*self._momenta, *value}]
+        # Adam's steps have one size whatever the loss, and would drown small returns in noise.
+        groups = [{"params": rest, "scale": 1.0}, {"params": value, "scale": typical_return}]
+        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+
+    def set_rate(self, rate: float) -> None:
+        for group in self._adam.param_groups:
+            group["lr"] = rate * group["scale"]
+
+    @torch.no_grad()
+    def step(self) -> None:
+        self._adam.step()
+        for weight, momentum in self._momenta.items():
+            assert weight.grad is not None
+            momentum.lerp_(weight.grad, 1 - MOMENTUM)
+            change = orthogonalised(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
+            # Sized as Adam's steps tend to be, so that one learning rate suits both.
+            rate = 0.2 * change.shape[1] ** 0.5 * self._adam.param_groups[0]["lr"]
+            weight.sub_(change.view(weight.shape), alpha=rate)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"adam": self._adam.state_dict(), "momenta": list(self._momenta.values())}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._adam.load_state_dict(state["adam"])
+        for momentum, saved in zip(self._momenta.values(), state["momenta"], strict=True):
+            momentum.copy_(saved)
