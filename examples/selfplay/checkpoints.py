@@ -18,7 +18,7 @@ def save(path: Path, content: dict[str, Any]) -> None:
     draft.replace(path)
 
 
-def load(path: Path, resume: bool, identity: str) -> dict[str, Any] | None:
+def load(path: Path, resume: bool, identity: dict[str, Any]) -> dict[str, Any] | None:
     """The checkpoint to carry on from, if any. `identity` is all that must not change within a run."""
     if not path.exists():
         if resume:
@@ -28,9 +28,10 @@ def load(path: Path, resume: bool, identity: str) -> dict[str, Any] | None:
         raise qt.OptionError(f"{path.parent} already holds a run; add --resume, or choose another --out")
     try:
         content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-        saved = content["identity"]
+        saved = {name: content["identity"][name] for name in identity}
     except Exception as error:  # damage can surface as almost any error
         raise qt.OptionError(f"the checkpoint {path} is damaged ({type(error).__name__})") from None
-    if saved != identity:
-        raise qt.OptionError(f"the checkpoint {path} is for {saved}, not for {identity}")
+    for name, value in identity.items():
+        if saved[name] != value:
+            raise qt.OptionError(f"the checkpoint {path} has {name} {saved[name]}, not {value}")
     return content

@@ -86,7 +86,8 @@ class Network(nn.Module):
         qt.save_weights(path, game, playing)
 
     def load_weights(self, path: str, game: qt.Game) -> None:
-        qt.agent(qt.load_weights(path)).act(game.start(0))  # refuses a damaged file, or one for another game
+        if cause := qt.load_weights(path).why_not(game):
+            raise qt.OptionError(f"cannot start from {path}: {cause}")
         with np.load(path) as file:
             parameters = {name: torch.as_tensor(file[name]) for name in file if name != "quarterturn"}
         stem, blocks = parameters["stem.weight"], sum(name.endswith("first.bias") for name in parameters)

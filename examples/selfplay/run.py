@@ -45,8 +45,8 @@ class Run:
         self.optimizer = Optimizer(self.network, _typical_return(self.game))
         self.steps, self.seconds = 0, 0.0
         self.history: list[dict[str, float]] = []
-        shape = f"{settings.blocks} {'dense ' * settings.dense}blocks of {settings.channels} channels"
-        self._identity = f"{algorithm} on {self.game} with {'playouts and ' * (settings.playouts > 0)}{shape}"
+        shape = {f"--{name}": getattr(settings, name) for name in ("channels", "blocks", "dense", "playouts")}
+        self._identity = {"the trainer": algorithm, "the game": str(self.game), **shape}
         self._resume()
         # Gradients that go through `model` are averaged over the processes.
         self.model = nn.parallel.DistributedDataParallel(self.network) if self.is_shared else self.network
@@ -78,7 +78,7 @@ class Run:
             interrupted = stack.enter_context(_deferred_interrupt())
             log = stack.enter_context(SummaryWriter(self.folder, purge_step=self.steps + 1)) if self.rank == 0 else None
             bar = stack.enter_context(Progress(console=Console(stderr=True), disable=self.rank > 0))
-            task = bar.add_task("training", total=1)
+            task = bar.add_task("training", total=1, completed=self.progress)  # type: ignore[arg-type]
             if log and self.progress == 1:
                 print("This run is already complete; more --minutes or --steps would extend it.")
             if log and not self.history:

@@ -10,9 +10,15 @@ from typing import Any, TypeVar
 
 import quarterturn as qt
 
+MAX_PLAYOUTS = 2**16  # of all games together, as they are played at once
+
 
 def setting(default: Any, description: str, least: float = 0, most: float = math.inf) -> Any:
     return field(default=default, metadata={"help": description, "range": (least, most)})
+
+
+def flag_of(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 @dataclass(frozen=True)
@@ -29,12 +35,12 @@ class RunSettings:
     threads: int = setting(1, "PyTorch threads in each process", least=1)
     bfloat16: bool = setting(False, "16-bit convolutions: faster where the processor has them, slower elsewhere")
     dense: bool = setting(False, "fully connected layers, not convolutions: better on the smallest boards")
-    channels: int = setting(32, "width of the network", least=1)
-    blocks: int = setting(2, "residual blocks in the network")
+    channels: int = setting(32, "width of the network", least=1, most=1024)
+    blocks: int = setting(2, "residual blocks in the network", most=64)
     games: int = setting(256, "games that each process plays at once", least=1)
     horizon: int = setting(16, "actions in each game between updates", least=1)
     opening: int = setting(0, "each game opens with up to this many random actions")
-    max_cycles: int = setting(0, "if above 0, truncate self-play games after this many rounds")
+    max_cycles: int = setting(0, "truncate self-play after this many rounds, opening included; 0 is the game's default")
     minibatch: int = setting(256, "samples in a gradient step", least=1)
     learning_rate: float = setting(2e-3, "at the start; it falls to zero")
     discount: float = setting(1.0, "for each action; below 1 it favours quick wins", most=1)
@@ -48,19 +54,24 @@ class RunSettings:
             value = getattr(self, entry.name)
             least, most = entry.metadata.get("range", (0, 0))
             if isinstance(value, int | float) and not least <= value <= most:
-                raise qt.OptionError(f"{entry.name} must be from {least} to {most}, not {value}")
+                allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+                raise qt.OptionError(f"{flag_of(entry.name)} must be {allowed}, not {value}")
+        if (total := self.games * self.playouts) > MAX_PLAYOUTS:
+            raise qt.OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {total:,}")
 
 
 Settings = TypeVar("Settings", bound=RunSettings)
 
 
 def run_from_command_line(kind: type[Settings], train: Callable[[Settings], object], description: str | None) -> None:
-    parser = argparse.ArgumentParser(description=description, allow_abbrev=False)
+    parser = argparse.ArgumentParser(
+        description=description, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     for entry in dataclasses.fields(kind):
         if entry.metadata:
             how: dict[str, Any] = {"action": "store_true"} if entry.default is False else {"type": type(entry.default)}
             help_text = f"{entry.metadata['help']} (default: {entry.default})"
-            parser.add_argument(f"--{entry.name.replace('_', '-')}", default=entry.default, help=help_text, **how)
+            parser.add_argument(flag_of(entry.name), default=entry.default, help=help_text, **how)
     known, rest = parser.parse_known_args()
     words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
     if len(words) % 2 or not all(flag.startswith("--") for flag in words[::2]):

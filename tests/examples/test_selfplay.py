@@ -191,7 +191,7 @@ def test_a_run_starts_from_weights_that_fit(tmp_path):
     import alphazero
 
     shared = {"options": {"board": "3x3"}, "weights": str(SAMPLE_WEIGHTS), "out": str(tmp_path), "steps": 128, **TINY}
-    with pytest.raises(qt.QuarterturnError, match="these weights are for board"):
+    with pytest.raises(qt.QuarterturnError, match=r"weights_v1\.npz.*these weights are for board"):
         alphazero.train(alphazero.Settings(**shared | {"options": {"board": "5x5"}}))
     with pytest.raises(qt.QuarterturnError, match="not a weight file"):
         alphazero.train(alphazero.Settings(**shared | {"weights": __file__}))
@@ -202,6 +202,19 @@ def test_a_run_starts_from_weights_that_fit(tmp_path):
     run = alphazero.train(alphazero.Settings(**shared | {"channels": 4}, playouts=2, learning_rate=0))
     with np.load(SAMPLE_WEIGHTS) as file:
         assert np.array_equal(run.network.stem.weight.detach(), file["stem.weight"])
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"max_cycles": -1}, "--max-cycles must be 0 or more, not -1"),
+        ({"channels": 10**6}, "--channels must be from 1 to 1024"),
+        ({"playouts": 1000}, "--games times --playouts must be at most 65,536, not 256,000"),
+    ],
+)
+def test_a_setting_out_of_range_is_named(changes, message):
+    with pytest.raises(qt.OptionError, match=message):
+        RunSettings(**changes)
 
 
 def flags(folder, **more):
@@ -231,10 +244,10 @@ def test_a_stopped_run_resumes(name, stop, tmp_path):
     shared = {"options": {"board": "3x3"}, "out": str(tmp_path), "steps": before["steps"] + 128, **TINY}
     with pytest.raises(qt.OptionError, match="already holds a run"):
         trainer.train(trainer.Settings(**shared))
-    with pytest.raises(qt.OptionError, match="8 channels, not"):
+    with pytest.raises(qt.OptionError, match="has --channels 8, not 4"):
         trainer.train(trainer.Settings(**shared | {"channels": 4}, resume=True))
     other = __import__(next(other for other in TRAINERS if other != name))
-    with pytest.raises(qt.OptionError, match=r"is for (PPO|AlphaZero) on"):
+    with pytest.raises(qt.OptionError, match=r"has the trainer (PPO|AlphaZero), not"):
         other.train(other.Settings(**shared, resume=True))
     run = trainer.train(trainer.Settings(**shared, resume=True, learning_rate=0))
     assert run.history[:-1] == before["history"]
