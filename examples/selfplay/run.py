@@ -21,7 +21,7 @@ from selfplay import checkpoints, reports
 from selfplay.network import Network
 from selfplay.optimizer import Optimizer
 from selfplay.rollouts import Samples, SelfPlay
-from selfplay.settings import RunSettings
+from selfplay.settings import RunSettings, flag_of
 
 
 class Run:
@@ -45,7 +45,7 @@ class Run:
         self.optimizer = Optimizer(self.network, _typical_return(self.game))
         self.steps, self.seconds = 0, 0.0
         self.history: list[dict[str, float]] = []
-        shape = {f"--{name}": getattr(settings, name) for name in ("channels", "blocks", "dense", "playouts")}
+        shape = {flag_of(name): getattr(settings, name) for name in ("channels", "blocks", "dense", "playouts")}
         self._identity = {"the trainer": algorithm, "the game": str(self.game), **shape}
         self._resume()
         # Gradients that go through `model` are averaged over the processes.

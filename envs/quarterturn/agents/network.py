@@ -23,6 +23,13 @@ from quarterturn.core.game import Game
 _CELLS_AT_ONCE = 2048  # keeps a convolution's unfolded input in the processor's cache
 
 
+def architecture(parameters: Mapping[str, Array]) -> tuple[int, int, bool]:
+    """The channels, the blocks and whether it is dense, as far as these parameters tell: some may be missing."""
+    channels = parameters["stem.bias"].size if "stem.bias" in parameters else 1
+    blocks = sum(name.endswith(".first.weight") for name in parameters)
+    return channels, blocks, "stem.weight" in parameters and parameters["stem.weight"].ndim == 2
+
+
 def parameter_shapes(game: Game, channels: int, blocks: int, dense: bool) -> dict[str, tuple[int, ...]]:
     height, width, planes = game.observation_shape
     cells, planes, window = (1, height * width * planes, ()) if dense else (height * width, planes, (3, 3))
@@ -47,8 +54,7 @@ class Network:
 
     def __init__(self, game: Game, parameters: Mapping[str, Array]) -> None:
         self.game = game
-        self._blocks = sum(name.endswith(".first.weight") for name in parameters)
-        self._dense = parameters["stem.weight"].ndim == 2
+        _, self._blocks, self._dense = architecture(parameters)
         self._layers = {}
         for name in (key.removesuffix(".weight") for key in parameters if key.endswith(".weight")):
             weight = np.moveaxis(parameters[f"{name}.weight"], (1, 0), (-2, -1))  # ..., inputs, outputs

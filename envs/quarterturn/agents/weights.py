@@ -2,7 +2,6 @@
 
 import functools
 import json
-import math
 import os
 import sys
 import zipfile
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from quarterturn.agents.base import Agent
-from quarterturn.agents.network import Network, parameter_shapes
+from quarterturn.agents.network import Network, architecture, parameter_shapes
 from quarterturn.agents.search import EvaluatorAgent
 from quarterturn.core import registry
 from quarterturn.core.arrays import Array, Bytes, Integers
@@ -79,9 +78,7 @@ def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
 
 
 def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
-    channels = math.prod(arrays["stem.bias"].shape) if "stem.bias" in arrays else 1
-    dense = "stem.weight" in arrays and arrays["stem.weight"].ndim == 2
-    expected = parameter_shapes(game, channels, sum(name.endswith(".first.weight") for name in arrays), dense)
+    expected = parameter_shapes(game, *architecture(arrays))
     for name in sorted({*expected, *arrays}):
         if name not in expected or name not in arrays:
             raise QuarterturnError(f"the parameter {quote(name)} is {'missing' if name in expected else 'unknown'}")
