@@ -8,10 +8,10 @@ from pathlib import Path
 
 import quarterturn as qt
 from quarterturn.agents import agent
-from quarterturn.core.drawing import palette
-from quarterturn.core.drawing.export import save_picture
-from quarterturn.core.drawing.shapes import Picture, Shape, Text, box
-from quarterturn.core.drawing.svg import svg
+from quarterturn.core.export import save_picture
+from quarterturn.drawing import palette
+from quarterturn.drawing.shapes import Picture, Shape, Text, box
+from quarterturn.drawing.svg import svg
 
 PANEL_WIDTH = 280  # pixels on a page
 CAPTION_HEIGHT = 60

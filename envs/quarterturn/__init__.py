@@ -7,7 +7,6 @@ from quarterturn.adapters.aec import env
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent
 from quarterturn.agents.search import search
-from quarterturn.agents.solver import solve
 from quarterturn.agents.weights import load_weights, save_weights
 from quarterturn.analysis.checks import check
 from quarterturn.analysis.grading import grade
@@ -16,8 +15,9 @@ from quarterturn.core.batch import Batch, Step, batch
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
-from quarterturn.core.record_reader import read_records
 from quarterturn.core.registry import game, game_names, register
+from quarterturn.records.reader import read_records
+from quarterturn.solving.solver import solve
 
 __all__ = [
     "Agent",

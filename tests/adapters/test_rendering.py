@@ -9,10 +9,10 @@ import pytest
 from pettingzoo.test import render_test
 
 import quarterturn as qt
-from quarterturn.adapters import rendering
-from quarterturn.core.drawing import window
-from quarterturn.core.drawing.raster import rgb_array
-from quarterturn.core.drawing.scene import draw
+from quarterturn.core import rendering
+from quarterturn.core.pictures import draw
+from quarterturn.drawing import window
+from quarterturn.drawing.raster import rgb_array
 from tests import toy
 from tests.processes import python
 from tests.samples import GAMES

@@ -3,8 +3,8 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.authoring import MID_TURN, MOVER, OVER, PHASE, kernel
-from quarterturn.core.bits import store
 from quarterturn.games.house_of_doors import HouseOfDoors
+from quarterturn.jit.bits import store
 from tests import toy
 from tests.samples import every_game
 from tests.toy.pebbles import HEAP, Kernels

@@ -5,8 +5,8 @@ import sys
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents.solver import Solver
 from quarterturn.cli import main
+from quarterturn.solving.solver import Solver
 
 
 @pytest.fixture

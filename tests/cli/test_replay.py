@@ -5,7 +5,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.cli import main
-from quarterturn.core.drawing import export
+from quarterturn.core import export
 from tests import toy
 from tests.samples import DATA
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from quarterturn.core.files import atomic_write
+from quarterturn.files import atomic_write
 
 
 def write(path, content, then=lambda: None):

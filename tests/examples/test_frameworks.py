@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import quarterturn as qt
-from quarterturn.adapters.learner import Learner
+from quarterturn.agents.learner import Learner
 
 SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
 PACKAGES = {"sb3": "sb3_contrib", "tianshou": "tianshou", "torchrl": "torchrl", "openspiel": "pyspiel"}

@@ -4,7 +4,7 @@ import contextlib
 import io
 
 import quarterturn as qt
-from quarterturn.core.record_reader import records_in
+from quarterturn.records.reader import records_in
 
 GAMES = (
     qt.game("turning_points", board="3x3"),

@@ -11,18 +11,18 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from quarterturn.adapters.rendering import Renderer, render_metadata
 from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import hooks, registry
-from quarterturn.core.arrays import Array, Bytes, Flags, Tables
 from quarterturn.core.batch import board_dtype
 from quarterturn.core.chance import new_streams
-from quarterturn.core.compiler import kernel, unchecked
-from quarterturn.core.drawing.scene import LastMove
 from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, is_legal, payoff, play, show
+from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record, forfeit_rewards
+from quarterturn.core.rendering import Renderer, render_metadata
+from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
+from quarterturn.jit.compiler import kernel, unchecked
 
 # What `_advance` reports: the next mover, plus these flags. One integer is the cheapest thing to hand to Python.
 _TURN_ENDED, _REWARDED, _GAME_OVER = 1 << 8, 1 << 9, 1 << 10

@@ -11,19 +11,19 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.adapters.learner import Learner
-from quarterturn.adapters.rendering import RENDER_FPS, RENDER_MODES, Renderer, render_metadata
 from quarterturn.adapters.spaces import learner_space
 from quarterturn.agents import AgentLike
 from quarterturn.agents.base import Agent
+from quarterturn.agents.learner import Learner
 from quarterturn.core import registry
-from quarterturn.core.arrays import Array, Flags, Integers
 from quarterturn.core.batch import one_per_row
 from quarterturn.core.chance import check_seed
-from quarterturn.core.drawing.scene import LastMove
 from quarterturn.core.errors import QuarterturnError, one_of, quote, whole_number
 from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
+from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, Renderer, render_metadata
+from quarterturn.jit.arrays import Array, Flags, Integers
 
 __all__ = ["LearnerEnv", "LearnerVectorEnv"]
 

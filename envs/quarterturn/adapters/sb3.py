@@ -9,10 +9,10 @@ import numpy as np
 
 from quarterturn.adapters.gym import LearnerVectorEnv
 from quarterturn.agents import AgentLike
-from quarterturn.core.arrays import Array, Flags
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, quote, require
 from quarterturn.core.game import Game
+from quarterturn.jit.arrays import Array, Flags
 
 require("stable_baselines3", "sb3")
 

@@ -10,9 +10,9 @@ from quarterturn.agents import mcts, search
 from quarterturn.agents.alphabeta import MAX_DEPTH, AlphaBetaAgent
 from quarterturn.agents.base import Agent, Policy, PolicyAgent, RandomAgent
 from quarterturn.agents.network import Network
-from quarterturn.agents.solver import PerfectAgent
 from quarterturn.agents.weights import BaselineAgent, NetworkAgent, load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
+from quarterturn.solving.solver import PerfectAgent
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Policy
 

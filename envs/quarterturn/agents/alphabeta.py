@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from quarterturn.agents import alphabeta_kernels as kernels
 from quarterturn.agents.base import Agent
-from quarterturn.agents.interrupt import run_interruptibly
-from quarterturn.core.arrays import Bytes, Integers
 from quarterturn.core.game import Game
+from quarterturn.jit.arrays import Bytes, Integers
+from quarterturn.jit.interrupt import run_interruptibly
+from quarterturn.solving import alphabeta_kernels as kernels
 
 MAX_DEPTH = 120  # whole turns
 QUICK_LINES = 6  # log10 of the lines of play up to which a search ends before anybody could interrupt it

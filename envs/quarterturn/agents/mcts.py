@@ -10,11 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quarterturn.agents.base import Agent
-from quarterturn.agents.interrupt import run_interruptibly
-from quarterturn.core.arrays import Array, Bytes, Integers, Stream, Tables
-from quarterturn.core.bits import signed
 from quarterturn.core.chance import roll
-from quarterturn.core.compiler import kernel
 from quarterturn.core.game import Game
 from quarterturn.core.hooks import (
     MOVER,
@@ -28,6 +24,10 @@ from quarterturn.core.hooks import (
     share,
     winners,
 )
+from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
+from quarterturn.jit.bits import signed
+from quarterturn.jit.compiler import kernel
+from quarterturn.jit.interrupt import run_interruptibly
 
 MAX_SIMULATIONS = 1_000_000
 MAX_NODES = 2**23  # a full tree stops growing, and playouts start from its leaves

@@ -16,9 +16,9 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from quarterturn.core.arrays import Array, Flags
 from quarterturn.core.errors import quote
 from quarterturn.core.game import Game
+from quarterturn.jit.arrays import Array, Flags
 
 _CELLS_AT_ONCE = 2048  # keeps a convolution's unfolded input in the processor's cache
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.core.arrays import Array, Bytes, Integers, Tables
-from quarterturn.core.bits import signed
-from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, payoff, play
+from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
+from quarterturn.jit.bits import signed
+from quarterturn.jit.compiler import kernel
 
 ROOT = NONE = 0  # the root is nobody's child, so its number also ends a list of children
 VISIT_OFFSET = 50  # the paper's c_visit

@@ -15,11 +15,11 @@ from quarterturn.agents.base import Agent
 from quarterturn.agents.network import Network, architecture, parameter_shapes
 from quarterturn.agents.search import EvaluatorAgent
 from quarterturn.core import registry
-from quarterturn.core.arrays import Array, Bytes, Integers
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
-from quarterturn.core.files import atomic_write
 from quarterturn.core.game import Game
+from quarterturn.files import atomic_write
+from quarterturn.jit.arrays import Array, Bytes, Integers
 
 FORMAT = 1
 MAX_BYTES = 2**28  # of all arrays together, unpacked

@@ -11,12 +11,12 @@ from numpy.typing import DTypeLike
 
 from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.alphabeta import MAX_DEPTH, survey
-from quarterturn.agents.solver import Solver
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.game import Game, State
+from quarterturn.solving.solver import Solver
 
 MAX_POSITIONS = 100_000
 BLUNDERS = 10

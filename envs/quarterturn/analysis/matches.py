@@ -13,12 +13,12 @@ from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.base import Agent
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
-from quarterturn.core.arrays import Integers
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import OptionError, quote, whole_number
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.record import Record
+from quarterturn.jit.arrays import Integers
 
 MAX_GAMES = 1_000_000
 MAX_OPENING = 1000

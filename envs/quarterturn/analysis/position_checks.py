@@ -7,10 +7,10 @@ import numpy as np
 
 from quarterturn.analysis.failures import expect
 from quarterturn.core import hooks
-from quarterturn.core.arrays import Array, Bytes, Flags, Integers, Tables
-from quarterturn.core.compiler import Kernel, kernel
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import MID_TURN, NEW_TURN, OVER, PHASE, count_actions, is_legal, nth_action
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
+from quarterturn.jit.compiler import Kernel, kernel
 
 MAX_POINTS = 4000  # of a score or a heuristic
 TOLERANCE = 1e-5

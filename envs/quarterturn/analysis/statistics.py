@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from quarterturn.core.arrays import Array
+from quarterturn.jit.arrays import Array
 
 _Z = 1.959964  # 95%
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.core import batch_kernels, registry
-from quarterturn.core.arrays import Array, Bytes, Flags, Integers
 from quarterturn.core.chance import new_streams
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.hooks import MOVER
-from quarterturn.core.workers import Workers
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+from quarterturn.jit.workers import Workers
 
 MAX_GAMES = 2**22
 MAX_BYTES = 2**32  # of one step's observations and masks

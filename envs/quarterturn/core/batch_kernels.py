@@ -1,7 +1,5 @@
 """The compiled loops behind Batch. Each takes one row for each game, so a thread can be given a slice."""
 
-from quarterturn.core.arrays import Array, Bytes, Flags, Integers, Stream, Tables
-from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import (
     MID_TURN,
     MOVER,
@@ -17,6 +15,8 @@ from quarterturn.core.hooks import (
     start,
     write_mask,
 )
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.jit.compiler import kernel
 
 
 @kernel

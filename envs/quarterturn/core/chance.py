@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from quarterturn.core.arrays import Stream
-from quarterturn.core.bits import signed
-from quarterturn.core.compiler import kernel
 from quarterturn.core.errors import whole_number
+from quarterturn.jit.arrays import Stream
+from quarterturn.jit.bits import signed
+from quarterturn.jit.compiler import kernel
 
 
 def check_seed(seed: int | None) -> int | None:

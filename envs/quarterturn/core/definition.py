@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
-from quarterturn.core.arrays import Bytes, Integers, Tables
-from quarterturn.core.drawing.painter import Painter
+from quarterturn.drawing.painter import Painter
+from quarterturn.jit.arrays import Bytes, Integers, Tables
 
 
 class Definition(ABC):

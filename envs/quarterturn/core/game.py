@@ -13,13 +13,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from quarterturn.core import hooks
-from quarterturn.core.arrays import Bytes, Flags
 from quarterturn.core.chance import new_streams
-from quarterturn.core.compiler import Arguments, Compiler, Kernel, Result, unchecked
 from quarterturn.core.definition import Definition
-from quarterturn.core.drawing.painter import Painter
-from quarterturn.core.drawing.scene import draw
-from quarterturn.core.drawing.svg import svg
 from quarterturn.core.errors import (
     IllegalMove,
     NotationError,
@@ -30,7 +25,12 @@ from quarterturn.core.errors import (
     whole_number,
 )
 from quarterturn.core.notation import words
+from quarterturn.core.pictures import draw
 from quarterturn.core.symmetry import Symmetry
+from quarterturn.drawing.painter import Painter
+from quarterturn.drawing.svg import svg
+from quarterturn.jit.arrays import Bytes, Flags
+from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, unchecked
 
 MaxCycles: TypeAlias = int | Literal["default"] | None
 NEVER = 2**62  # a number of turns that no game reaches

@@ -4,10 +4,10 @@ A position is a flat byte array whose first two bytes are the mover and the phas
 but equal positions must have equal bytes. A game defines kernels with these names and arguments.
 """
 
-from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
-from quarterturn.core.bits import load, popcount, store
 from quarterturn.core.chance import roll
-from quarterturn.core.compiler import hook, kernel
+from quarterturn.jit.arrays import Bytes, Flags, Stream, Tables
+from quarterturn.jit.bits import load, popcount, store
+from quarterturn.jit.compiler import hook, kernel
 
 MOVER, PHASE = 0, 1
 NEW_TURN, MID_TURN, OVER = 0, 1, 2  # phases

@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from quarterturn.core import hooks
-from quarterturn.core.compiler import Kernel
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
 from quarterturn.core.game import Game, build
+from quarterturn.jit.compiler import Kernel
 
 _definitions: dict[tuple[str, int], type[Definition]] = {}
 _watchers: list[Callable[[type[Definition]], None]] = []

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from quarterturn.core.arrays import Integers
 from quarterturn.core.errors import QuarterturnError
+from quarterturn.jit.arrays import Integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,7 +12,7 @@ from quarterturn.core import registry
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
-from quarterturn.core.record_reader import read_end, records_in
+from quarterturn.records.reader import read_end, records_in
 from quarterturn.viewer.opponents import ADVISER, DEFAULT, HUMAN, Opponents, exact_value
 from quarterturn.viewer.view import view
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent
-from quarterturn.agents.solver import solve
 from quarterturn.core.errors import QuarterturnError, one_of
 from quarterturn.core.game import Game, State
+from quarterturn.solving.solver import solve
 
 HUMAN = "human"
 DEFAULT = "mcts:1000"

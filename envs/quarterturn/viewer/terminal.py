@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.files import atomic_write
 from quarterturn.core.game import NEVER, State, for_people
 from quarterturn.core.hooks import MID_TURN, PHASE
 from quarterturn.core.record import Record
+from quarterturn.files import atomic_write
 from quarterturn.viewer.opponents import ADVISER, HUMAN, Opponents, exact_value
 
 _HELP = "Type a move, or one of: moves, hint, value, undo, save FILE, quit."

@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from quarterturn.core.drawing import svg
-from quarterturn.core.drawing.palette import seat_colour
-from quarterturn.core.drawing.scene import FRAME_RATE, animate, describe, draw
-from quarterturn.core.drawing.shapes import Shape
 from quarterturn.core.game import State
+from quarterturn.core.pictures import FRAME_RATE, animate, describe, draw
 from quarterturn.core.record import Record
+from quarterturn.drawing import svg
+from quarterturn.drawing.palette import seat_colour
+from quarterturn.drawing.shapes import Shape
 
 
 def view(record: Record, animated: bool) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from quarterturn.cli.terminal import print_json, print_table, printable, progres
 from quarterturn.core import registry
 from quarterturn.core.batch import board_dtype
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.files import atomic_write
 from quarterturn.core.game import MaxCycles
+from quarterturn.files import atomic_write
 
 
 @with_game_options

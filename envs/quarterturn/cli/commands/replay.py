@@ -11,10 +11,10 @@ import typer
 
 from quarterturn.cli.flags import AsJson
 from quarterturn.cli.terminal import printable
-from quarterturn.core.drawing.export import check_picture_name, save_picture
 from quarterturn.core.errors import OptionError, QuarterturnError, whole_number
+from quarterturn.core.export import check_picture_name, save_picture
 from quarterturn.core.record import Record, write_result
-from quarterturn.core.record_reader import read_records
+from quarterturn.records.reader import read_records
 
 
 def command(

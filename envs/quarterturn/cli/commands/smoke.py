@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from quarterturn.adapters import aec
-from quarterturn.adapters.agreement import play_both_ways
+from quarterturn.analysis.agreement import play_both_ways
 from quarterturn.analysis.checks import MAX_GAMES, check
 from quarterturn.analysis.failures import CheckFailure
 from quarterturn.cli.flags import AsJson, Seed, with_game_options

@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from quarterturn.agents import solver
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
 from quarterturn.core.game import State
+from quarterturn.solving import solver
 
 
 @with_game_options

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from quarterturn.core.arrays import Bytes, Integers
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import NotationError, OptionError, one_of, quote, whole_number
 from quarterturn.core.game import State, compiler_for
@@ -17,6 +16,7 @@ from quarterturn.games.house_of_doors import rules
 from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
 from quarterturn.games.house_of_doors.rules import DOORS, KINDS, TOKENS
 from quarterturn.games.house_of_doors.tables import KIND_SIDES, MAX_SIZE, build_tables, symmetries, way_out
+from quarterturn.jit.arrays import Bytes, Integers
 
 DEFAULT_START = "a1 d4 b2S c2S b2W c2E b3W c3E b3N c3N"
 SIDES = SQUARE.directions

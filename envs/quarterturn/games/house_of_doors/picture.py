@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quarterturn.core.arrays import Bytes
-from quarterturn.core.drawing import palette
-from quarterturn.core.drawing.painter import Painter, Target
-from quarterturn.core.drawing.shapes import (
+from quarterturn.core.hooks import MOVER
+from quarterturn.core.notation import FILES, cell_name
+from quarterturn.drawing import palette
+from quarterturn.drawing.painter import Painter, Target
+from quarterturn.drawing.shapes import (
     Disc,
     Line,
     Point,
@@ -22,10 +23,9 @@ from quarterturn.core.drawing.shapes import (
     ease,
     towards,
 )
-from quarterturn.core.hooks import MOVER
-from quarterturn.core.notation import FILES, cell_name
 from quarterturn.games.house_of_doors.rules import KINDS, TOKENS
 from quarterturn.games.house_of_doors.tables import KIND_SIDES
+from quarterturn.jit.arrays import Bytes
 
 if TYPE_CHECKING:
     from quarterturn.games.house_of_doors.definition import HouseOfDoors

@@ -12,8 +12,10 @@ once after each action. An action is cell * 12 + kind:
            N  E  S  W    N-E  E-S  S-W  W-N    N-W  E-N  S-E  W-S
 """
 
-from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
-from quarterturn.core.bits import (
+from quarterturn.core.chance import roll
+from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state
+from quarterturn.jit.arrays import Bytes, Flags, Stream, Tables
+from quarterturn.jit.bits import (
     EVERY_BYTE,
     load,
     nth_bit_from,
@@ -24,9 +26,7 @@ from quarterturn.core.bits import (
     spread32,
     store,
 )
-from quarterturn.core.chance import roll
-from quarterturn.core.compiler import kernel
-from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state
+from quarterturn.jit.compiler import kernel
 
 TOKENS, DOORS = 2, 8
 KINDS = 12  # of action at a cell; an observation has as many planes

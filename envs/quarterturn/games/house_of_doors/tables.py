@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from quarterturn.core.arrays import Integers, Tables
 from quarterturn.core.grid import SQUARE
-from quarterturn.core.tables import TableBlock
 from quarterturn.games.house_of_doors.rules import DOORS, KINDS
+from quarterturn.jit.arrays import Integers, Tables
+from quarterturn.jit.tables import TableBlock
 
 MAX_SIZE = 8
 _CELLS = MAX_SIZE**2

@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-from quarterturn.core.arrays import Bytes
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
 from quarterturn.core.game import compiler_for
@@ -15,6 +14,7 @@ from quarterturn.games.turning_points import rules
 from quarterturn.games.turning_points.board import read_board
 from quarterturn.games.turning_points.picture import TurningPointsPainter
 from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables
+from quarterturn.jit.arrays import Bytes
 
 _GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘↓↙←↖", strict=True))
 

@@ -4,9 +4,9 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from quarterturn.core.drawing.shapes import Point, towards
 from quarterturn.core.grid import HEX
 from quarterturn.core.notation import FILES, Cell
+from quarterturn.drawing.shapes import Point, towards
 from quarterturn.games.turning_points.board import Board
 
 MARKER = 14  # a seat marker's radius

@@ -7,13 +7,13 @@ import itertools
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from quarterturn.core.arrays import Bytes
-from quarterturn.core.drawing import palette
-from quarterturn.core.drawing.painter import Painter, Target
-from quarterturn.core.drawing.shapes import Disc, Line, Point, Polygon, Shape, Text, between, ease, towards
 from quarterturn.core.grid import SQUARE
 from quarterturn.core.notation import Cell, cell_name
+from quarterturn.drawing import palette
+from quarterturn.drawing.painter import Painter, Target
+from quarterturn.drawing.shapes import Disc, Line, Point, Polygon, Shape, Text, between, ease, towards
 from quarterturn.games.turning_points.layout import MARKER, Layout
+from quarterturn.jit.arrays import Bytes
 
 if TYPE_CHECKING:
     from quarterturn.games.turning_points.definition import TurningPoints

@@ -11,10 +11,10 @@ empty; holes and padding are 0. Seat 0's view is the board's own frame.
 Cells are numbered rank by rank from a1, without the holes. A view's squares are numbered the same way, with them.
 """
 
-from quarterturn.core.arrays import Bytes, Flags, Stream, Tables
-from quarterturn.core.bits import EVERY_BYTE, load, nth_bit_from, popcount, quadruple, signed, spread, store
-from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, win_payoff
+from quarterturn.jit.arrays import Bytes, Flags, Stream, Tables
+from quarterturn.jit.bits import EVERY_BYTE, load, nth_bit_from, popcount, quadruple, signed, spread, store
+from quarterturn.jit.compiler import kernel
 
 NOWHERE = 2  # a byte that is always 0: what lies off the board
 CELLS_LEFT = 8

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from quarterturn.core.arrays import Tables
-from quarterturn.core.tables import TableBlock
 from quarterturn.games.turning_points.board import MAX_SIDE, Board
 from quarterturn.games.turning_points.rules import CELLS_LEFT, EMPTY_CELLS, NO_ARROW, NOWHERE
+from quarterturn.jit.arrays import Tables
+from quarterturn.jit.tables import TableBlock
 
 MAX_PLAYERS = 6
 _CELLS = MAX_SIDE**2 + 1  # the one past a board's last stands for all that is off it

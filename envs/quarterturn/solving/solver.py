@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quarterturn.agents import alphabeta_kernels as kernels
 from quarterturn.agents.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, survey, too_large
-from quarterturn.agents.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, NODES, STOP, WIN
 from quarterturn.agents.base import Agent
-from quarterturn.agents.interrupt import run_interruptibly
-from quarterturn.core.arrays import Bytes, Integers
 from quarterturn.core.errors import OptionError, QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.jit.arrays import Bytes, Integers
+from quarterturn.jit.interrupt import run_interruptibly
+from quarterturn.solving import alphabeta_kernels as kernels
+from quarterturn.solving.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, NODES, STOP, WIN
 
 MEGABYTES, MAX_MEGABYTES = 256, 16_384  # of the transposition table
 PERFECT_TURNS = 3  # how far `perfect` looks in a game that can go on for ever

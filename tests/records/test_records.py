@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import quarterturn as qt
-from quarterturn.core.text_files import MAX_LINE
+from quarterturn.records.lines import MAX_LINE
 from tests import toy
 from tests.processes import python
 from tests.samples import DATA, GAMES

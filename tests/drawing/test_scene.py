@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 import pytest
 
 import quarterturn as qt
-from quarterturn.core.drawing import palette
-from quarterturn.core.drawing.scene import FRAME_RATE, MAX_SECONDS, animate, describe, draw
-from quarterturn.core.drawing.shapes import Disc, Line, Picture, Polygon, Text
-from quarterturn.core.drawing.svg import svg
+from quarterturn.core.pictures import FRAME_RATE, MAX_SECONDS, animate, describe, draw
+from quarterturn.drawing import palette
+from quarterturn.drawing.shapes import Disc, Line, Picture, Polygon, Text
+from quarterturn.drawing.svg import svg
 from tests import toy
 from tests.samples import GAMES, walk
 

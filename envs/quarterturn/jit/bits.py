@@ -9,8 +9,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from quarterturn.core.arrays import Flags
-from quarterturn.core.compiler import kernel
+from quarterturn.jit.arrays import Flags
+from quarterturn.jit.compiler import kernel
 
 EVERY_BYTE = 0x0101010101010101  # times a byte: that byte, eight times over
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any
 
-from quarterturn.core.arrays import Array
+from quarterturn.jit.arrays import Array
 
 
 class Workers:

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, TypeAlias
 
-from quarterturn.core.drawing import palette
-from quarterturn.core.drawing.shapes import Picture, Shape, Text, box
 from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.drawing import palette
+from quarterturn.drawing.shapes import Picture, Shape, Text, box
 
 if TYPE_CHECKING:
     from quarterturn.core.game import Game, State

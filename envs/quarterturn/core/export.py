@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from quarterturn.core.drawing.gif import write_gif
-from quarterturn.core.drawing.raster import image
-from quarterturn.core.drawing.scene import FRAME_RATE, animate, draw
-from quarterturn.core.drawing.shapes import Picture
-from quarterturn.core.drawing.svg import svg
 from quarterturn.core.errors import OptionError, quote
-from quarterturn.core.files import atomic_write
+from quarterturn.core.pictures import FRAME_RATE, animate, draw
 from quarterturn.core.record import Record
+from quarterturn.drawing.gif import write_gif
+from quarterturn.drawing.raster import image
+from quarterturn.drawing.shapes import Picture
+from quarterturn.drawing.svg import svg
+from quarterturn.files import atomic_write
 
 _FIRST_PAUSE, _PAUSE, _LAST_PAUSE = 1.0, 0.6, 3.0  # seconds
 

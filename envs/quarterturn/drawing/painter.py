@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from quarterturn.core.arrays import Bytes
-from quarterturn.core.drawing.palette import on, seat_colour
-from quarterturn.core.drawing.shapes import Disc, Point, Shape, Text
+from quarterturn.drawing.palette import on, seat_colour
+from quarterturn.drawing.shapes import Disc, Point, Shape, Text
+from quarterturn.jit.arrays import Bytes
 
 
 @dataclass(frozen=True)

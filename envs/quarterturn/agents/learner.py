@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.core.arrays import Array, Bytes, Flags, Integers
 from quarterturn.core.batch import batch, board_dtype, one_per_row, views
 from quarterturn.core.batch_kernels import first_illegal_row
 from quarterturn.core.chance import check_seed
@@ -17,6 +16,7 @@ from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, 
 from quarterturn.core.game import Game, MaxCycles, State
 from quarterturn.core.hooks import MOVER
 from quarterturn.core.record import forfeit_rewards
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 MAX_TRIES = 100
 _NOT_BEGUN = "no episode has begun"

@@ -8,8 +8,8 @@ import pytest
 import quarterturn as qt
 from quarterturn.authoring import kernel
 from quarterturn.core import batch_kernels, hooks
-from quarterturn.core.cache import fingerprint
 from quarterturn.core.game import compiler_for
+from quarterturn.jit.cache import fingerprint
 from tests import toy
 from tests.toy import pebbles
 

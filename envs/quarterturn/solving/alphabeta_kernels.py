@@ -10,10 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.core.arrays import Array, Bytes, Flags, Integers, Stream, Tables
-from quarterturn.core.bits import load, signed
 from quarterturn.core.chance import roll, scramble
-from quarterturn.core.compiler import kernel
 from quarterturn.core.hooks import (
     MID_TURN,
     MOVER,
@@ -28,6 +25,9 @@ from quarterturn.core.hooks import (
     score,
     winners,
 )
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.jit.bits import load, signed
+from quarterturn.jit.compiler import kernel
 
 WIN, INFINITY, UNKNOWN = 10_000, 30_000, 32_000
 STOP, NODES, GUESSES, KEEPS_SCORE, USES_HEURISTIC = range(5)  # places in Work.status

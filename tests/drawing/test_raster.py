@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.core.drawing.export import save_picture
-from quarterturn.core.drawing.raster import rgb_array
-from quarterturn.core.drawing.scene import animate, draw
-from quarterturn.core.drawing.shapes import Disc, Line, Picture, Polygon, Text, box
+from quarterturn.core.export import save_picture
+from quarterturn.core.pictures import animate, draw
+from quarterturn.drawing.raster import rgb_array
+from quarterturn.drawing.shapes import Disc, Line, Picture, Polygon, Text, box
 from tests.processes import ROOT, run
 
 pytestmark = pytest.mark.extra("PIL")

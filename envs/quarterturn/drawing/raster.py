@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quarterturn.core.arrays import Array
-from quarterturn.core.drawing.shapes import Disc, Line, Picture, Point, Polygon, Text
 from quarterturn.core.errors import require
+from quarterturn.drawing.shapes import Disc, Line, Picture, Point, Polygon, Text
+from quarterturn.jit.arrays import Array
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 
-from quarterturn.core.arrays import Array
+from quarterturn.jit.arrays import Array
 
 _POLL_SECONDS = 0.05
 

@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from quarterturn.core import bits
-from quarterturn.core.compiler import Compiler
+from quarterturn.jit import bits
+from quarterturn.jit.compiler import Compiler
 
 compiled = Compiler("tests", None)
 words = st.integers(-(2**63), 2**63 - 1)

@@ -3,12 +3,12 @@
 import warnings
 from typing import Any
 
-from quarterturn.core.arrays import Array
-from quarterturn.core.drawing.raster import rgb_array
-from quarterturn.core.drawing.scene import LastMove, animate, draw
-from quarterturn.core.drawing.window import NoDisplay, Window, window_library
 from quarterturn.core.errors import one_of
 from quarterturn.core.game import Game, State
+from quarterturn.core.pictures import LastMove, animate, draw
+from quarterturn.drawing.raster import rgb_array
+from quarterturn.drawing.window import NoDisplay, Window, window_library
+from quarterturn.jit.arrays import Array
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2

@@ -15,7 +15,7 @@ from quarterturn.core.errors import NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State, for_people
 from quarterturn.core.notation import words
 from quarterturn.core.record import Record, result_of, write_result
-from quarterturn.core.text_files import numbered_lines
+from quarterturn.records.lines import numbered_lines
 
 TOLERANCE = 0.001  # of a result
 MAX_TITLE_LINES = 20

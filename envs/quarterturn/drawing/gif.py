@@ -5,9 +5,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from quarterturn.core.arrays import Array
-from quarterturn.core.drawing.raster import image, pillow
-from quarterturn.core.drawing.shapes import Picture
+from quarterturn.drawing.raster import image, pillow
+from quarterturn.drawing.shapes import Picture
+from quarterturn.jit.arrays import Array
 
 _UNCHANGED = 0  # the transparent colour's index
 _FIRST_COLOURS, _LATER_COLOURS = 255, 63

@@ -10,8 +10,8 @@ from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
 
-from quarterturn.core.cache import fingerprint, global_names, keep_on_disk
 from quarterturn.core.errors import QuarterturnError
+from quarterturn.jit.cache import fingerprint, global_names, keep_on_disk
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

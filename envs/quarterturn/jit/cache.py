@@ -20,7 +20,7 @@ import numpy as np
 from numba.core.caching import FunctionCache
 from numba.core.serialize import dumps
 
-from quarterturn.core.files import atomic_write
+from quarterturn.files import atomic_write
 
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}  # their versions stand for their code
 _CHECKSUM_BYTES = 32

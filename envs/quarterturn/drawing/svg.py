@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable
 
-from quarterturn.core.drawing.shapes import Disc, Line, Picture, Point, Polygon, Shape, Text
+from quarterturn.drawing.shapes import Disc, Line, Picture, Point, Polygon, Shape, Text
 
 # What all shapes inherit from the picture.
 STYLE = {

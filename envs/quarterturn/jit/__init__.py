@@ -1,0 +1,1 @@
+"""The compiler, its cache and bit intrinsics. No other folder imports Numba."""

@@ -1,0 +1,1 @@
+"""Alpha-beta search, and the exact answers that rest on it."""
