@@ -9,6 +9,7 @@ from pathlib import Path
 import quarterturn as qt
 from quarterturn.agents import agent
 from quarterturn.core.export import save_picture
+from quarterturn.core.game import row_of
 from quarterturn.drawing import palette
 from quarterturn.drawing.shapes import Picture, Shape, Text, box
 from quarterturn.drawing.svg import svg
@@ -31,8 +32,8 @@ def agents_play(game: qt.Game, names: list[str], lengths: range) -> qt.Record:
 
 def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
     """A position, and beside it moments of one move in it, each with its caption."""
-    painter, before, action = state.game.painter, state.array(), state.action(move)
-    after = state.play(action).array()
+    painter, before, action = state.game._engine.painter, row_of(state), state.action(move)
+    after = row_of(state.play(action))
     width, height = math.ceil(painter.width), math.ceil(painter.height) + CAPTION_HEIGHT
 
     def panel(caption: str, board: Iterable[Shape]) -> str:

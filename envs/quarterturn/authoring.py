@@ -1,28 +1,27 @@
-"""All that another package needs to define a game."""
+"""All that another package needs to define a game. The built-in games use nothing else."""
 
+from quarterturn.core import grid
 from quarterturn.core.chance import roll
 from quarterturn.core.definition import Definition
-from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE
+from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
+from quarterturn.core.game import State
+from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state, win_payoff
+from quarterturn.core.notation import words
+from quarterturn.core.options import Option
+from quarterturn.drawing import palette, shapes
 from quarterturn.drawing.painter import Painter, Target
 from quarterturn.drawing.palette import seat_colour
-from quarterturn.drawing.shapes import Disc, Line, Polygon, Shape, Text
+from quarterturn.drawing.shapes import Disc, Line, Point, Polygon, Shape, Text
+from quarterturn.jit import bits
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.compiler import kernel
+from quarterturn.jit.tables import TableBlock
 
-__all__ = [
-    "MID_TURN",
-    "MOVER",
-    "NEW_TURN",
-    "OVER",
-    "PHASE",
-    "Definition",
-    "Disc",
-    "Line",
-    "Painter",
-    "Polygon",
-    "Shape",
-    "Target",
-    "Text",
-    "kernel",
-    "roll",
-    "seat_colour",
-]
+__all__ = [  # noqa: RUF022  (by subject)
+    "Definition", "Option", "State", "grid", "words",
+    "IllegalMove", "NotationError", "OptionError", "one_of", "quote", "whole_number",
+    "kernel", "MOVER", "PHASE", "NEW_TURN", "MID_TURN", "OVER",
+    "TableBlock", "bits", "copy_state", "roll", "win_payoff",
+    "Array", "Bytes", "Flags", "Integers", "Stream", "Tables",
+    "Painter", "Target", "Disc", "Line", "Point", "Polygon", "Shape", "Text", "palette", "seat_colour", "shapes",
+]  # fmt: skip

@@ -1,21 +1,17 @@
 """Checkpoints that a kill at any moment leaves whole."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 import torch
 
 import quarterturn as qt
+from quarterturn.files import atomic_write
 
 
 def save(path: Path, content: dict[str, Any]) -> None:
-    draft = path.with_suffix(".tmp")
-    with draft.open("wb") as file:
+    with atomic_write(path) as file:
         torch.save(content, file)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 def load(path: Path, resume: bool, identity: dict[str, Any]) -> dict[str, Any] | None:

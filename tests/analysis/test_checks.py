@@ -104,7 +104,7 @@ FAULTS = {
     "make another game": {
         "__init__": lambda self, players=2, heap=5, spare=0: toy.Pebbles.__init__(self, heap=heap + 1)
     },
-    "random_start is not set": {"__init__": set_up(tables=toy.game(spare=9).definition.tables)},
+    "random_start is not set": {"__init__": set_up(tables=toy.game(spare=9)._engine.tables)},
     "not a permutation": {"symmetries": lambda self: [(np.arange(16), np.zeros(3, int))]},
     "symmetry 1 is false": {"symmetries": lambda self: [(np.arange(16), np.array([2, 1, 0]))]},
     "reads back as another action": {"read_move": lambda self, state, word: 0},

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.analysis.statistics import elo, interval
+from quarterturn.analysis.ratings import elo
+from quarterturn.analysis.statistics import interval
 from tests.samples import every_game
 
 

@@ -1,7 +1,8 @@
 import pytest
 
 import quarterturn as qt
-from quarterturn.core.errors import quote, require
+from quarterturn.core.errors import quote
+from quarterturn.extras import require
 
 
 def test_our_errors_are_value_errors():

@@ -17,7 +17,7 @@ def test_games_and_states_are_values(game):
     for clone in (pickle.loads(pickle.dumps(state)), copy.deepcopy(state), game.parse(str(state))):
         assert {clone, clone.game} == {state, game}
     with pytest.raises(dataclasses.FrozenInstanceError):
-        state.packed = b""
+        state._packed = b""
     game.options.clear()
     assert game.options
 

@@ -117,7 +117,7 @@ def test_numpy_and_pytorch_agree_on_exported_weights(game, dense, tmp_path, monk
 
     from selfplay.network import Network
 
-    monkeypatch.setitem(qt.core.registry._definitions, (game.name, 0), type(game.definition))
+    monkeypatch.setitem(qt.core.registry._definitions, (game.name, 0), type(game._engine.definition))
     torch.manual_seed(0)
     network = Network(game, RunSettings(channels=6, blocks=2, dense=dense, playouts=1))
     for parameter in network.parameters():

@@ -55,7 +55,7 @@ with event.install_recorder("numba:compile") as compiles:
     first = qt.game("pebbles").start()
 with event.install_recorder("numba:compiler_lock") as reloads:
     qt.game("pebbles").start()
-print(json.dumps({"heap": first.packed[2], "compiled": bool(compiles.buffer), "reloaded": bool(reloads.buffer)}))
+print(json.dumps({"heap": first._packed[2], "compiled": bool(compiles.buffer), "reloaded": bool(reloads.buffer)}))
 """
 
 

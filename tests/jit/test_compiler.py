@@ -8,7 +8,7 @@ import pytest
 import quarterturn as qt
 from quarterturn.authoring import kernel
 from quarterturn.core import batch_kernels, hooks
-from quarterturn.core.game import compiler_for
+from quarterturn.core.definition import _compiler
 from quarterturn.jit.cache import fingerprint
 from tests import toy
 from tests.toy import pebbles
@@ -32,12 +32,12 @@ def exercise(name, **options):
 )
 def test_each_kernel_compiles_only_once_whatever_the_options(name, options):
     exercise(name)
-    compiled = compiler_for(type(qt.game(name).definition))._entries
+    compiled = _compiler(type(qt.game(name)._engine.definition))._entries
     before = {source: entry.signatures for source, entry in compiled.items()}
     exercise(name, **options)
     assert {source: compiled[source].signatures for source in before} == before
     for each in (hooks.play, hooks.observe, batch_kernels.step_rows, batch_kernels.random_rows):
-        assert len(qt.game(name).compiled(each).signatures) == 1
+        assert len(qt.game(name)._engine.definition.compiled(each).signatures) == 1
 
 
 def test_look_alike_games_run_their_own_kernels():
@@ -67,7 +67,7 @@ def test_look_alike_games_run_their_own_kernels():
 
 
 def test_a_kernel_called_from_python_says_how_to_call_it():
-    with pytest.raises(TypeError, match=r"game\.compiled"):
+    with pytest.raises(TypeError, match=r"self\.compiled"):
         hooks.share(1, 0)
 
 

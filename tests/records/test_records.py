@@ -1,4 +1,5 @@
 import codecs
+import io
 import itertools
 import re
 import sys
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import quarterturn as qt
-from quarterturn.records.lines import MAX_LINE
+from quarterturn.records.lines import MAX_LINE, numbered_lines
 from tests import toy
 from tests.processes import python
 from tests.samples import DATA, GAMES
@@ -123,6 +124,27 @@ def test_a_record_as_people_save_it_reads_like_a_clean_one(read, content):
     assert (record.moves, record.truncated) == (("a1N", "b2W-N", "d4S", "c2E-N"), True)
 
 
+@pytest.mark.parametrize("title", ["Game 2", "Second round", "Game 2: the rematch\nDate: Friday\n=====", "Round 2."])
+@pytest.mark.parametrize("first", [SMALL, SMALL.replace("result: 1 -1\n", ""), CLEAN])
+def test_titles_between_records_read_as_those_above_the_first(read, first, title):
+    assert read(f"{title}\n{first}\n{title}\n{SMALL}") == read(first + SMALL)
+
+
+def test_a_line_of_hashes_is_a_comment_unless_a_drawing_is_open(read):
+    assert read(SMALL.replace("\n", "\n####\n")) == read(SMALL)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "text", ["", "# caf\xe9 \u2013 Zo\xeb\n", "# caf\xe9\n" * 30_000, "# \xe9ts\n" * 30_000], ids=len
+)
+@pytest.mark.parametrize("board", ["2x2", "/".join(["#." * 13] * 26)], ids=len)
+def test_text_is_decoded_exactly(encoding, text, board):
+    text = SMALL.replace("2x2", board) + text
+    lines = numbered_lines(io.BytesIO(text.encode(encoding)), "file")
+    assert [line for _, line in lines] == text.splitlines()
+
+
 def test_joined_files_may_each_have_a_byte_order_mark(read):
     assert len(read(SMALL.encode("utf-8-sig") * 2)) == 2
 
@@ -163,7 +185,15 @@ FAULTS = [
     ("reward: margin\n" + SMALL, "line 1: 'reward: margin' is outside any record"),
     ("rewrad = margin\n" + SMALL, "line 1: 'rewrad = margin' is outside any record"),
     (SMALL + SMALL.replace("game", "gaem"), "line 6: unknown header 'gaem'"),
-    (SMALL + "Second round\n" + SMALL, "line 6: 'Second round' is not a header"),
+    (SMALL + "Second round\n", "line 6: 'Second round' is not a header"),
+    (SMALL.replace("result", "Second round\nresult") + SMALL, "line 5: 'Second round' has no move"),
+    (SMALL + "result 1 -1\n" + SMALL, "line 6: a header needs a colon"),
+    (SMALL + "game turning_points\n" + SMALL, "line 6: a header needs a colon"),
+    ("game: turning_points\nmoves: a1N\na2X\n" + SMALL, "line 3, move 2 ('a2X')"),
+    (CLEAN + "a2N\n" + SMALL, "line 8: 'a2N' is not a header"),
+    (SMALL.replace("2x2", "\n..\n##\n.."), "line 4: '##' may be a comment or a part of board"),
+    (SMALL.replace("2x2", "\n##\n..\n.."), "line 3: '##' may be a comment or a part of board"),
+    (SMALL.replace("2x2", "hex:\n  ..\n# #"), "line 4: '# #' may be a comment or a part of board"),
     (SMALL + "end: truncated", "line 6: the moves finish the game"),
     (CLEAN.replace("truncated", "resigned"), "line 6: an end is 'truncated', or 'forfeit' and a seat"),
     (CLEAN.replace("truncated", "forfeit 2"), "line 6: the seat that forfeits must be a whole number from 0 to 1"),

@@ -14,6 +14,7 @@ import pickle
 import re
 import shutil
 import tempfile
+import types
 from pathlib import Path
 
 import gymnasium
@@ -113,7 +114,7 @@ EPISODES = {"aec": aec_episodes, "batch": batch_episodes, "gymnasium": gymnasium
 
 def parameters(function):
     """Each as its name, its kind and its default."""
-    if not callable(function) or isinstance(function, type):
+    if not callable(function) or isinstance(function, type | types.GenericAlias):
         return None
     return [
         [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]

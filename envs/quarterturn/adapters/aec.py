@@ -15,30 +15,31 @@ from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import hooks, registry
 from quarterturn.core.batch import board_dtype
 from quarterturn.core.chance import new_streams
+from quarterturn.core.episodes import MaxCycles, count_turn, forfeit_rewards, turn_limit
 from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
-from quarterturn.core.game import Game, MaxCycles, State
-from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, is_legal, payoff, play, show
+from quarterturn.core.game import Game, State, action_id, playable, refusal, row_of, state_of
+from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, show
 from quarterturn.core.pictures import LastMove
-from quarterturn.core.record import Record, forfeit_rewards
+from quarterturn.core.record import Record
 from quarterturn.core.rendering import Renderer, render_metadata
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
 
-# What `_advance` reports: the next mover, plus these flags. One integer is the cheapest thing to hand to Python.
-_TURN_ENDED, _REWARDED, _GAME_OVER = 1 << 8, 1 << 9, 1 << 10
+# What `_advance` reports: the next mover, these flags, and the turns left. One integer is cheapest.
+_REWARDED, _GAME_OVER, _TURNS_AT = 1 << 8, 1 << 9, 10
 _ILLEGAL = -1
 _INTEGERS = frozenset({int, np.int32, np.int64})  # the usual types of an action; others take a slower way
 
 
 @kernel
-def _advance(tables: Tables, state: Bytes, action: int, view: Flags, rewards: Array) -> int:
+def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: Flags, rewards: Array) -> int:
     """A whole step in one call. `view` gets the next mover's observation, followed by its mask."""
     if not is_legal(tables, state, action):
         return _ILLEGAL
     for seat in range(tables.players):
         rewards[seat] = -payoff(tables, state, seat)
     play(tables, state, action)
-    report: int = state[MOVER] + _TURN_ENDED * (state[PHASE] != MID_TURN) + _GAME_OVER * (state[PHASE] == OVER)
+    report: int = count_turn(state, turns_left) << _TURNS_AT | _GAME_OVER * (state[PHASE] == OVER) | state[MOVER]
     for seat in range(tables.players):
         rewards[seat] += payoff(tables, state, seat)
         report |= _REWARDED * (rewards[seat] != 0)
@@ -67,20 +68,20 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.agents: list[str] = []
         self._illegal = one_of("illegal", illegal, ("raise", "lose"))
         self._warned = False
-        self._turn_limit = game.turn_limit(max_cycles)
+        self._turn_limit = turn_limit(game, max_cycles)
         self._stream = new_streams(None, 1)[0]
         self._start: State | None = None
         self._mover: str | None = None  # None before the first reset, and once the episode has ended
-        self._state = np.zeros(game.definition.state_size, np.uint8)
+        self._state = np.zeros(game._engine.definition.state_size, np.uint8)
         self._view = np.zeros(np.prod(game.observation_shape) + game.num_actions, np.int8)
         self._step_rewards = np.zeros(game.players)
         self._link()
 
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
-        self._tables, self._num_actions = self.game.definition.tables, self.game.num_actions
-        arguments = self._tables, self._state, 0, self._view, self._step_rewards
-        self._advance = unchecked(self.game.compiled(_advance), *arguments)
+        self._tables, self._num_actions = self.game._engine.tables, self.game.num_actions
+        arguments = self._tables, self._state, 0, 0, self._view, self._step_rewards
+        self._advance = unchecked(self.game._engine.definition.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
         self._as_floats = self._dtype == np.float32
@@ -108,15 +109,15 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if options is not None and not hasattr(options, "get"):
             raise QuarterturnError(f"options must be a dict such as {{'position': text}}, not {quote(options)}")
         position = options.get("position") if options else None
-        first = None if position is None else self.game.playable(position)
+        first = None if position is None else playable(self.game, position)
         if seed is not None:
             self._stream = new_streams(seed, 1)[0]
         if first is None:
-            self.game.compiled(hooks.start)(self._tables, self._state, self._stream)
+            self.game._engine.run(hooks.start, self._state, self._stream)
         else:
-            self._state[:] = first.array()
-        self._start = first = State(self.game, self._state.tobytes())
-        self.game.compiled(show)(self._tables, self._state, first.mover, self._flat_board, self._mask)
+            self._state[:] = row_of(first)
+        self._start = first = state_of(self.game, self._state)
+        self.game._engine.run(show, self._state, first.mover, self._flat_board, self._mask)
         self._actions: list[int] = []
         self._turns_left = self._turn_limit
         self._forfeit: int | None = None
@@ -137,8 +138,8 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             self._retire(action)
             return
         if type(action) not in _INTEGERS or not 0 <= (action := int(action)) < self._num_actions:
-            action = self.position.action_id(action)
-        report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
+            action = action_id(self.position, action)
+        report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
         if report == _ILLEGAL:
             self._punish(action)
             return
@@ -148,10 +149,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         if report & _REWARDED or self._rewarded:
             self._rewarded = bool(report & _REWARDED)
             self._pay(self._step_rewards.tolist())
-        if report & _TURN_ENDED:
-            self._turns_left -= 1
-            if report & _GAME_OVER or not self._turns_left:
-                self._end(self.terminations if report & _GAME_OVER else self.truncations)
+        self._turns_left = turns_left = report >> _TURNS_AT
+        if report & _GAME_OVER or not turns_left:
+            self._end(self.terminations if report & _GAME_OVER else self.truncations)
 
     def observe(self, agent: str) -> dict[str, Array]:
         if agent == self._mover and not self._as_floats:
@@ -183,7 +183,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def position(self) -> State:
         if self._start is None:
             raise self._no_episode()
-        return State(self.game, self._state.tobytes())
+        return state_of(self.game, self._state)
 
     def state(self) -> Array:
         """The board in its own frame, which is how seat 0 sees it."""
@@ -229,9 +229,9 @@ class GameEnv(AECEnv):  # type: ignore[misc]
     def _punish(self, action: int) -> None:
         position = self.position
         if self._illegal == "raise":
-            raise position.refusal(action)
+            raise refusal(position, action)
         if not self._warned:
-            warnings.warn(f"{self._mover} forfeits: {position.refusal(action)}", stacklevel=3)
+            warnings.warn(f"{self._mover} forfeits: {refusal(position, action)}", stacklevel=3)
             self._warned = True
         self._forfeit = position.mover
         self._cumulative_rewards[self.agent_selection] = 0.0

@@ -18,8 +18,9 @@ from quarterturn.agents.learner import Learner
 from quarterturn.core import registry
 from quarterturn.core.batch import one_per_row
 from quarterturn.core.chance import check_seed
+from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import QuarterturnError, one_of, quote, whole_number
-from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.game import Game, State, action_id, playable
 from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
 from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, Renderer, render_metadata
@@ -110,7 +111,7 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
         position = _read_options(options).get("position")
-        positions = None if position is None else [self.game.playable(position)]
+        positions = None if position is None else [playable(self.game, position)]
         super().reset(seed=check_seed(seed))
         self._learner.reset(seed, positions)
         if self.render_mode == "human":
@@ -122,7 +123,7 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         """Play an id or a move's text."""
         self._learner.expect_turn()
         played = len(self._learner.moves)
-        rewards, terminated, truncated = self._learner.step([self.position.action_id(action)])
+        rewards, terminated, truncated = self._learner.step([action_id(self.position, action)])
         if self.render_mode == "human":
             self._show_moves(played)
         return self._observe(), rewards.item(), terminated.item(), truncated.item(), {}
@@ -238,10 +239,10 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         if given is None:
             return None
         if not isinstance(given, list | tuple):
-            return [self.game.playable(given)] * self.num_envs
+            return [playable(self.game, given)] * self.num_envs
         if len(given) != self.num_envs:
             raise QuarterturnError(f"give one position, or a list of {self.num_envs}, not a list of {len(given)}")
-        return [None if position is None else self.game.playable(position) for position in given]
+        return [None if position is None else playable(self.game, position) for position in given]
 
 
 def _read_options(options: object) -> Mapping[str, Any]:

@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
@@ -16,9 +15,12 @@ import numpy as np
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.definition import Definition
-from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, require, whole_number
-from quarterturn.core.game import NEVER, Game, MaxCycles, State, build
-from quarterturn.core.hooks import MID_TURN, MOVER, PHASE
+from quarterturn.core.episodes import NEVER, MaxCycles, turn_limit, turns_left_at
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, whole_number
+from quarterturn.core.game import Game, State, build, playable, row_of, state_of
+from quarterturn.core.hooks import MOVER
+from quarterturn.core.options import options_as_text, options_from_text
+from quarterturn.extras import require
 
 require("pyspiel", "openspiel")
 
@@ -41,9 +43,9 @@ def register() -> None:
 def load(game: str | Game, *, max_cycles: MaxCycles = "default", **options: Any) -> SpielGame:
     """One game as a `pyspiel.Game`, from options as `quarterturn.game` takes them."""
     game = registry.game(game, **options)
-    limit = game.turn_limit(max_cycles)
+    limit = turn_limit(game, max_cycles)
     cycles = UNSET if limit == NEVER else limit // game.players
-    return _listed(type(game.definition))(_write_parameters(game, cycles))
+    return _listed(type(game._engine.definition))(_write_parameters(game, cycles))
 
 
 class _Moment(NamedTuple):
@@ -107,15 +109,15 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             raise IllegalMove(f"action {action} cannot be played: the game has reached max_cycles")
         else:
             after = position.play(action)
-            self._now = _Moment(after, turns_left - (after.packed[PHASE] != MID_TURN), position)
+            self._now = _Moment(after, turns_left_at(after, turns_left), position)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
             return f"seed byte {action}"
         # Ids are relative to the seat, and callers often ask about a move after it was played.
-        state = self.position.array()
+        state = row_of(self.position)
         state[MOVER] = whole_number("player", player, 0, self.num_players() - 1)
-        return State(self.position.game, state.tobytes()).move(action)
+        return state_of(self.position.game, state).move(action)
 
     def __str__(self) -> str:
         position, turns_left, _, seed = self._now
@@ -140,8 +142,8 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             name: value for name, value in parameters.items() if name != "max_cycles" and value != defaults[name]
         }
         texts = {name: unquote(value) for name, value in options.items() if isinstance(value, str)}
-        self.rules = rules = build(self.definition, options | registry.options_from_text(texts))
-        is_random, turns = rules.definition.random_start, rules.turn_limit(self._cycles)
+        self.rules = rules = build(self.definition, options | options_from_text(texts))
+        is_random, turns = rules._engine.definition.random_start, turn_limit(rules, self._cycles)
         self._first = _Moment(None if is_random else rules.start(), turns)
         facts = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
@@ -150,18 +152,18 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=min(rules.definition.max_actions(turns) or LONGEST, LONGEST),
+            max_game_length=min(rules._engine.definition.max_actions(turns) or LONGEST, LONGEST),
         )
         kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
         super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET))
 
     def new_initial_state(self, position: State | str | None = None) -> SpielState:
         """The start, or a given position."""
-        first = self._first if position is None else self._first._replace(position=self.rules.playable(position))
+        first = self._first if position is None else self._first._replace(position=playable(self.rules, position))
         return SpielState(self, first)
 
     def max_chance_nodes_in_history(self) -> int:
-        return SEED_BYTES * self.rules.definition.random_start
+        return SEED_BYTES * self.rules._engine.definition.random_start
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
         if not isinstance(kind, pyspiel.IIGObservationType):  # C++ leaves it out, and passes the parameters first
@@ -205,7 +207,7 @@ def _game_type(
     definition: type[Definition], players: int | None = None, is_random: bool = False, pays_early: bool = False
 ) -> Any:
     kinds = pyspiel.GameType
-    counts = [players] if players else [int(definition(**variant).tables.players) for variant in definition.variants]
+    counts = [players] if players else [build(definition, variant).players for variant in definition.variants]
     return kinds(
         short_name=f"quarterturn_{definition.name}" + (f"_v{definition.version}" if definition.version else ""),
         long_name=definition.name.replace("_", " ").title(),
@@ -227,7 +229,7 @@ def _game_type(
 @functools.cache
 def _pays_early(game: Game) -> bool:
     """Whether random play meets a reward before the end. OpenSpiel's searches refuse games that declare any."""
-    if not game.provides("payoff"):
+    if not game._engine.provides("payoff"):
         return False
     games = batch(game, 64, seed=0)
     games.reset()
@@ -237,17 +239,17 @@ def _pays_early(game: Game) -> bool:
 
 def _defaults(definition: type[Definition]) -> dict[str, Any]:
     """OpenSpiel takes each parameter's type from its default."""
-    defaults: dict[str, Any] = {}
-    for name, option in inspect.signature(definition).parameters.items():
-        unset = UNSET if re.fullmatch(r"int \| None|.*Optional\[int]", str(option.annotation)) else ""
-        defaults[name] = option.default if isinstance(option.default, int | float | str) else unset
+    defaults = {
+        name: default if isinstance(default, int | float | str) else UNSET if kind is int else ""
+        for name, kind, default, *_ in definition.known_options
+    }
     return defaults | {"max_cycles": definition.max_cycles or UNSET}
 
 
 def _write_parameters(game: Game, cycles: int) -> dict[str, Any]:
     """The game's options in a form that survives OpenSpiel's game strings, whose own signs are escaped."""
-    parameters = _defaults(type(game.definition)) | {"max_cycles": min(cycles, 2**31 - 1)}
-    for name, text in registry.options_as_text(game).items():
+    parameters = _defaults(type(game._engine.definition)) | {"max_cycles": min(cycles, 2**31 - 1)}
+    for name, text in options_as_text(game.options).items():
         escaped = re.sub(r"[%=,()]", lambda sign: f"%{ord(sign[0]):02X}", text)
         parameters[name] = escaped if isinstance(parameters[name], str) else game.options[name]
     return parameters

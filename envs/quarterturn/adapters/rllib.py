@@ -11,8 +11,9 @@ from typing import Any, Self
 
 from quarterturn.adapters import aec
 from quarterturn.core import registry
-from quarterturn.core.errors import QuarterturnError, quote, require
+from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.extras import require
 
 require("ray.rllib", "rllib")
 require("torch", "rllib")

@@ -10,8 +10,9 @@ import numpy as np
 from quarterturn.adapters.gym import LearnerVectorEnv
 from quarterturn.agents import AgentLike
 from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import QuarterturnError, quote, require
+from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.extras import require
 from quarterturn.jit.arrays import Array, Flags
 
 require("stable_baselines3", "sb3")

@@ -2,21 +2,34 @@
 
 import os
 import re
+from collections.abc import Callable
 from typing import TypeAlias
 
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import mcts, search
-from quarterturn.agents.alphabeta import MAX_DEPTH, AlphaBetaAgent
+from quarterturn.agents.alphabeta import AlphaBetaAgent, GreedyAgent
 from quarterturn.agents.base import Agent, Policy, PolicyAgent, RandomAgent
 from quarterturn.agents.network import Network
+from quarterturn.agents.perfect import PerfectAgent
 from quarterturn.agents.weights import BaselineAgent, NetworkAgent, load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
-from quarterturn.solving.solver import PerfectAgent
+from quarterturn.solving.alphabeta import MAX_DEPTH
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Policy
 
 FORMS = ("random", "greedy", "mcts:N", "alphabeta:D", "perfect", "baseline", "baseline:N", "FILE.npz", "FILE.npz:N")
+
+# For each form of name, what makes the agent, and the meaning and range of the number after a colon.
+_MAKERS: dict[str, tuple[Callable[..., Agent], tuple[str, int, int] | None]] = {
+    "random": (RandomAgent, None),
+    "greedy": (GreedyAgent, None),
+    "mcts:": (mcts.MctsAgent, ("simulations", 1, mcts.MAX_SIMULATIONS)),
+    "alphabeta:": (AlphaBetaAgent, ("depth", 1, MAX_DEPTH)),
+    "perfect": (PerfectAgent, None),
+    "baseline": (BaselineAgent, None),
+    "baseline:": (BaselineAgent, ("simulations", 0, search.MAX_SIMULATIONS)),
+}
 
 
 def agent(
@@ -53,19 +66,10 @@ def _named(name: str, seed: int | None) -> Agent:
         value = int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
         return whole_number(f"agent {quote(name)}: the {what} after the colon", value, low, high)
 
-    if weights or kind == "baseline":
+    if weights:
         simulations = number("simulations", 0, search.MAX_SIMULATIONS) if colon else 0
-        if weights:
-            return NetworkAgent(name, seed, load_weights(weights[1]), simulations)
-        return BaselineAgent(name, seed, simulations)
-    if kind == "mcts":
-        return mcts.MctsAgent(name, seed, number("simulations", 1, mcts.MAX_SIMULATIONS))
-    if kind == "alphabeta":
-        return AlphaBetaAgent(name, seed, number("depth", 1, MAX_DEPTH))
-    if name == "greedy":
-        return AlphaBetaAgent(name, seed, depth=1)
-    if name == "random":
-        return RandomAgent(name, seed)
-    if name == "perfect":
-        return PerfectAgent(name, seed)
-    raise unknown("agent", name, FORMS)
+        return NetworkAgent(name, seed, load_weights(weights[1]), simulations)
+    if (form := name if not colon and name in _MAKERS else f"{kind}:") not in _MAKERS:
+        raise unknown("agent", name, FORMS)
+    make, setting = _MAKERS[form]
+    return make(name, seed, number(*setting)) if setting else make(name, seed)

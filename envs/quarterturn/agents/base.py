@@ -11,7 +11,7 @@ from quarterturn.core.batch import board_dtype, check_actions, one_per_row, view
 from quarterturn.core.batch_kernels import random_rows
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, row_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 Policy: TypeAlias = Callable[[Array, Flags], Any]  # (observations, masks) -> actions
@@ -31,7 +31,7 @@ class Agent(ABC):
         if state.is_over:
             raise self.error("the game is over, so there is nothing to play")
         self.check(state.game)
-        return int(self.choose(state.game, state.array()[None])[0])
+        return int(self.choose(state.game, row_of(state)[None])[0])
 
     # The rest of this class serves the package's own layers.
 
@@ -58,7 +58,7 @@ class Agent(ABC):
 class RandomAgent(Agent):
     def choose(self, game: Game, states: Bytes) -> Integers:
         actions = np.empty(len(states), np.int64)
-        game.compiled(random_rows)(game.definition.tables, states, self.streams(len(states)), actions)
+        game._engine.run(random_rows, states, self.streams(len(states)), actions)
         return actions
 
 

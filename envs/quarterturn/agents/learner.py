@@ -12,10 +12,10 @@ from quarterturn.agents import AgentLike, agent
 from quarterturn.core.batch import batch, board_dtype, one_per_row, views
 from quarterturn.core.batch_kernels import first_illegal_row
 from quarterturn.core.chance import check_seed
+from quarterturn.core.episodes import MaxCycles, forfeit_rewards
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, as_integer, one_of, quote
-from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.game import Game, State, refusal, row_of, state_of
 from quarterturn.core.hooks import MOVER
-from quarterturn.core.record import forfeit_rewards
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 MAX_TRIES = 100
@@ -57,7 +57,7 @@ class Learner:
         self._owed = np.zeros(size)  # rewards that the learner has not been told of
         self._live = np.zeros(size, np.bool_)
         self._truncated = np.zeros(size, np.bool_)
-        self._finals = np.zeros((size, game.definition.state_size), np.uint8)
+        self._finals = np.zeros((size, game._engine.definition.state_size), np.uint8)
         self._problem: str | None = _NOT_BEGUN
 
     def set_opponent(self, opponent: AgentLike) -> None:
@@ -113,7 +113,7 @@ class Learner:
         return observations.astype(self.dtype, copy=False), masks
 
     def position(self, row: int) -> State:
-        return State(self.game, self._states()[row].tobytes())
+        return state_of(self.game, self._states()[row])
 
     def expect_episode(self) -> None:
         if self._problem:
@@ -139,7 +139,7 @@ class Learner:
     def _restart(self, where: Array, positions: Sequence[State | None] | None) -> None:
         self._batch.restart(where)
         if given := {row: state for row, state in enumerate(positions or ()) if state is not None and where[row]}:
-            self._batch.restart(np.isin(self._rows, list(given)), np.array([*map(State.array, given.values())]))
+            self._batch.restart(np.isin(self._rows, list(given)), np.array([*map(row_of, given.values())]))
         seat, players = self._seat, self.game.players
         self.seats[where] = self._random.integers(players, size=where.sum()) if seat is None else seat
         self._owed[where], self._live[where], self._truncated[where] = 0.0, True, False
@@ -155,14 +155,14 @@ class Learner:
         step = self._batch.step(actions, where)
         self._owed += step.rewards[self._rows, self.seats]
         if len(ended := (step.terminated | step.truncated).nonzero()[0]):
-            self._finals[ended] = [self._batch.position(row, final=True).array() for row in ended.tolist()]
+            self._finals[ended] = [row_of(self._batch.position(row, final=True)) for row in ended.tolist()]
             self._live[ended] = False
             self._truncated |= step.truncated
 
     def _offenders(self, actions: Integers) -> Array | None:
         """The rows that lose by an illegal action, if any. An id out of range is an error in every mode."""
         states = self._batch.rows()
-        row = self.game.compiled(first_illegal_row)(self.game.definition.tables, states, actions, self._live)
+        row = self.game._engine.run(first_illegal_row, states, actions, self._live)
         if row < 0:
             return None
         if len(outside := np.flatnonzero((actions < 0) | (actions >= self.game.num_actions))):
@@ -176,7 +176,7 @@ class Learner:
         return offenders
 
     def _refusal(self, row: int, actions: Integers) -> IllegalMove:
-        error = self.position(row).refusal(int(actions[row]))
+        error = refusal(self.position(row), int(actions[row]))
         return error if self.size == 1 else IllegalMove(f"row {row}: {error}")
 
     def _forfeit(self, offenders: Array) -> None:

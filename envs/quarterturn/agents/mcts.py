@@ -196,8 +196,7 @@ class MctsAgent(Agent):
         streams, actions = self.streams(len(states)), np.empty(len(states), np.int64)
 
         def search(rows: int = len(states)) -> None:
-            shared = game.definition.tables, tree, self._simulations, stop, scratch
-            game.compiled(_search_rows)(*shared, states[:rows], streams, actions)
+            game._engine.run(_search_rows, tree, self._simulations, stop, scratch, states[:rows], streams, actions)
 
         if self._simulations * len(states) <= 2000:
             search()

@@ -71,17 +71,11 @@ class Network:
         priors = np.exp(logits - logits.max(axis=1, keepdims=True))
         return priors / priors.sum(axis=1, keepdims=True), values
 
-    @property
-    def needs(self) -> dict[str, object]:
-        """The options that a game must share with the one that the weights were trained on."""
-        free = self.game.definition.free_options
-        return {name: value for name, value in self.game.options.items() if name not in free}
-
     def why_not(self, game: Game) -> str | None:
         trained = self.game
         if (trained.name, trained.version) != (game.name, game.version):
             return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
-        for name, value in self.needs.items():
+        for name, value in trained._engine.fixed_options.items():
             if value != game.options[name]:
                 return f"these weights are for {name}={quote(value)}, not {quote(game.options[name])}"
         return None

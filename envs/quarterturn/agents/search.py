@@ -14,7 +14,7 @@ from quarterturn.agents.network import Network
 from quarterturn.core.batch import Batch, board_dtype, views
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, playable, row_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
@@ -80,7 +80,7 @@ class Plan(NamedTuple):
 
 def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     simulations = plan.simulations
-    count, tables = len(roots), game.definition.tables
+    count = len(roots)
     shape = count, simulations + 1
     forest = kernels.Forest(
         nodes=np.zeros(shape, kernels.NODE),
@@ -95,7 +95,7 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
 
     def expand(games: Integers, leaves: Integers) -> None:
         forest.untried[games, leaves], values = evaluate(game, forest.states[games, leaves], plan.evaluator, plan.dtype)
-        game.compiled(kernels.absorb)(tables, forest, games, leaves, values)
+        game._engine.run(kernels.absorb, forest, games, leaves, values)
 
     forest.states[:, kernels.ROOT] = roots
     leaves = np.zeros(count, np.int64)
@@ -104,12 +104,12 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     most = min(CANDIDATES, max(2, simulations // 2))
     candidates = np.minimum(np.count_nonzero(forest.untried[:, kernels.ROOT], axis=1), most)
     for visits in _halving_schedule(simulations).T:
-        game.compiled(kernels.descend)(tables, forest, visits[candidates], leaves)
+        game._engine.run(kernels.descend, forest, visits[candidates], leaves)
         if len(games := np.flatnonzero(leaves)):
             expand(games, leaves[games])
     policy, values = (np.empty((count, width), np.float32) for width in (game.num_actions, game.players))
     found = Found(np.empty(count, np.int64), policy, values)
-    game.compiled(kernels.conclude)(tables, forest, *found)
+    game._engine.run(kernels.conclude, forest, *found)
     return found
 
 
@@ -145,7 +145,7 @@ def search(
         game, roots = positions.game, positions.rows()
     elif isinstance(positions, Sequence) and positions and isinstance(positions[0], State):
         game = positions[0].game
-        roots = np.stack([game.playable(state).array() for state in positions])
+        roots = np.stack([row_of(playable(game, state)) for state in positions])
     else:
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
     if isinstance(evaluator, Network) and (cause := evaluator.why_not(game)):

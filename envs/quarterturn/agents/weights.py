@@ -1,6 +1,7 @@
 """Weight files: an .npz of a network's parameters and a JSON header. Nothing in one is ever unpickled."""
 
 import functools
+import io
 import json
 import os
 import sys
@@ -18,6 +19,7 @@ from quarterturn.core import registry
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game
+from quarterturn.core.options import options_as_text
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array, Bytes, Integers
 
@@ -32,7 +34,7 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
         raise QuarterturnError(f"a weight file's name must end in .npz, unlike {os.fspath(path)!r}")
     arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
     _check_parameters(game, arrays)
-    header = {"format": FORMAT, "game": game.name, "version": game.version, "options": registry.options_as_text(game)}
+    header = {"format": FORMAT, "game": game.name, "version": game.version, "options": options_as_text(game.options)}
     arrays[_HEADER] = np.array(json.dumps(header))
     with atomic_write(path) as file:
         np.savez_compressed(file, **arrays)
@@ -49,14 +51,17 @@ def load_weights(path: str | os.PathLike[str]) -> Network:
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise QuarterturnError(f"cannot open the weight file {name}: {error.strerror}") from None
     except Exception as error:  # zipfile, zlib, json and NumPy each have their own, and damage can reach any
-        raise QuarterturnError(f"{name} is damaged or is not a weight file: {quote(error)}") from None
+        raise QuarterturnError(
+            f"{name} is damaged or is not a weight file, in which pickled objects are never loaded: {quote(error)}"
+        ) from None
 
 
 def _read(file: BinaryIO) -> Network:
     with zipfile.ZipFile(file) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
             raise QuarterturnError(f"it unpacks to more than the limit of {MAX_BYTES >> 20} MB")
-        arrays = {name.removesuffix(".npy"): _read_array(archive, name) for name in archive.namelist()}
+        # Reading a member whole verifies its checksum, which np.load would not.
+        arrays = {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
     if _HEADER not in arrays:
         raise QuarterturnError("it has no quarterturn header; write it with quarterturn.save_weights")
     header = json.loads(arrays.pop(_HEADER).item())
@@ -65,16 +70,6 @@ def _read(file: BinaryIO) -> Network:
     game = registry.game_from_text(header["game"], {**header["options"], "version": str(header["version"])})
     _check_parameters(game, arrays)
     return Network(game, arrays)
-
-
-def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    """Unlike np.load, this always verifies the checksum, and never allocates what a header merely claims."""
-    with archive.open(name) as member:
-        np.lib.format.read_magic(member)
-        shape, fortran, dtype = np.lib.format.read_array_header_1_0(member)
-        if dtype.hasobject:
-            raise QuarterturnError(f"{quote(name)} holds pickled objects, which are never loaded")
-        return np.frombuffer(member.read(), dtype).reshape(shape, order="F" if fortran else "C")
 
 
 def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
@@ -112,7 +107,7 @@ def _baselines(definition: type[Definition]) -> list[Network]:
 class BaselineAgent(Agent):
     """Plays with whichever of a game's shipped networks fits its options."""
 
-    def __init__(self, name: str, seed: int | None, simulations: int) -> None:
+    def __init__(self, name: str, seed: int | None, simulations: int = 0) -> None:
         super().__init__(name, seed)
         self._simulations = simulations
 
@@ -124,11 +119,12 @@ class BaselineAgent(Agent):
         return NetworkAgent(self.name, seed, self._network(game), self._simulations).choose(game, states)
 
     def _network(self, game: Game) -> Network:
-        shipped = _baselines(type(game.definition))
+        shipped = _baselines(type(game._engine.definition))
         for network in shipped:
             if not network.why_not(game):
                 return network
         others = " and for ".join(
-            ", ".join(f"{name}={quote(value)}" for name, value in network.needs.items()) for network in shipped
+            ", ".join(f"{name}={quote(value)}" for name, value in network.game._engine.fixed_options.items())
+            for network in shipped
         )
         raise self.error(f"none ships for {game}" + (f", only for {others}" if others else "") + "; use mcts:N")

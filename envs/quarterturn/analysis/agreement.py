@@ -1,10 +1,10 @@
 """Plays random games through the AEC environment and a batch side by side, and checks that they agree."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 
-from quarterturn.adapters import aec
 from quarterturn.analysis.failures import expect, failure
 from quarterturn.analysis.position_checks import TOLERANCE
 from quarterturn.core.batch import Step, batch
@@ -13,10 +13,10 @@ from quarterturn.core.game import Game, State
 _SIDE_BY_SIDE = 32
 
 
-def play_both_ways(game: Game, games: int, seed: int) -> Iterator[tuple[State, int]]:
+def play_both_ways(game: Game, make_env: Callable[[Game], Any], games: int, seed: int) -> Iterator[tuple[State, int]]:
     """Yield each game's last position and its number of actions. Raises CheckFailure."""
     rows = batch(game, min(games, _SIDE_BY_SIDE), seed=seed)
-    envs = [aec.env(game) for _ in range(len(rows))]
+    envs = [make_env(game) for _ in range(len(rows))]
     # Each row plays a set number of games: stopping at a total would favour the short ones.
     games_left = np.array([len(range(row, games, len(rows))) for row in range(len(rows))])
     step = rows.reset()
@@ -41,7 +41,7 @@ def play_both_ways(game: Game, games: int, seed: int) -> Iterator[tuple[State, i
                 env.reset(options={"position": rows.position(row)})
 
 
-def _check_view(env: aec.GameEnv, step: Step, row: int) -> None:
+def _check_view(env: Any, step: Step, row: int) -> None:
     agent = env.agent_selection
     seen = env.observe(agent)
     expect(agent == env.possible_agents[step.mover[row]], "the two paths have different movers")
@@ -51,7 +51,7 @@ def _check_view(env: aec.GameEnv, step: Step, row: int) -> None:
         expect(env.observation_space(agent).contains(seen), "an observation is outside its space")
 
 
-def _check_outcome(env: aec.GameEnv, step: Step, row: int) -> None:
+def _check_outcome(env: Any, step: Step, row: int) -> None:
     rewards = list(env.rewards.values())
     expect(abs(sum(rewards)) < TOLERANCE, "the rewards do not sum to zero")
     expect(np.array(rewards, np.float32).tolist() == step.rewards[row].tolist(), "the two paths' rewards differ")
@@ -59,7 +59,7 @@ def _check_outcome(env: aec.GameEnv, step: Step, row: int) -> None:
     expect(endings == ({step.terminated[row]}, {step.truncated[row]}), "the two paths end differently")
 
 
-def _check_ending(env: aec.GameEnv, last: State) -> None:
+def _check_ending(env: Any, last: State) -> None:
     expect(env.position == last, "the two paths end in different positions")
     for agent in env.agents:
         seen = env.observe(agent)

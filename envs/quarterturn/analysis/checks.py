@@ -10,9 +10,10 @@ from quarterturn.analysis.position_checks import TOLERANCE, Scratch, check_move,
 from quarterturn.core import hooks, registry
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed, new_streams
+from quarterturn.core.episodes import turn_limit, turns_left_at
 from quarterturn.core.errors import whole_number
 from quarterturn.core.game import Game, State, build
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.options import options_as_text, options_from_text
 
 MAX_GAMES = 1_000_000
 MAX_ACTIONS = 10_000  # a random game that is longer counts as endless
@@ -43,13 +44,13 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
 
 
 def _check_definition(game: Game) -> None:
-    size, shape = game.definition.state_size, game.observation_shape
+    size, shape = game._engine.definition.state_size, game.observation_shape
     expect(size > 0 and size % 8 == 0, f"state_size must be a multiple of 8, not {size}")
     expect(2 <= game.players <= _MAX_SEATS, f"a game has 2 to {_MAX_SEATS} players, not {game.players}")
     expect(game.num_actions > 0, "num_actions must be 1 or more")
     expect(len(shape) == 3 and min(shape) > 0, f"observation_shape must be (height, width, planes), not {shape}")
-    for options in (game.options, registry.options_from_text(registry.options_as_text(game))):
-        expect(build(type(game.definition), options) in {game}, f"the options {options} make another game")
+    for options in (game.options, options_from_text(options_as_text(game.options))):
+        expect(build(type(game._engine.definition), options) in {game}, f"the options {options} make another game")
     entries, ids = np.arange(math.prod(shape)), np.arange(game.num_actions)
     for number, symmetry in enumerate(game.symmetries):
         images = symmetry.observation(entries.reshape(shape)).ravel(), symmetry.policy(ids)
@@ -58,11 +59,13 @@ def _check_definition(game: Game) -> None:
 
 
 def _checked_start(game: Game, seed: int) -> State:
-    dirty, stream = Scratch(game.definition.state_size, np.uint8), new_streams(seed, 1)[0]
+    dirty, stream = Scratch(game._engine.definition.state_size, np.uint8), new_streams(seed, 1)[0]
     packed = dirty.after(game, hooks.start, dirty.array, stream).tobytes()
     start = game.start(seed)
-    expect(packed == start.packed, "start must overwrite every byte of the state")
-    expect(game.definition.random_start or start == game.start(0), "the start varies, but random_start is not set")
+    expect(packed == start._packed, "start must overwrite every byte of the state")
+    expect(
+        game._engine.definition.random_start or start == game.start(0), "the start varies, but random_start is not set"
+    )
     expect(not start.is_over, "the start is already over")
     return start
 
@@ -78,7 +81,7 @@ def _check_episode(state: State, actions: list[int], random: np.random.Generator
     # Only the symmetries that leave the start alone have a position to play from.
     view = state.observation()
     images = {each: state for each in game.symmetries[1:] if np.array_equal(each.observation(view), view)}
-    turns_left = game.turn_limit("default")
+    turns_left = turn_limit(game)
     while turns_left and not state.is_over:
         expect(len(actions) < MAX_ACTIONS, f"no end after {MAX_ACTIONS:,} actions; give the game a max_cycles")
         view, mask = state.observation(), state.action_mask()
@@ -93,7 +96,7 @@ def _check_episode(state: State, actions: list[int], random: np.random.Generator
         check_move(state, action)
         before, state = state, checked_play(state, action)
         check_position(state)
-        turns_left -= state.packed[PHASE] != MID_TURN
+        turns_left = turns_left_at(state, turns_left)
 
         step = row.step([action])
         expect(row.position(0, final=True) == state, "the batch reaches another position")

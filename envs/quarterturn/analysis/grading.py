@@ -10,12 +10,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.alphabeta import MAX_DEPTH, survey
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, row_of, state_of
+from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.solver import Solver
 
 MAX_POSITIONS = 100_000
@@ -64,7 +64,7 @@ def grade(
     player = agent(policy, whole_number("seed", seed, 0), dtype=dtype)
     player.check(game)
     exam = _exam(game, whole_number("positions", positions, 1, MAX_POSITIONS), seed)
-    states = np.stack([state.array() for state, _ in exam])
+    states = np.stack([row_of(state) for state, _ in exam])
     answers = [player.choose(game, states[first : first + 1024]) for first in range(0, len(states), 1024)]
     chances = [np.mean([loss == 0 for loss in losses.values()]) for _, losses in exam]
 
@@ -83,7 +83,7 @@ def grade(
 def _exam(game: Game, positions: int, seed: int) -> list[tuple[State, dict[int, int]]]:
     """Positions in which some actions are right and some are not, with what each action loses."""
     solver = Solver(game, megabytes=16)
-    turns = None if game.definition.max_cycles is None else _WIN_WITHIN
+    turns = None if game._engine.definition.always_ends else _WIN_WITHIN
     judge = functools.lru_cache(maxsize=4096)(solver.action_losses)
     candidates = _candidates(game, seed)
     exam: list[tuple[State, dict[int, int]]] = []
@@ -99,7 +99,9 @@ def _exam(game: Game, positions: int, seed: int) -> list[tuple[State, dict[int, 
 def _candidates(game: Game, seed: int) -> Iterator[State]:
     """One position from each of endless random games, uniformly among those that are small enough to solve."""
     random, games = np.random.default_rng(seed), batch(game, _GAMES_AT_ONCE, seed=seed)
-    is_small = game.definition.max_cycles or survey(game, game.start(seed).array(), MAX_DEPTH)[0] <= _WHOLE_GAME
+    is_small = (
+        not game._engine.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
+    )
     while True:
         step, live = games.reset(), np.ones(len(games), np.bool_)
         states, choices = [], []
@@ -111,4 +113,4 @@ def _candidates(game: Game, seed: int) -> Iterator[State]:
         lines_left = np.cumsum(np.log10(np.maximum(choices, 1))[::-1], axis=0)[::-1]
         fits = (np.array(choices) > 0) & (lines_left <= (np.inf if is_small else _ENDGAME))
         for row, ply in enumerate(np.argmax(fits * random.random(fits.shape), axis=0)):
-            yield State(game, states[ply][row].tobytes())
+            yield state_of(game, states[ply][row])

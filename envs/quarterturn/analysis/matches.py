@@ -15,8 +15,9 @@ from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
+from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import OptionError, quote, whole_number
-from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.jit.arrays import Integers
 
@@ -109,7 +110,7 @@ def match(
     orders, rounds = plan(game.players, games)
     opening = whole_number("opening", opening, 0, MAX_OPENING)
     seatings = np.concatenate([random.permutation(game.players)[orders] for _ in range(rounds)])
-    is_shared = opening > 0 or game.definition.random_start
+    is_shared = opening > 0 or game._engine.definition.random_start
     openings = [_draw_opening(game, opening, random) for _ in range(rounds if is_shared else 1)]
 
     played: list[PlayedGame] = []

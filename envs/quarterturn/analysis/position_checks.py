@@ -7,7 +7,7 @@ import numpy as np
 
 from quarterturn.analysis.failures import expect
 from quarterturn.core import hooks
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, row_of, state_of
 from quarterturn.core.hooks import MID_TURN, NEW_TURN, OVER, PHASE, count_actions, is_legal, nth_action
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
 from quarterturn.jit.compiler import Kernel, kernel
@@ -37,23 +37,23 @@ class Scratch:
         self.array = self._padded[_MARGIN:-_MARGIN]
 
     def after(self, game: Game, writer: Kernel[..., Any], *arguments: object) -> Array:
-        game.compiled(writer)(game.definition.tables, *arguments)
+        game._engine.run(writer, *arguments)
         margins = self._padded[:_MARGIN].tobytes() + self._padded[-_MARGIN:].tobytes()
         expect(set(margins) == {_DIRT}, f"{writer.function.__name__} writes outside its array")
         return self.array
 
 
 def checked_play(state: State, action: int) -> State:
-    scratch = Scratch(len(state.packed), np.uint8)
-    scratch.array[:] = state.array()
-    after = State(state.game, scratch.after(state.game, hooks.play, scratch.array, action).tobytes())
-    expect(after.packed[PHASE] != MID_TURN or after.mover == state.mover, "the mover changes in the middle of a turn")
+    scratch = Scratch(len(state._packed), np.uint8)
+    scratch.array[:] = row_of(state)
+    after = state_of(state.game, scratch.after(state.game, hooks.play, scratch.array, action))
+    expect(after._packed[PHASE] != MID_TURN or after.mover == state.mover, "the mover changes in the middle of a turn")
     return after
 
 
 def check_position(state: State) -> None:
     expect(state.mover < state.game.players, f"the mover is {state.mover}, which is no seat")
-    expect(state.packed[PHASE] in (NEW_TURN, MID_TURN, OVER), "the phase is not NEW_TURN, MID_TURN or OVER")
+    expect(state._packed[PHASE] in (NEW_TURN, MID_TURN, OVER), "the phase is not NEW_TURN, MID_TURN or OVER")
     if not state.is_over:
         _check_actions(state)
     for seat in range(state.game.players):
@@ -71,30 +71,30 @@ def check_move(state: State, action: int) -> None:
 def _check_actions(state: State) -> None:
     game, ids = state.game, state.game.num_actions
     legal, listed = np.zeros(ids, np.int8), np.zeros(ids, np.int64)
-    count = game.compiled(_list_actions)(game.definition.tables, state.array(), legal, listed)
+    count = game._engine.run(_list_actions, row_of(state), legal, listed)
     actions = np.flatnonzero(legal)
     expect(len(actions), "no action is legal, but the game is not over")
     expect(count == len(actions), f"count_actions gives {count}, but is_legal allows {len(actions)}")
     expect(np.array_equal(np.sort(listed[:count]), actions), "nth_action does not give each legal action once")
     mask = Scratch(ids, np.int8)
-    mask.after(game, hooks.write_mask, state.array(), mask.array)
+    mask.after(game, hooks.write_mask, row_of(state), mask.array)
     expect(np.array_equal(mask.array, legal), "write_mask disagrees with is_legal")
 
 
 def _check_observation(state: State, seat: int) -> None:
     view = Scratch(math.prod(state.game.observation_shape), np.int8)
-    highest = view.after(state.game, hooks.observe, state.array(), seat, view.array).view(np.uint8).max()
+    highest = view.after(state.game, hooks.observe, row_of(state), seat, view.array).view(np.uint8).max()
     expect(highest <= 1, f"observe must overwrite every entry with 0 or 1, and for seat {seat} it does not")
     expect(highest, f"seat {seat}'s observation is all zeros")
 
 
 def _check_outcome(state: State) -> None:
-    game, tables = state.game, state.game.definition.tables
+    game = state.game
     if state.is_over:
-        winning = game.compiled(hooks.winners)(tables, state.array())
+        winning = game._engine.run(hooks.winners, row_of(state))
         expect(0 < winning < 1 << game.players, f"winners must have a bit for one seat or more, but gives {winning}")
-    elif game.provides("heuristic"):
-        values = [game.compiled(hooks.heuristic)(tables, state.array(), seat) for seat in range(game.players)]
+    elif game._engine.provides("heuristic"):
+        values = [game._engine.run(hooks.heuristic, row_of(state), seat) for seat in range(game.players)]
         expect(max(map(abs, values)) <= MAX_POINTS, f"the heuristic gives {values}, beyond {MAX_POINTS} either way")
     returns = state.returns
     expect(abs(sum(returns)) < TOLERANCE, f"the returns {returns} do not sum to zero")

@@ -1,5 +1,6 @@
 """The `quarterturn` command."""
 
+import functools
 import importlib.metadata
 import pkgutil
 import sys
@@ -9,8 +10,9 @@ from typing import Annotated, NoReturn
 import typer
 
 from quarterturn.cli import commands
-from quarterturn.cli.terminal import compile_notice, printable
+from quarterturn.cli.terminal import printable
 from quarterturn.core.errors import QuarterturnError
+from quarterturn.jit.compiler import on_compiling
 
 
 def _release(is_asked: bool) -> None:
@@ -36,13 +38,18 @@ def _app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Bad input ends in one line and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    notice = "Compiling kernels. Later runs load them from the cache."
     try:
-        with compile_notice():
+        with on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))):
             status = _app()(arguments, prog_name="quarterturn", standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         status = 130
-    except (QuarterturnError, ModuleNotFoundError, OSError) as error:
+    except QuarterturnError as error:
+        status = _refuse(error.plain)
+    except (ModuleNotFoundError, OSError) as error:
         status = _refuse(str(error))
+    except MemoryError as error:
+        status = _refuse(f"there is not enough memory: {error}")
     except Exception as error:
         if not hasattr(error, "format_message"):  # typer does not export the class of its usage errors
             raise

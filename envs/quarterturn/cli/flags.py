@@ -19,8 +19,8 @@ def with_game_options(command: Callable[..., None]) -> Callable[..., None]:
     own = inspect.signature(command).parameters
     helps = {"version": ["Version of the rules; 0 if not given."]}
     for definition in registry.definitions():
-        for name in inspect.signature(definition).parameters:
-            helps.setdefault(name, []).append(f"{definition.name}: {definition.option_help.get(name, name)}")
+        for option in definition.known_options:
+            helps.setdefault(option.name, []).append(f"{definition.name}: {option.help or option.name}")
     flags = [
         inspect.Parameter(
             name,

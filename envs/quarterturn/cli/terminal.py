@@ -4,9 +4,7 @@ import contextlib
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
 
-from numba.core import event
 from rich import box
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -40,21 +38,3 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
     with Progress(*columns, console=console, transient=console.is_terminal, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda steps: bar.advance(task, steps)
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, _: Any) -> None:
-        if not self.said:
-            print("Compiling kernels. Later runs load them from the cache.", file=sys.stderr, flush=True)
-            self.said = True
-
-    def on_end(self, _: Any) -> None:
-        pass
-
-
-def compile_notice() -> contextlib.AbstractContextManager[Any]:
-    """Within this block, say so if Numba has to compile."""
-    notice: contextlib.AbstractContextManager[Any] = event.install_listener("numba:compile", _CompileNotice())
-    return notice

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.core import batch_kernels, registry
 from quarterturn.core.chance import new_streams
+from quarterturn.core.episodes import MaxCycles, turn_limit
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
-from quarterturn.core.game import Game, MaxCycles, State
+from quarterturn.core.game import Game, State, playable, refusal, row_of, state_of
 from quarterturn.core.hooks import MOVER
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 from quarterturn.jit.workers import Workers
@@ -58,9 +59,9 @@ def one_per_row(name: str, values: ArrayLike, rows: int, dtype: type = np.int64)
 
 
 def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) -> None:
-    row = game.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
+    row = game._engine.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
     if row >= 0:
-        raise IllegalMove(f"row {row}: {State(game, states[row].tobytes()).refusal(int(actions[row]))}")
+        raise IllegalMove(f"row {row}: {refusal(state_of(game, states[row]), int(actions[row]))}")
 
 
 def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Flags, Flags]:
@@ -68,7 +69,7 @@ def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Fla
     seats = states[:, MOVER].astype(np.int64) if seats is None else seats
     observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
     masks = np.empty((len(states), game.num_actions), np.int8)
-    game.compiled(batch_kernels.show_rows)(game.definition.tables, states, seats, observations, masks)
+    game._engine.run(batch_kernels.show_rows, states, seats, observations, masks)
     return observations.reshape(-1, *game.observation_shape), masks
 
 
@@ -83,12 +84,12 @@ class Batch:
         row_bytes = math.prod(game.observation_shape) * self._dtype.itemsize + game.num_actions
         self._size = size = whole_number("the batch size", size, 1, min(MAX_GAMES, MAX_BYTES // row_bytes))
         self._workers = Workers(whole_number("threads", threads, 1, MAX_THREADS), size)
-        self._turn_limit = game.turn_limit(max_cycles)
+        self._turn_limit = turn_limit(game, max_cycles)
         self._streams = new_streams(seed, size)
-        self._states = np.zeros((size, game.definition.state_size), np.uint8)
+        self._states = np.zeros((size, game._engine.definition.state_size), np.uint8)
         self._finals = np.zeros_like(self._states)
         self._ended = np.zeros(size, np.bool_)
-        self._turns = np.zeros(size, np.int64)
+        self._turns_left = np.zeros(size, np.int64)
         self._paid = np.zeros((size, game.players))
         self._everyone = np.ones(size, np.bool_)
         self._started = False
@@ -116,7 +117,7 @@ class Batch:
         self._started = True
         self._ended[:] = False
         self.restart(self._everyone, packed)
-        return self.step(self._turns, where=~self._everyone)
+        return self.step(self._turns_left, where=~self._everyone)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None, out: Step | None = None) -> Step:
         """Play one action in each game, or in those that `where` marks. `out` is an earlier step to overwrite."""
@@ -126,9 +127,9 @@ class Batch:
         step = Step(*[np.empty(*array) for array in self._layout]) if out is None else self._reusable(out)
         check_actions(self._game, states, actions, where)
         boards = step.observation if self._dtype.itemsize == 1 else np.empty(step.observation.shape, np.int8)
-        games = states, self._finals, self._ended, self._turns, self._paid, self._streams
+        games = states, self._finals, self._ended, self._turns_left, self._paid, self._streams
         self._workers.run(
-            self._game.run_unchecked,
+            self._game._engine.run_unchecked,
             (batch_kernels.step_rows, self._turn_limit),
             (*games, actions, where, boards.reshape(self._size, -1), *step[1:]),
         )
@@ -152,14 +153,16 @@ class Batch:
     def random_actions(self) -> Integers:
         """A uniformly random legal action for each game, from that game's own stream."""
         actions = np.empty(self._size, np.int64)
-        self._workers.run(self._game.run_unchecked, (batch_kernels.random_rows,), (self.rows(), self._streams, actions))
+        self._workers.run(
+            self._game._engine.run_unchecked, (batch_kernels.random_rows,), (self.rows(), self._streams, actions)
+        )
         return actions
 
     def position(self, row: int, final: bool = False) -> State:
         """One game as a State; with `final`, where it ended if it did so in the last step."""
         row = whole_number("row", row, 0, self._size - 1)
         states = self._finals if final and self._ended[row] else self.rows()
-        return State(self._game, states[row].tobytes())
+        return state_of(self._game, states[row])
 
     # The rest of this class serves the package's own layers.
 
@@ -171,13 +174,12 @@ class Batch:
 
     def restart(self, where: Array, states: Bytes | None = None) -> None:
         """Abandon the marked games for new ones, from `states` (one for each of them) if given."""
-        tables = self._game.definition.tables
         if states is None:
-            self._game.compiled(batch_kernels.start_rows)(tables, self._states, self._streams, where)
+            self._game._engine.run(batch_kernels.start_rows, self._states, self._streams, where)
         else:
             self._states[where] = states
-        self._turns[where] = 0
-        self._game.compiled(batch_kernels.payoff_rows)(tables, self._states, self._paid)
+        self._turns_left[where] = self._turn_limit
+        self._game._engine.run(batch_kernels.payoff_rows, self._states, self._paid)
 
     def _pack(self, states: Sequence[State | str]) -> Bytes:
         if isinstance(states, str) or not hasattr(states, "__len__") or len(states) != self._size:
@@ -185,7 +187,7 @@ class Batch:
         packed = np.empty_like(self._states)
         for row, state in enumerate(states):
             try:
-                packed[row] = self._game.playable(state).array()
+                packed[row] = row_of(playable(self._game, state))
             except QuarterturnError as error:
                 raise type(error)(f"row {row}: {error}") from None
         return packed

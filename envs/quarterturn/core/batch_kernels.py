@@ -1,7 +1,7 @@
 """The compiled loops behind Batch. Each takes one row for each game, so a thread can be given a slice."""
 
+from quarterturn.core.episodes import count_turn
 from quarterturn.core.hooks import (
-    MID_TURN,
     MOVER,
     OVER,
     PHASE,
@@ -62,7 +62,7 @@ def step_rows(
     states: Bytes,
     finals: Bytes,  # where a row's last game ended
     ended: Array,
-    turns: Integers,
+    turns_left: Integers,
     paid: Array,  # games x seats: the returns before this step
     streams: Stream,
     actions: Integers,
@@ -79,18 +79,18 @@ def step_rows(
         state = states[row]
         if where[row]:
             play(tables, state, actions[row])
-            turns[row] += state[PHASE] != MID_TURN
+            turns_left[row] = count_turn(state, turns_left[row])
         for seat in range(players):
             total = payoff(tables, state, seat)
             rewards[row, seat] = total - paid[row, seat]
             paid[row, seat] = total
         over = state[PHASE] == OVER
-        done = over or turns[row] >= turn_limit
+        done = over or turns_left[row] == 0
         terminated[row], truncated[row], ended[row] = over, done and not over, done
         if done:
             copy_state(state, finals[row])
             start(tables, state, streams[row])
-            turns[row] = 0
+            turns_left[row] = turn_limit
             for seat in range(players):
                 paid[row, seat] = payoff(tables, state, seat)
     # A loop of its own: it has no hard branches, and never waits for bytes that were only just stored.

@@ -1,15 +1,19 @@
 """What a game's author writes."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, ClassVar, Literal
 
+from quarterturn.core.errors import QuarterturnError
+from quarterturn.core.options import Option, options_of_constructor
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Bytes, Integers, Tables
+from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, is_switched_off
 
 
 class Definition(ABC):
-    """A game's rules and notation. The constructor takes the options, as keywords with defaults, and checks them.
+    """A game's rules and notation. The constructor gets every option as a keyword, and checks them.
 
     From commands and records an option arrives as an int if it is all digits, and otherwise as text.
     """
@@ -19,8 +23,8 @@ class Definition(ABC):
     kernels: ClassVar[object]  # a module or class with the kernels that `hooks` describes
     max_cycles: ClassVar[int | None] = None  # give one if play can go on for ever
     variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)  # the options that a plain `smoke` covers
-    option_help: ClassVar[Mapping[str, str]] = {}  # a line about each option, for commands and the browser
-    # Options that change neither the moves nor the bytes of a position, so that weights carry over.
+    known_options: ClassVar[tuple[Option, ...]] = ()  # if not given, they come from the constructor and the next two
+    option_help: ClassVar[Mapping[str, str]] = {}
     free_options: ClassVar[tuple[str, ...]] = ()
 
     # Set by the constructor.
@@ -29,6 +33,25 @@ class Definition(ABC):
     state_size: int  # bytes in a position: a multiple of 8
     observation_shape: tuple[int, int, int]
     random_start = False  # whether the `start` kernel draws from its stream
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if not any(vars(parent).get("known_options") for parent in cls.__mro__ if "_inferred" not in vars(parent)):
+            cls.known_options = cls._inferred = tuple(options_of_constructor(cls))  # type: ignore[attr-defined]
+
+    @functools.cached_property
+    def always_ends(self) -> bool:
+        return self.max_cycles is None
+
+    @functools.cached_property
+    def objective(self) -> Literal["margin", "speed"]:
+        """What a solver optimises besides the result: the final lead in `score`, or how soon the game is won."""
+        return "margin" if hasattr(self.kernels, "score") else "speed"
+
+    @classmethod
+    def compiled(cls, kernel: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
+        """This game's copy of a kernel, for Python to call. It checks nothing."""
+        return _compiler(cls)(kernel)
 
     @abstractmethod
     def read_position(self, words: list[str]) -> Bytes:
@@ -65,3 +88,10 @@ class Definition(ABC):
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         """For each symmetry but the identity, the flat index that each observation entry and action comes from."""
         return ()
+
+
+@functools.cache
+def _compiler(definition: type[Definition]) -> Compiler:
+    if is_switched_off():
+        raise QuarterturnError("the rules only run compiled: unset NUMBA_DISABLE_JIT")
+    return Compiler(f"{definition.name}_v{definition.version}", definition.kernels)

@@ -1,11 +1,9 @@
 """The errors that bad input raises, and the checks that many arguments share."""
 
 import difflib
-import importlib
 import operator
 import reprlib
 from collections.abc import Collection
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -17,9 +15,17 @@ _BRIEF.maxlevel, _BRIEF.maxother, _BRIEF.maxtuple, _BRIEF.maxlist = 3, 64, 12, 1
 class QuarterturnError(ValueError):
     """Input that quarterturn cannot accept. Whatever it was given to is left as it was."""
 
+    def __init__(self, *args: object, plain: str | None = None) -> None:
+        super().__init__(*args)
+        self.plain = plain or str(self)  # the cause for a person, who has no use for action ids, masks and keywords
+
 
 class OptionError(QuarterturnError):
     """An unknown name, or a setting outside its range."""
+
+
+class UnknownKeyword(OptionError, TypeError):
+    """Also Python's own error for that, in its words, as frameworks probe for keywords by catching it."""
 
 
 class NotationError(QuarterturnError):
@@ -47,6 +53,13 @@ def unknown(kind: str, name: object, known: Collection[str]) -> OptionError:
     hint = f" (did you mean {nearest[0]!r}?)" if nearest else ""
     choices = f"choose from {', '.join(known)}" if known else "there are none"
     return OptionError(f"unknown {kind} {quote(name)}{hint}; {choices}")
+
+
+def check_keywords(game: str, given: Collection[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            cause = unknown(f"{game} option", name, known).plain
+            raise UnknownKeyword(f"{cause} (got an unexpected keyword argument {quote(name)})", plain=cause)
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
@@ -77,13 +90,3 @@ def positive_number(name: str, value: object, high: float) -> float:
     if not isinstance(value, int | float | np.integer | np.floating) or not 0 < value <= high:
         raise OptionError(f"{name} must be a number above 0 and up to {high:,}, not {quote(value)}")
     return float(value)
-
-
-def require(module: str, extra: str) -> ModuleType:
-    """Import an optional package, or say how to install it."""
-    try:
-        return importlib.import_module(module)
-    except ModuleNotFoundError as error:
-        command = f'pip install ".[{extra}]"'
-        message = f"{error.name or module} is not installed; in the quarterturn checkout, run: {command}"
-        raise ModuleNotFoundError(message, name=error.name) from None

@@ -3,167 +3,105 @@
 from __future__ import annotations
 
 import functools
-import inspect
 import math
-import re
-from collections.abc import Callable, Mapping
+import weakref
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from quarterturn.core import hooks
 from quarterturn.core.chance import new_streams
 from quarterturn.core.definition import Definition
+from quarterturn.core.engine import Engine
 from quarterturn.core.errors import (
     IllegalMove,
     NotationError,
     QuarterturnError,
     as_integer,
+    check_keywords,
     quote,
-    unknown,
     whole_number,
 )
 from quarterturn.core.notation import words
-from quarterturn.core.pictures import draw
 from quarterturn.core.symmetry import Symmetry
-from quarterturn.drawing.painter import Painter
+from quarterturn.drawing.scene import Legend, scene
+from quarterturn.drawing.shapes import Picture, Shape
 from quarterturn.drawing.svg import svg
 from quarterturn.jit.arrays import Bytes, Flags
-from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, unchecked
+from quarterturn.jit.compiler import Kernel, Result
 
-MaxCycles: TypeAlias = int | Literal["default"] | None
-NEVER = 2**62  # a number of turns that no game reaches
-
-
-def for_people(error: QuarterturnError) -> str:
-    """An error's message for somebody who typed a move, and has no use for action ids and masks."""
-    return re.sub(r" \(action [0-9]+\)|; the action mask shows what is legal$", "", str(error))
-
-
-@functools.cache
-def compiler_for(definition: type[Definition]) -> Compiler:
-    return Compiler(f"{definition.name}_v{definition.version}", definition.kernels)
+_games = weakref.WeakValueDictionary[object, "Game"]()  # so that equal games are one object
 
 
 def build(definition: type[Definition], options: Mapping[str, Any]) -> Game:
-    known = inspect.signature(definition).parameters
-    for name in options:
-        if name not in known:
-            raise unknown(f"{definition.name} option", name, known)
-    return Game(definition(**options))
+    defaults = {option.name: option.default for option in definition.known_options}
+    check_keywords(definition.name, options, defaults)
+    engine = Engine(definition(**{**defaults, **options}))
+    return _games.setdefault(engine.identity, Game(engine))
+
+
+def _unpickle(identity: tuple[Any, ...]) -> Game:
+    return _games.get(identity) or build(identity[0], dict(identity[1:]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
     """One game with its options fixed. Make one with `quarterturn.game`."""
 
-    definition: Definition
+    _engine: Engine
 
     @property
     def name(self) -> str:
-        return self.definition.name
+        return self._engine.definition.name
 
     @property
     def version(self) -> int:
-        return self.definition.version
+        return self._engine.definition.version
 
     @property
     def options(self) -> dict[str, Any]:
-        return dict(self.definition.options)
+        return dict(self._engine.definition.options)
 
     @functools.cached_property
     def players(self) -> int:
-        return int(self.definition.tables.players)
+        return int(self._engine.tables.players)
 
     @functools.cached_property
     def num_actions(self) -> int:
-        return int(self.definition.tables.num_actions)
+        return int(self._engine.tables.num_actions)
 
     @property
     def observation_shape(self) -> tuple[int, int, int]:
-        return self.definition.observation_shape
+        return self._engine.definition.observation_shape
 
     @functools.cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
         """The true symmetries of a seat's view, the identity first."""
         shape = self.observation_shape
         identity = np.arange(math.prod(shape)), np.arange(self.num_actions)
-        sources = identity, *self.definition.symmetries()
+        sources = identity, *self._engine.definition.symmetries()
         return tuple(Symmetry(cells.reshape(shape), actions) for cells, actions in sources)
 
     def start(self, seed: int | None = None) -> State:
         """The first position. The seed matters only where the start is random."""
-        state = np.zeros(self.definition.state_size, np.uint8)
-        self.compiled(hooks.start)(self.definition.tables, state, new_streams(seed, 1)[0])
-        return State(self, state.tobytes())
+        state = np.zeros(self._engine.definition.state_size, np.uint8)
+        self._engine.run(hooks.start, state, new_streams(seed, 1)[0])
+        return state_of(self, state)
 
     def parse(self, text: str) -> State:
         """The position that `str(state)` wrote, or that a person typed."""
-        return State(self, self.definition.read_position(words(text, "position")).tobytes())
-
-    # The rest of this class serves the package's own layers.
-
-    def compiled(self, kernel: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
-        """This game's copy of a kernel. It checks nothing."""
-        return compiler_for(type(self.definition))(kernel)
-
-    def run_unchecked(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
-        """Call a kernel on the tables and arguments, whose types must be the same at every call."""
-        if kernel not in self._unchecked:
-            self._unchecked[kernel] = unchecked(self.compiled(kernel), self.definition.tables, *arguments)
-        result: Result = self._unchecked[kernel](self.definition.tables, *arguments)
-        return result
-
-    @functools.cached_property
-    def _unchecked(self) -> dict[Kernel[..., Any], Callable[..., Any]]:
-        return {}
-
-    def provides(self, hook: str) -> bool:
-        return hasattr(self.definition.kernels, hook)
-
-    @property
-    def has_picture(self) -> bool:
-        return self._painter is not None
-
-    @property
-    def painter(self) -> Painter:
-        if self._painter is None:
-            raise QuarterturnError(f"{self.name} has no picture, as its definition has no painter; show it as text")
-        return self._painter
-
-    @functools.cached_property
-    def _painter(self) -> Painter | None:
-        return self.definition.painter()
-
-    def turn_limit(self, max_cycles: MaxCycles) -> int:
-        """After how many whole turns an episode is truncated."""
-        cycles = self.definition.max_cycles if isinstance(max_cycles, str) and max_cycles == "default" else max_cycles
-        return NEVER if cycles is None else min(NEVER, self.players * whole_number("max_cycles", cycles, 1))
-
-    def playable(self, position: State | str) -> State:
-        """A user's position, checked to be this game's and not over."""
-        state = self.parse(position) if isinstance(position, str) else position
-        if not isinstance(state, State):
-            raise QuarterturnError(f"a position must be a State or its text, not {quote(state)}")
-        if state.game != self:
-            raise QuarterturnError(f"this position belongs to {state.game}, not to {self}")
-        if state.is_over:
-            raise QuarterturnError(f"the game is already over in {quote(str(state))}; give an earlier position")
-        return state
-
-    @functools.cached_property
-    def _identity(self) -> tuple[object, ...]:
-        return type(self.definition), *self.definition.options.items()
+        return state_of(self, self._engine.definition.read_position(words(text, "position")))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and self._identity == other._identity
+        return isinstance(other, Game) and self._engine.identity == other._engine.identity
 
     def __hash__(self) -> int:
-        return hash(self._identity)
+        return hash(self._engine.identity)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return build, (type(self.definition), self.options)
+        return _unpickle, (self._engine.identity,)
 
     def __deepcopy__(self, memo: object) -> Game:
         return self
@@ -173,20 +111,24 @@ class Game:
         return f"{self.name}_v{self.version}({options})"
 
 
-@dataclass(frozen=True, repr=False, slots=True)
+@dataclass(frozen=True, repr=False, init=False)
 class State:
-    """A position. It never changes: `play` returns a new one. Get one from `Game.start` or `Game.parse`."""
+    """A position. It never changes: `play` returns a new one."""
 
+    __slots__ = ("_packed", "game")
     game: Game
-    packed: bytes
+    _packed: bytes
+
+    def __init__(self, *_: object, **__: object) -> None:
+        raise QuarterturnError("a State comes from game.start() or game.parse(text), never from bytes")
 
     @property
     def mover(self) -> int:
-        return self.packed[hooks.MOVER]
+        return self._packed[hooks.MOVER]
 
     @property
     def is_over(self) -> bool:
-        return self.packed[hooks.PHASE] == hooks.OVER
+        return self._packed[hooks.PHASE] == hooks.OVER
 
     @property
     def winners(self) -> tuple[int, ...]:
@@ -201,7 +143,7 @@ class State:
     @property
     def scores(self) -> tuple[int, ...] | None:
         """Each seat's points, in a game that keeps score."""
-        if not self.game.provides("score"):
+        if not self.game._engine.provides("score"):
             return None
         return tuple(self._run(hooks.score, seat) for seat in range(self.game.players))
 
@@ -225,23 +167,23 @@ class State:
 
     def play(self, action: Any) -> State:
         """The position after an action, given as an id or as move text."""
-        action = self.action_id(action)
+        action = action_id(self, action)
         if self.is_over or not self._run(hooks.is_legal, action):
-            raise self.refusal(action)
-        state = self.array()
-        self.game.compiled(hooks.play)(self.game.definition.tables, state, action)
-        return State(self.game, state.tobytes())
+            raise refusal(self, action)
+        state = row_of(self)
+        self.game._engine.run(hooks.play, state, action)
+        return state_of(self.game, state)
 
     def action(self, move: str) -> int:
         """The id of a move, legal or not, for the mover."""
         found = words(move, "move")
         if len(found) != 1:
             raise NotationError(f"a move is one word, not {quote(move)}")
-        return self.game.definition.read_move(self.array(), found[0])
+        return self.game._engine.definition.read_move(row_of(self), found[0])
 
     def move(self, action: int) -> str:
         """The text of the mover's action."""
-        return self.game.definition.write_move(self.array(), self._in_range(action))
+        return self.game._engine.definition.write_move(row_of(self), _in_range(self.game, action))
 
     def diagram(self) -> str:
         """The board and who is to move, as text for a person."""
@@ -251,48 +193,104 @@ class State:
             status = "game over: a draw"
         else:
             status = f"game over: won by {' and '.join(f'player_{seat}' for seat in self.winners)}"
-        return f"{self.game.definition.diagram(self.array())}\n{status}"
+        return f"{self.game._engine.definition.diagram(row_of(self))}\n{status}"
 
     def svg(self) -> str:
         """The position's picture, as the text of an SVG file."""
-        return svg(draw(self))
+        return svg(picture_of(self, self.game._engine.painter.position(row_of(self))))
 
     def _repr_svg_(self) -> str | None:
-        return self.svg() if self.game.has_picture else None
-
-    # The rest of this class serves the package's own layers.
-
-    def array(self) -> Bytes:
-        """A copy of the position for kernels."""
-        return np.frombuffer(bytearray(self.packed), np.uint8)
-
-    def action_id(self, action: object) -> int:
-        """A user's action, checked to be in range but not to be legal."""
-        return self.action(action) if isinstance(action, str) else self._in_range(action)
-
-    def refusal(self, action: int) -> IllegalMove:
-        """The error for an action that is known not to be legal."""
-        if self.is_over:
-            return IllegalMove(f"action {action} cannot be played: the game is over")
-        try:
-            move = self.move(action)
-        except IllegalMove as error:
-            return error
-        cause = self.game.definition.why_illegal(self.array(), action)
-        return IllegalMove(f"{move} (action {action}) is illegal: {cause}; the action mask shows what is legal")
-
-    def _in_range(self, action: object) -> int:
-        number = as_integer(action)
-        if number is None or not 0 <= number < self.game.num_actions:
-            last = self.game.num_actions - 1
-            raise IllegalMove(f"an action must be a whole number from 0 to {last}, not {quote(action)}")
-        return number
+        return self.svg() if self.game._engine.has_picture else None
 
     def _run(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
-        return self.game.compiled(kernel)(self.game.definition.tables, self.array(), *arguments)
+        return self.game._engine.definition.compiled(kernel)(self.game._engine.tables, row_of(self), *arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.game.parse, (str(self),)
+
+    def __setstate__(self, fields: tuple[Game, bytes]) -> None:
+        """Opens a pickle from the first release, which holds bytes."""
+        game, packed = fields
+        object.__setattr__(self, "game", game)
+        object.__setattr__(self, "_packed", game.parse(str(state_of(game, packed)))._packed)
+
+    def __deepcopy__(self, memo: object) -> State:
+        return self
 
     def __str__(self) -> str:
-        return self.game.definition.write_position(self.array())
+        return self.game._engine.definition.write_position(row_of(self))
 
     def __repr__(self) -> str:
         return f"<{self.game.name} position {self}>"
+
+
+# Between the values that users hold and the bytes that kernels take.
+
+
+def row_of(state: State) -> Bytes:
+    """A copy of the position."""
+    return np.frombuffer(bytearray(state._packed), np.uint8)
+
+
+def state_of(game: Game, row: Bytes | bytes) -> State:
+    """Only for bytes that the game's own code wrote."""
+    state = object.__new__(State)
+    object.__setattr__(state, "game", game)
+    object.__setattr__(state, "_packed", row if isinstance(row, bytes) else row.tobytes())
+    return state
+
+
+def playable(game: Game, position: State | str) -> State:
+    """A user's position, checked to be this game's and not over."""
+    state = game.parse(position) if isinstance(position, str) else position
+    if not isinstance(state, State):
+        raise QuarterturnError(f"a position must be a State or its text, not {quote(state)}")
+    if state.game != game:
+        raise QuarterturnError(f"this position belongs to {state.game}, not to {game}")
+    if state.is_over:
+        raise QuarterturnError(f"the game is already over in {quote(str(state))}; give an earlier position")
+    return state
+
+
+def action_id(state: State, action: object) -> int:
+    """A user's action, checked to be in range but not to be legal."""
+    return state.action(action) if isinstance(action, str) else _in_range(state.game, action)
+
+
+def _in_range(game: Game, action: object) -> int:
+    number = as_integer(action)
+    if number is None or not 0 <= number < game.num_actions:
+        raise IllegalMove(f"an action must be a whole number from 0 to {game.num_actions - 1}, not {quote(action)}")
+    return number
+
+
+def refusal(state: State, action: int) -> IllegalMove:
+    """The error for an action that is known not to be legal."""
+    if state.is_over:
+        return IllegalMove(f"action {action} cannot be played: the game is over")
+    try:
+        move = state.move(action)
+    except IllegalMove as error:
+        return error
+    cause = f"is illegal: {state.game._engine.definition.why_illegal(row_of(state), action)}"
+    return IllegalMove(
+        f"{move} (action {action}) {cause}; the action mask shows what is legal", plain=f"{move} {cause}"
+    )
+
+
+def describe(state: State) -> str:
+    """Who is to move, or who has won."""
+    if not state.is_over:
+        return f"player_{state.mover} {'moves again' if state._packed[hooks.PHASE] == hooks.MID_TURN else 'to move'}"
+    if len(state.winners) == 1:
+        return f"player_{state.winners[0]} wins"
+    if len(state.winners) == state.game.players:
+        return "a draw"
+    return f"players {', '.join(map(str, state.winners))} share the win"
+
+
+def picture_of(state: State, board: Iterable[Shape], move: str = "", status: str | None = None) -> Picture:
+    """A board, with this position's legend below it."""
+    game, status, marked = state.game, status or describe(state), state.winners or (state.mover,)
+    legend = Legend(game.players, marked, state.is_over, state.scores, status, move)
+    return scene(game._engine.painter, board, legend, f"{game.name}: {state}; {status}")

@@ -1,8 +1,13 @@
-"""Square and hex tilings: their directions, and how they turn."""
+"""Square and hex tilings: their directions, how they turn, and cells named as in chess."""
 
 from dataclasses import dataclass
 
-from quarterturn.core.notation import Cell
+from quarterturn.core.errors import NotationError
+
+FILES = "abcdefghijklmnopqrstuvwxyz"
+CELL = r"[a-z][0-9]{1,3}"  # a pattern for the lower-case words that `words` returns
+
+Cell = tuple[int, int]  # file and rank, from 0
 
 
 @dataclass(frozen=True)
@@ -25,3 +30,15 @@ class Tiling:
 
 SQUARE = Tiling("square", ("N", "E", "S", "W"), ((0, 1), (1, 0), (0, -1), (-1, 0)))
 HEX = Tiling("hex", ("NE", "E", "SE", "SW", "W", "NW"), ((1, 1), (1, 0), (0, -1), (-1, -1), (-1, 0), (0, 1)))
+
+
+def cell_name(cell: Cell) -> str:
+    return f"{FILES[cell[0]]}{cell[1] + 1}"
+
+
+def read_cell(name: str, files: int, ranks: int) -> Cell:
+    """The cell for a name that matches CELL."""
+    file, rank = FILES.index(name[0]), int(name[1:]) - 1
+    if file >= files or not 0 <= rank < ranks:
+        raise NotationError(f"{name} is off the board, which runs from a1 to {cell_name((files - 1, ranks - 1))}")
+    return file, rank

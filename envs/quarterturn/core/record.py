@@ -4,12 +4,9 @@ import itertools
 import textwrap
 from dataclasses import dataclass
 
+from quarterturn.core.episodes import forfeit_rewards
 from quarterturn.core.game import Game, State
-from quarterturn.core.registry import options_as_text
-
-
-def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
-    return tuple(-1.0 if seat == offender else 1 / (players - 1) for seat in range(players))
+from quarterturn.core.options import options_as_text
 
 
 def result_of(last: State, truncated: bool, forfeit: int | None) -> tuple[float, ...] | None:
@@ -63,8 +60,8 @@ class Record:
         return self.end if self.forfeit is None else f"player_{self.forfeit} forfeits"
 
     def __str__(self) -> str:
-        headers = {"game": self.game.name, "version": str(self.game.version), **options_as_text(self.game)}
-        if self.game.definition.random_start or self.start != self.game.start():
+        headers = {"game": self.game.name, "version": str(self.game.version), **options_as_text(self.game.options)}
+        if self.game._engine.definition.random_start or self.start != self.game.start():
             headers["position"] = str(self.start)
         states = self.states()
         moves = " ".join(map(State.move, states, self.actions))

@@ -10,8 +10,9 @@ from typing import Any
 
 from quarterturn.core import hooks
 from quarterturn.core.definition import Definition
-from quarterturn.core.errors import OptionError, quote, unknown, whole_number
+from quarterturn.core.errors import OptionError, check_keywords, quote, unknown, whole_number
 from quarterturn.core.game import Game, build
+from quarterturn.core.options import options_from_text
 from quarterturn.jit.compiler import Kernel
 
 _definitions: dict[tuple[str, int], type[Definition]] = {}
@@ -91,28 +92,13 @@ def game_for(caller: Callable[..., object], name: str | Game, options: Mapping[s
     """`game`, for a function that passes its spare keywords on. A misspelt one may have been meant for it."""
     if options:
         version = options.get("version")
-        definition = type(name.definition) if isinstance(name, Game) else find(name, version or 0)
+        definition = type(name._engine.definition) if isinstance(name, Game) else find(name, version or 0)
         settings = [key for key, own in inspect.signature(caller).parameters.items() if own.default is not own.empty]
-        known = [*inspect.signature(definition).parameters, *settings]
-        for key in options:
-            if key not in (*known, "version"):
-                raise unknown(f"{definition.name} option", key, known)
+        known = [*(option.name for option in definition.known_options), *settings]
+        check_keywords(definition.name, [key for key in options if key != "version"], known)
     return game(name, **options)
 
 
 def game_from_text(name: str, options: Mapping[str, str]) -> Game:
     """A game from options as they were typed, in a command or a record. `version` may be among them."""
     return game(name, **options_from_text(options))
-
-
-def options_from_text(options: Mapping[str, str]) -> dict[str, Any]:
-    return {name: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text for name, text in options.items()}
-
-
-def options_as_text(game: Game) -> dict[str, str]:
-    """The options that have a value, as `game_from_text` reads them."""
-    return {
-        name: " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
-        for name, value in game.options.items()
-        if value is not None
-    }

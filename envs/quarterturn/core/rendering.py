@@ -16,7 +16,7 @@ RENDER_FPS = 2
 
 def render_metadata(game: Game) -> dict[str, Any]:
     """The entries that an environment's `metadata` needs."""
-    modes = [mode for mode in RENDER_MODES if mode != "rgb_array" or game.has_picture]
+    modes = [mode for mode in RENDER_MODES if mode != "rgb_array" or game._engine.has_picture]
     return {"render_modes": modes, "render_fps": RENDER_FPS}
 
 
@@ -25,7 +25,7 @@ class Renderer:
 
     def __init__(self, game: Game, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-        self._has_window = self.mode == "human" and game.has_picture
+        self._has_window = self.mode == "human" and game._engine.has_picture
         self._window: Window | None = None
         self._shown: tuple[State, LastMove | None] | None = None
         if self._has_window:  # rgb_array is not checked here: some libraries ask for it and never render

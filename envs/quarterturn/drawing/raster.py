@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import collections
+import dataclasses
 import functools
 import itertools
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quarterturn.core.errors import require
-from quarterturn.drawing.shapes import Disc, Line, Picture, Point, Polygon, Text
+from quarterturn.drawing.shapes import Disc, Line, Picture, Point, Polygon, Shape, Text
+from quarterturn.extras import require
 from quarterturn.jit.arrays import Array
 
 if TYPE_CHECKING:
     from PIL.Image import Image
+
+_TILE = 48  # pixels
 
 
 def pillow(module: str) -> Any:
@@ -58,6 +62,45 @@ def image(picture: Picture, scale: float = 1) -> Image:
                 font, weight = _font(max(1, round(size * zoom))), round(size * zoom / 70)
                 pen.text((x * zoom, shape.baseline * zoom), text, colour, font, anchor, stroke_width=weight)
     return canvas.reduce(samples)
+
+
+class Film:
+    """Draws pictures of one size in turn, and of each only the tiles in which its shapes differ from the last's."""
+
+    def __init__(self, scale: float) -> None:
+        self._scale = scale
+        self._shown: dict[tuple[int, ...], list[Shape]] = {}
+
+    def image(self, picture: Picture) -> Image:
+        """The next call overwrites it."""
+        tiles = collections.defaultdict(list)
+        for shape in picture.shapes:
+            for tile in _tiles(shape, self._scale):
+                tiles[tile].append(shape)
+        changed = [tile for tile in tiles if tiles[tile] != self._shown.get(tile)]
+        needed = {id(shape) for tile in changed for shape in tiles[tile]}
+        shapes = tuple(shape for shape in picture.shapes if id(shape) in needed)
+        fresh = image(dataclasses.replace(picture, shapes=shapes), self._scale)
+        if not self._shown:
+            self._canvas = fresh
+        for left, top in changed:
+            self._canvas.paste(fresh.crop((left, top, left + _TILE, top + _TILE)), (left, top))
+        self._shown = tiles
+        return self._canvas
+
+
+@functools.lru_cache(maxsize=2**14)
+def _tiles(shape: Shape, scale: float) -> list[tuple[int, ...]]:
+    """The corner of each tile that a shape may touch."""
+    match shape:
+        case Polygon(points, _, reach) | Line(points, _, reach):
+            pass
+        case Disc(centre, reach):
+            points = (centre,)
+        case Text((x, y), text, reach):
+            points = (x - len(text) * reach, y), (x + len(text) * reach, y)
+    spans = ((scale * (min(axis) - reach) - 2, scale * (max(axis) + reach) + 2) for axis in zip(*points, strict=True))
+    return list(itertools.product(*(range(int(low // _TILE) * _TILE, int(high) + 1, _TILE) for low, high in spans)))
 
 
 def rgb_array(picture: Picture) -> Array:

@@ -5,10 +5,10 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from quarterturn.core.errors import require
-from quarterturn.core.pictures import FRAME_RATE
 from quarterturn.drawing.raster import image
+from quarterturn.drawing.scene import FRAME_RATE
 from quarterturn.drawing.shapes import Picture
+from quarterturn.extras import require
 
 _MAX_SIDE = 900  # pixels, so that the largest boards fit a screen
 _dismissed: set[int] = set()  # windows that their user has closed; all windows share one queue of events

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 
 from quarterturn.jit.arrays import Flags
 from quarterturn.jit.compiler import kernel
+from quarterturn.jit.private import do_boundscheck
 
 EVERY_BYTE = 0x0101010101010101  # times a byte: that byte, eight times over
 
@@ -20,7 +20,7 @@ def _pointer(context: Any, builder: Any, array_type: Any, args: Any, to: Any, si
     array = context.make_array(array_type)(context, builder, args[0])
     if context.enable_boundscheck:
         for index in (args[1], builder.add(args[1], args[1].type(size - 1))):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
+            do_boundscheck(context, builder, index, array.nitems)
     return builder.bitcast(builder.gep(array.data, [args[1]], inbounds=True), to.as_pointer())
 
 

@@ -17,10 +17,9 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.serialize import dumps
 
 from quarterturn.files import atomic_write
+from quarterturn.jit.private import FunctionCache, dumps
 
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}  # their versions stand for their code
 _CHECKSUM_BYTES = 32

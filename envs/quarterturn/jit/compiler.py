@@ -4,13 +4,14 @@ A generic kernel calls hooks such as ``play``. Each game gets a copy of it whose
 that game's kernels, so no call is dispatched at run time and no game can reach another's code.
 """
 
+import contextlib
 from collections.abc import Callable
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
+from numba.core import event
 
-from quarterturn.core.errors import QuarterturnError
 from quarterturn.jit.cache import fingerprint, global_names, keep_on_disk
 
 Arguments = ParamSpec("Arguments")
@@ -27,7 +28,7 @@ class Kernel(Generic[Arguments, Result]):
         self.function: Any = function
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        raise TypeError(f"{self.function.__name__} is a kernel: call game.compiled(kernel) instead")
+        raise TypeError(f"{self.function.__name__} is a kernel: call self.compiled(kernel) in the game's definition")
 
 
 class Hook(Kernel[Arguments, Result]):
@@ -58,8 +59,6 @@ class Compiler:
 
     def __call__(self, source: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
         if source not in self._entries:
-            if numba.config.DISABLE_JIT:
-                raise QuarterturnError("the rules only run compiled: unset NUMBA_DISABLE_JIT")
             # Linking on a copy keeps half-linked kernels from other threads, with no lock to survive a fork.
             inlined = dict(self._inlined)
             entry = self._copy(self._own(source), inlined, entry=True)
@@ -84,7 +83,27 @@ class Compiler:
         compiled = numba.njit(copy, **_OPTIONS, forceinline=not entry, no_cpython_wrapper=not entry)
         if not entry:
             inlined[source] = compiled
-        for name in global_names(original.__code__):
-            if isinstance(callee := self._own(scope.get(name)), Kernel):
-                scope[name] = inlined.get(callee) or self._copy(callee, inlined, entry=False)
+        self._link(scope, global_names(original.__code__), inlined)
         return compiled
+
+    def _link(self, scope: dict[str, Any], names: list[str], inlined: dict[Kernel[..., Any], Any]) -> None:
+        """Bind the names of kernels to this game's copies, also in modules that hold some."""
+        for name in names:
+            value = self._own(scope.get(name))
+            if isinstance(value, Kernel):
+                scope[name] = inlined.get(value) or self._copy(value, inlined, entry=False)
+            elif isinstance(value, ModuleType) and any(isinstance(vars(value).get(each), Kernel) for each in names):
+                scope[name] = ModuleType(value.__name__)
+                vars(scope[name]).update(vars(value))
+                self._link(vars(scope[name]), names, inlined)
+
+
+def is_switched_off() -> bool:
+    return bool(numba.config.DISABLE_JIT)
+
+
+def on_compiling(callback: Callable[[], object]) -> contextlib.AbstractContextManager[Any]:
+    """Within this block, call back whenever Numba has to compile a function."""
+    listener = type("Listener", (event.Listener,), {"on_start": lambda *_: callback(), "on_end": lambda *_: None})
+    block: contextlib.AbstractContextManager[Any] = event.install_listener("numba:compile", listener())
+    return block

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 from numba import from_dtype, types
-from numba.core.datamodel.models import RecordModel
-from numba.extending import NativeValue, register_model, unbox
+from numba.extending import NativeValue, models, register_model, unbox
 
 
 class TableBlock:
@@ -27,6 +26,9 @@ class TableBlock:
 
     def __setattr__(self, name: str, value: Any) -> None:
         self._block[name] = value
+
+    def freeze(self) -> None:
+        self._block.flags.writeable = False
 
     def __reduce__(self) -> str:
         raise TypeError("tables hold an address, so they cannot be copied; copy the Game")
@@ -50,5 +52,5 @@ def _unbox(block_type: _BlockType, block: Any, unboxer: Any) -> NativeValue:
     return NativeValue(unboxer.builder.bitcast(pointer, unboxer.context.get_value_type(block_type)))
 
 
-register_model(_BlockType)(RecordModel)
+register_model(_BlockType)(models.RecordModel)
 unbox(_BlockType)(_unbox)

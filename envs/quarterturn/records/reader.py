@@ -3,7 +3,6 @@
 import contextlib
 import difflib
 import functools
-import inspect
 import io
 import os
 import re
@@ -12,7 +11,7 @@ from dataclasses import dataclass
 
 from quarterturn.core import registry
 from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, quote, unknown, whole_number
-from quarterturn.core.game import Game, State, for_people
+from quarterturn.core.game import Game, State
 from quarterturn.core.notation import words
 from quarterturn.core.record import Record, result_of, write_result
 from quarterturn.records.lines import numbered_lines
@@ -21,6 +20,7 @@ TOLERANCE = 0.001  # of a result
 MAX_TITLE_LINES = 20
 
 _OWN_HEADERS = ("game", "version", "position", "moves", "end", "result")  # all others are a game's options
+_COMMENT = "begin it with # for a comment"
 _HEADER = re.compile(r"\s*([^\W\d]\w{0,63})(?:\s*([:=])|\s|$)\s*(.*)")
 _MOVE_NUMBER = re.compile(r"^[0-9]+(?:\.+|[):])")
 _SPACED_DASH = re.compile(r"(?<=\w) ?[\u2010-\u2015] ?(?=\w)")  # a word processor's, within a move
@@ -61,18 +61,19 @@ def records_in(file: io.BufferedReader, name: str) -> Iterator[Record]:
 class _Reader:
     def __init__(self, name: str) -> None:
         self._name = name
-        options = (option for game in registry.definitions() for option in inspect.signature(game).parameters)
+        options = (option.name for game in registry.definitions() for option in game.known_options)
         self._headers = {header.lower(): header for header in (*_OWN_HEADERS, *options)}
 
     def split(self, lines: Iterable[tuple[int, str]]) -> Iterator[dict[str, _Header]]:
         """Each record's headers. Every line is a header, a part of one, a comment, a title or an error."""
         headers: dict[str, _Header] = {}
         current, titles = "", 0
+        doubt: NotationError | None = None  # about titles after a record, which only another record may follow
         for number, line in lines:
             if not line.strip(" \t,"):
                 continue
             if line.startswith("#"):
-                if current and current not in _OWN_HEADERS and "." in line and not line.strip("#./ "):
+                if current and current not in _OWN_HEADERS and _may_be_drawn(line, headers[current].text):
                     raise self._error(number, f"{quote(line)} may be a comment or a part of {current}; indent a part")
                 continue
             match = _HEADER.match(line)
@@ -81,43 +82,77 @@ class _Reader:
             if name and mark == ":" and (headers or name == "game"):
                 if name == "game" and headers:
                     yield headers
-                    headers = {}
-                if name in headers:
-                    raise self._error(number, f"this record has its {name} on line {headers[name].line} already")
+                    headers, doubt, titles = {}, None, 0
+                if doubt or name in headers:
+                    raise doubt or self._error(
+                        number, f"this record has its {name} on line {headers[name].line} already"
+                    )
                 current, headers[name] = name, _Header([(number, value)])
             elif not headers:
-                titles += 1
-                self._check_title(number, line, titles, word if mark else "", value)
-            elif name and (mark is None or line[0].isalpha()):
-                advice = f"a header needs a colon, as in {quote(f'{name}: {value}')}, and a comment begins with #"
-                raise self._error(number, advice)
-            elif mark == ":" and (current in _OWN_HEADERS or not line[0].isspace()):
-                raise self._error(number, str(unknown("header", word, self._headers)))
-            elif current == "moves" or line[0].isspace() or not headers[current].lines[0][1]:
-                headers[current].lines.append((number, line))
+                if not self._is_title(titles := titles + 1, word if mark else "", value):
+                    advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
+                    raise self._error(number, f"{quote(line)} is outside any record; {advice}")
             else:
-                advice = f"indent it to continue {current}, or begin it with # for a comment"
-                raise self._error(number, f"{quote(line)} is not a header; {advice}")
+                fault = self._misfit(number, line, headers[current].lines[0][1], current)
+                may_end = current in ("moves", "end", "result") and name in (None, "game") and not line[0].isspace()
+                if (
+                    may_end
+                    and self._is_title(titles + 1, word if mark else "", value)
+                    and self._has_no_move(line, headers)
+                ):
+                    titles, doubt = (
+                        titles + 1,
+                        doubt or fault or self._error(number, f"{quote(line)} has no move; {_COMMENT}"),
+                    )
+                    continue
+                if cause := doubt or fault:
+                    raise cause
+                headers[current].lines.append((number, line))
             if current in _OWN_HEADERS and current != "position" and re.search(r"\s#(\s|$)", line):
                 raise self._error(number, "a comment needs a line of its own, with # as its first character")
+        if doubt:
+            raise doubt
         if headers:
             yield headers
         elif titles:
             raise NotationError(f"{self._name} has no record; each begins with a line such as {_first_line()}")
 
-    def _check_title(self, number: int, line: str, count: int, label: str, value: str) -> None:
-        """Refuse what may be a header, mistyped or misplaced, above the first record."""
+    def _misfit(self, number: int, line: str, value_so_far: str, current: str) -> NotationError | None:
+        """Why a line that begins no header cannot continue the current one."""
+        match = _HEADER.match(line)
+        word, mark, value = (match[1].lower(), match[2], match[3]) if match else ("", None, "")
+        if (name := self._headers.get(word)) and (mark is None or line[0].isalpha()):
+            return self._error(
+                number, f"a header needs a colon, as in {quote(f'{name}: {value}')}, and a comment begins with #"
+            )
+        if mark == ":" and (current in _OWN_HEADERS or not line[0].isspace()):
+            return self._error(number, str(unknown("header", word, self._headers)))
+        if current == "moves" or line[0].isspace() or not value_so_far:
+            return None
+        return self._error(number, f"{quote(line)} is not a header; indent it to continue {current}, or {_COMMENT}")
+
+    def _has_no_move(self, line: str, headers: dict[str, _Header]) -> bool:
+        """Not even a mistyped one, as a word with both letters and digits may be."""
+        if not re.search(r"[^\d\s,.:)]", line) or re.search(r"[^\W\d]\d|\d[^\W\d]", line):
+            return False
+        start = self._game(headers).start(0)
+        for word in re.findall(r"[^\s,]+", line):
+            with contextlib.suppress(QuarterturnError):
+                start.action(_MOVE_NUMBER.sub("", word))
+                return False
+        return True
+
+    def _is_title(self, count: int, label: str, value: str) -> bool:
+        """Unless it may be a header, mistyped or misplaced."""
         near_header = label and difflib.get_close_matches(label, self._headers, cutoff=0.75)
-        if near_header or value.lower() in registry.game_names() or count > MAX_TITLE_LINES:
-            advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
-            raise self._error(number, f"{quote(line)} is outside any record; {advice}")
+        return not near_header and value.lower() not in registry.game_names() and count <= MAX_TITLE_LINES
 
     def record(self, headers: dict[str, _Header]) -> Record:
         game = self._game(headers)
         if position := headers.get("position"):
             with self._at(position.line):
                 start = game.parse(position.text)
-        elif game.definition.random_start:
+        elif game._engine.definition.random_start:
             raise self._error(headers["game"].line, "the start is random, so the record needs a position header")
         else:
             start = game.start()
@@ -139,8 +174,8 @@ class _Reader:
             return _game(name, texts)
         except QuarterturnError as error:
             # Blame the first header with which this very error appears.
-            count = next(count for count in range(len(texts) + 1) if _fault(name, texts[:count]) == str(error))
-            raise self._error([headers["game"], *options.values()][count].line, str(error)) from None
+            count = next(count for count in range(len(texts) + 1) if _fault(name, texts[:count]) == error.plain)
+            raise self._error([headers["game"], *options.values()][count].line, error.plain) from None
 
     def _play(self, state: State, lines: list[tuple[int, str]]) -> tuple[tuple[int, ...], State]:
         actions: list[int] = []
@@ -155,7 +190,7 @@ class _Reader:
                     state = state.play(action)
                 except QuarterturnError as error:
                     place = f"{self._name}, line {number}, move {len(actions) + 1} ({quote(move)})"
-                    raise NotationError(f"{place}: {for_people(error)}") from None
+                    raise NotationError(f"{place}: {error.plain}") from None
                 actions.append(action)
         return tuple(actions), state
 
@@ -164,10 +199,15 @@ class _Reader:
         try:
             yield
         except QuarterturnError as error:
-            raise self._error(line, str(error)) from None
+            raise self._error(line, error.plain) from None
 
     def _error(self, line: int, cause: str) -> NotationError:
         return NotationError(f"{self._name}, line {line}: {cause}")
+
+
+def _may_be_drawn(line: str, value_so_far: str) -> bool:
+    """Whether a line that begins with # could be a row of a drawing."""
+    return not line.strip("#./, \t") and ("." in line or bool(re.fullmatch(r"(\w+ ?:)?[#./,\s]*", value_so_far)))
 
 
 def _first_line() -> str:
@@ -186,7 +226,7 @@ def _fault(name: str, options: tuple[tuple[str, str], ...]) -> str | None:
     try:
         _game(name, options)
     except QuarterturnError as error:
-        return str(error)
+        return error.plain
     return None
 
 

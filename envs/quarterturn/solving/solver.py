@@ -7,18 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quarterturn.agents.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, survey, too_large
-from quarterturn.agents.base import Agent
 from quarterturn.core.errors import OptionError, QuarterturnError, positive_number, quote, whole_number
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.jit.arrays import Bytes, Integers
 from quarterturn.jit.interrupt import run_interruptibly
 from quarterturn.solving import alphabeta_kernels as kernels
+from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, survey
 from quarterturn.solving.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, NODES, STOP, WIN
 
 MEGABYTES, MAX_MEGABYTES = 256, 16_384  # of the transposition table
-PERFECT_TURNS = 3  # how far `perfect` looks in a game that can go on for ever
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,7 @@ class Solver:
     def __init__(self, game: Game, megabytes: int) -> None:
         if game.players != 2:
             raise OptionError(f"exact answers are for two players, not {game.players}")
-        self._game, self._keeps_score = game, game.provides("score")
+        self._game, self._keeps_score = game, game._engine.definition.objective == "margin"
         self._work = new_work(game, MAX_DEPTH, megabytes << 20, uses_heuristic=self._keeps_score)
         self.solution = Solution()  # all that is proven so far, even after Ctrl-C
 
@@ -55,7 +52,7 @@ class Solver:
             self.solution = _finished(state)
             return self.solution
         deepest = MAX_DEPTH if turns is None else min(MAX_DEPTH, 2 * turns)
-        lines, length = survey(self._game, state.array(), deepest)
+        lines, length = survey(self._game, row_of(state), deepest)
 
         def deepen() -> None:
             with contextlib.suppress(_Stopped):
@@ -81,7 +78,7 @@ class Solver:
         return {action: sum(action not in actions for actions in reached) for action in state.legal_actions()}
 
     def _run(self, state: State, work: Callable[[], None], lines: float, seconds: float | None) -> None:
-        if lines <= QUICK_LINES and self._game.definition.max_cycles is None:
+        if lines <= QUICK_LINES and self._game._engine.definition.always_ends:
             work()
         else:
             self._reach(state, 1, -INFINITY + 1)  # compiles, before the clock starts
@@ -128,7 +125,7 @@ class Solver:
             action = self._reach(state, depth, value)[1][0]
             line.append(state.move(action))
             mover, state = state.mover, state.play(action)
-            if state.packed[PHASE] != MID_TURN:
+            if state._packed[PHASE] != MID_TURN:
                 depth, winner_turns = depth - 1, winner_turns + (value > 0)
             value *= 1 if state.mover == mover else -1
         return tuple(line), winner_turns
@@ -138,9 +135,9 @@ class Solver:
     ) -> tuple[int, list[int]]:
         """A bound on the value, and one or every action that is worth the goal or more."""
         game, found = self._game, np.zeros(self._game.num_actions, np.int8)
-        self._work.stack[0] = state.array()
+        self._work.stack[0] = row_of(state)
         most = game.num_actions if every else 1
-        bound = game.compiled(kernels.reach)(game.definition.tables, self._work, depth, goal, favourite, most, found)
+        bound = game._engine.run(kernels.reach, self._work, depth, goal, favourite, most, found)
         if self._work.status[STOP]:
             raise _Stopped
         return bound, np.flatnonzero(found).tolist()
@@ -161,8 +158,8 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
     if seconds is not None:
         positive_number("seconds", seconds, 10**9)
     megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
-    if state.game.definition.max_cycles is None:
-        lines = survey(state.game, state.array(), depth)[0]
+    if state.game._engine.definition.always_ends:
+        lines = survey(state.game, row_of(state), depth)[0]
         megabytes = min(megabytes, math.ceil(10 ** (min(lines, 30) / 2 - 4.5)))
     return Solver(state.game, megabytes)
 
@@ -170,27 +167,3 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
 def solve(state: State, turns: int | None = None, seconds: float | None = None, megabytes: int = MEGABYTES) -> Solution:
     """Prove a position's value, looking at most `turns` turns of each player ahead, for at most `seconds`."""
     return prepare(state, turns, seconds, megabytes).solve(state, turns, seconds)
-
-
-class PerfectAgent(Agent):
-    """Plays only what the solver has proven best, and refuses a position that it cannot prove."""
-
-    def check(self, game: Game) -> None:
-        if game.players != 2:
-            raise self.error(f"perfect play is for two players, not {game.players}; use mcts:N")
-
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        turns = None if game.definition.max_cycles is None else PERFECT_TURNS
-        lines = [survey(game, state, MAX_DEPTH if turns is None else 1)[0] for state in states]
-        if cause := too_large(max(lines)):
-            raise self.error(f"the board is too large: {cause}; use a smaller one, or mcts:N")
-        solver = prepare(State(game, states[np.argmax(lines)].tobytes()), turns, None, 64)
-        best: dict[bytes, tuple[int, ...]] = {}
-        for packed in dict.fromkeys(map(bytes, states)):
-            best[packed] = solver.solve(State(game, packed), turns).actions
-            if not best[packed]:
-                raise self.error(
-                    f"the game is too large: nobody can force a win within {turns or MAX_DEPTH // 2} turns in "
-                    f"{quote(str(State(game, packed)))}; use alphabeta:D or mcts:N"
-                )
-        return np.array([self.random.choice(best[bytes(state)]) for state in states], np.int64)

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 import io
 import uuid
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 from quarterturn.core import registry
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
+from quarterturn.core.options import options_as_text
 from quarterturn.core.record import Record
 from quarterturn.records.reader import read_end, records_in
 from quarterturn.viewer.opponents import ADVISER, DEFAULT, HUMAN, Opponents, exact_value
@@ -70,7 +70,7 @@ class Api:
         return {
             "record": {
                 "game": game.name,
-                "options": {"version": str(game.version), **registry.options_as_text(game)},
+                "options": {"version": str(game.version), **options_as_text(game.options)},
                 "position": str(record.start),
                 "moves": record.moves,
                 "end": record.end,
@@ -84,12 +84,12 @@ class Api:
 
 def _option_help(name: str) -> dict[str, str]:
     definition = next(definition for definition in registry.definitions() if definition.name == name)
-    return {option: definition.option_help.get(option, "") for option in inspect.signature(definition).parameters}
+    return {option.name: option.help for option in definition.known_options}
 
 
 def _chosen_options(game: Game) -> dict[str, str]:
     """As few options as give this game. In the form, the others then follow whatever a person changes."""
-    chosen = registry.options_as_text(game)
+    chosen = options_as_text(game.options)
     for name in reversed(list(chosen)):
         fewer = {other: text for other, text in chosen.items() if other != name}
         with contextlib.suppress(QuarterturnError):

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent
 from quarterturn.core.errors import QuarterturnError, one_of
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, playable
 from quarterturn.solving.solver import solve
 
 HUMAN = "human"
@@ -29,20 +29,16 @@ class Opponents:
 
     def names(self, game: Game) -> list[str]:
         # On another board a named agent might not fit, or might think for ever.
-        named = self._named if _fixed_options(game) == _fixed_options(self._game) else ()
+        ours, theirs = ((each.name, each.version, each._engine.fixed_options) for each in (self._game, game))
+        named = self._named if ours == theirs else ()
         return list(dict.fromkeys([*(name for name in STANDARD if _fits(name, game)), *named]))
 
     def choose(self, name: object, state: State) -> int:
-        name, state = one_of("agent", name, self.names(state.game)), state.game.playable(state)
+        name, state = one_of("agent", name, self.names(state.game)), playable(state.game, state)
         if name in STANDARD:
             return agent(name, next(self._seeds)).act(state)
         with self._one_at_a_time:
             return self._named[name].act(state)
-
-
-def _fixed_options(game: Game) -> tuple[object, ...]:
-    free = game.definition.free_options
-    return game.name, game.version, {name: value for name, value in game.options.items() if name not in free}
 
 
 def _fits(name: str, game: Game) -> bool:
@@ -55,7 +51,7 @@ def _fits(name: str, game: Game) -> bool:
 
 def exact_value(state: State) -> tuple[str, list[int]]:
     """A sentence about the position under perfect play, and the actions that keep its value."""
-    solution = solve(state.game.playable(state), seconds=SOLVER_SECONDS)
+    solution = solve(playable(state.game, state), seconds=SOLVER_SECONDS)
     if solution.value is None:
         return f"The solver proved nothing in {SOLVER_SECONDS} seconds. Ask again later in the game.", []
     outcome = "it is a draw"

@@ -19,10 +19,10 @@ from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
 
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.game import for_people
 from quarterturn.viewer.api import Api, Json
 
 MAX_BODY = 1_000_000  # bytes
@@ -30,7 +30,6 @@ MAX_SEARCHES = 3  # at one time
 MAX_OTHER_WORK = 16
 
 _STATIC = Path(__file__).with_name("static")
-_MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -46,7 +45,7 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
         async def endpoint(request: Request) -> Response:
             return await _work(functools.partial(answer, _read_json(await _body(request))), places)
 
-        return Route(f"/api/{answer.__name__}", endpoint, methods=["POST"])
+        return Route(f"/{answer.__name__}", endpoint, methods=["POST"])
 
     async def load(request: Request) -> Response:
         name, number = request.query_params.get("name", "the file")[:200], request.query_params.get("number", "1")
@@ -61,13 +60,13 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
         return response
 
     routes = [
-        *(_static(path) for path in _STATIC.iterdir() if path.suffix in _MEDIA_TYPES),
         *(question(answer, others) for answer in (api.setup, api.new, api.view, api.save)),
         *(question(answer, searches) for answer in (api.act, api.solve)),
-        Route("/api/load", load, methods=["POST"]),
+        Route("/load", load, methods=["POST"]),
     ]
+    mounts = [Mount("/api", routes=routes), Mount("/", StaticFiles(directory=_STATIC, html=True))]
     middleware = [Middleware(BaseHTTPMiddleware, dispatch=guard)]
-    return Starlette(routes=routes, middleware=middleware, exception_handlers={HTTPException: _refusal})
+    return Starlette(routes=mounts, middleware=middleware, exception_handlers={HTTPException: _refusal})
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -88,13 +87,6 @@ class Server(uvicorn.Server):
         """End the process at once. It keeps no game, and an orderly end would wait for every search."""
         signal.signal(sig, signal.SIG_DFL)
         signal.raise_signal(sig)
-
-
-def _static(path: Path) -> Route:
-    async def endpoint(_: Request) -> Response:
-        return Response(path.read_bytes(), media_type=_MEDIA_TYPES[path.suffix])
-
-    return Route("/" if path.name == "index.html" else f"/{path.name}", endpoint)
 
 
 def _why_foreign(request: Request, listening_on: str) -> str | None:
@@ -140,7 +132,7 @@ async def _work(answer: Callable[[], Json], places: threading.Semaphore) -> Resp
     try:
         return _json(await run_in_threadpool(answer))
     except QuarterturnError as error:
-        raise HTTPException(400, for_people(error)) from None
+        raise HTTPException(400, error.plain) from None
     finally:
         places.release()
 

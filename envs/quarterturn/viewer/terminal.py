@@ -3,9 +3,9 @@
 import os
 from collections.abc import Sequence
 
+from quarterturn.core.episodes import NEVER, turn_limit, turns_left_at
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.game import NEVER, State, for_people
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.game import State
 from quarterturn.core.record import Record
 from quarterturn.files import atomic_write
 from quarterturn.viewer.opponents import ADVISER, HUMAN, Opponents, exact_value
@@ -18,23 +18,23 @@ class TerminalGame:
         self._seats, self._opponents = seats, opponents
         self._states, self._actions = [start], list[int]()
         self._saved: set[str] = set()
-        self._turn_limit = NEVER if HUMAN in seats else start.game.turn_limit("default")  # people can just quit
+        self._turn_limit = NEVER if HUMAN in seats else turn_limit(start.game)  # people can just quit
 
     def run(self) -> None:
         """Until the person quits, or a game between agents ends. After the last move one can still undo or save."""
         print(f"{self._states[0].game}\n\n{self._states[0].diagram()}")
         if HUMAN in self._seats:
             print(_HELP)
-        turns = 0
-        while turns < self._turn_limit:
+        turns_left = self._turn_limit
+        while turns_left:
             state = self._states[-1]
             if not state.is_over and self._seats[state.mover] != HUMAN:
                 self._play(self._opponents.choose(self._seats[state.mover], state))
-                turns += self._states[-1].packed[PHASE] != MID_TURN
+                turns_left = turns_left_at(self._states[-1], turns_left)
             elif HUMAN not in self._seats or not self._ask(state):
                 return
         if not self._states[-1].is_over:
-            print(f"The game is truncated after {turns} turns.")
+            print(f"The game is truncated after {self._turn_limit} turns.")
 
     def _ask(self, state: State) -> bool:
         """Carry out one line. False if it was the last."""
@@ -48,7 +48,7 @@ class TerminalGame:
         try:
             self._obey(line, state)
         except QuarterturnError as error:
-            print(for_people(error))
+            print(error.plain)
         return True
 
     def _obey(self, line: str, state: State) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from quarterturn.core.game import State
-from quarterturn.core.pictures import FRAME_RATE, animate, describe, draw
+from quarterturn.core.game import State, describe, row_of
+from quarterturn.core.pictures import animate, draw
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
+from quarterturn.drawing.scene import FRAME_RATE
 from quarterturn.drawing.shapes import Shape
 
 
@@ -24,7 +25,7 @@ def view(record: Record, animated: bool) -> dict[str, Any]:
         "last": last and {"move": last[0].move(last[1]), "seat": last[0].mover},
         "colours": [seat_colour(seat) for seat in range(state.game.players)],
     }
-    if not state.game.has_picture:
+    if not state.game._engine.has_picture:
         return answer | {"diagram": state.diagram(), "legal": [{"move": state.move(action)} for action in actions]}
     frames = list(animate(*last, ending)) if last and animated else [draw(state, last, ending)]
     table = _ShapeTable()
@@ -52,7 +53,7 @@ class _ShapeTable:
 
 
 def _legal_move(state: State, action: int, table: _ShapeTable) -> dict[str, Any]:
-    target = state.game.painter.target(state.array(), action)
+    target = state.game._engine.painter.target(row_of(state), action)
     if target is None:
         return {"move": state.move(action)}
     return {

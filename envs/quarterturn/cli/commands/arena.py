@@ -10,14 +10,14 @@ import numpy as np
 import typer
 
 from quarterturn.analysis.matches import Match, PlayedGame, match, plan
-from quarterturn.analysis.statistics import elo, interval
+from quarterturn.analysis.ratings import standings
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json, print_table, printable, progress_bar
 from quarterturn.core import registry
 from quarterturn.core.batch import board_dtype
+from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import MaxCycles
 from quarterturn.files import atomic_write
 
 
@@ -71,7 +71,7 @@ def command(
             if file:
                 file.writelines(_record_text(result, played).encode() for played in result.games)
     names = agents[: max(map(max, results)) + 1]
-    report = {"game": rules.name, "version": rules.version, "options": rules.options, **_standings(names, results)}
+    report = {"game": rules.name, "version": rules.version, "options": rules.options, **standings(names, results)}
     if as_json:
         print_json(report)
     else:
@@ -82,33 +82,6 @@ def command(
 def _record_text(result: Match, played: PlayedGame) -> str:
     seats = ", ".join(f"player_{seat} is {result.agents[index]}" for seat, index in enumerate(played.seating))
     return f"# {printable(seats)}\n{played.record}\n"
-
-
-def _standings(names: list[str], results: dict[tuple[int, ...], Match]) -> dict[str, Any]:
-    rows: list[dict[str, Any]] = []
-    for index, name in enumerate(names):
-        own = [(result, group.index(index)) for group, result in results.items() if index in group]
-        seat_scores = np.mean([result.seat_scores[place] for result, place in own], axis=0)
-        score = float(seat_scores.mean())
-        rows.append({
-            "agent": name,
-            "score": score,
-            "interval": interval(score, sum(result.samples for result, _ in own)),
-            "seat_scores": seat_scores.tolist(),
-            "games": sum(len(result.games) for result, _ in own),
-            "truncated": sum(result.truncated for result, _ in own),
-        })  # fmt: skip
-    games, truncated = np.sum([(len(result.games), result.truncated) for result in results.values()], axis=0).tolist()
-    report: dict[str, Any] = {"games": games, "truncated": truncated, "agents": rows}
-    if len(rows[0]["seat_scores"]) == 2:
-        scores, points = np.full((len(names),) * 2, None), np.zeros((len(names),) * 2)
-        for pair, result in results.items():
-            scores[pair, pair[::-1]] = result.scores
-            points[pair, pair[::-1]] = scores[pair, pair[::-1]] * len(result.games) + result.truncated / 2
-        report["cross_table"] = scores.tolist()
-        for row, rating in zip(rows, elo(points), strict=True):
-            row["elo"] = rating
-    return report
 
 
 def _print_standings(report: dict[str, Any]) -> None:

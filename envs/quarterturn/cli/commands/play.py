@@ -12,8 +12,9 @@ import typer
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError, require, whole_number
-from quarterturn.core.game import Game
+from quarterturn.core.errors import OptionError, whole_number
+from quarterturn.core.game import Game, playable
+from quarterturn.extras import require
 from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents
 from quarterturn.viewer.terminal import TerminalGame
@@ -44,7 +45,7 @@ def command(
         raise OptionError("--host is blank; give an address such as 127.0.0.1")
     seed = secrets.randbits(32) if seed is None else whole_number("--seed", seed, 0, 2**62)
     rules = registry.game_from_text(registry.game_names()[0] if game is None else game, options)
-    start = rules.start(seed) if position is None else rules.playable(position)
+    start = rules.start(seed) if position is None else playable(rules, position)
     seats = _seats(rules, opponent or [DEFAULT], None if watch else whole_number("--seat", seat, 0, rules.players - 1))
     named = {name: command_line_agent(name, seed) for name in dict.fromkeys(seats) if name != HUMAN}
     for player in named.values():

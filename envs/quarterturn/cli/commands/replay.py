@@ -1,5 +1,6 @@
 """`quarterturn replay`: check records, and show them as text, JSON or a picture."""
 
+import contextlib
 import itertools
 import json
 import sys
@@ -10,7 +11,7 @@ from typing import Annotated
 import typer
 
 from quarterturn.cli.flags import AsJson
-from quarterturn.cli.terminal import printable
+from quarterturn.cli.terminal import printable, progress_bar
 from quarterturn.core.errors import OptionError, QuarterturnError, whole_number
 from quarterturn.core.export import check_picture_name, save_picture
 from quarterturn.core.record import Record, write_result
@@ -36,7 +37,9 @@ def command(
         (_, record), *others = itertools.islice(records, 2)
         if others:
             raise OptionError(f"{file} holds several records, and a picture shows one; choose it with --number")
-        save_picture(record, out)
+        is_long = out.suffix.lower() == ".gif" and len(record.actions) > 20
+        with progress_bar("moves", len(record.actions)) if is_long else contextlib.nullcontext(int) as advance:
+            save_picture(record, out, progress=advance)
         print(f"Wrote {printable(str(out))}.", file=sys.stderr)
     elif as_json:
         _print_json(record for _, record in records)

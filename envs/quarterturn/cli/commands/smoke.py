@@ -20,6 +20,7 @@ from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.game import Game, build
+from quarterturn.core.options import options_as_text
 
 _GAMES_PER_FULL_CHECK = 100
 _TIMED_SECONDS = 0.1
@@ -65,7 +66,7 @@ def _variants(name: str | None, options: dict[str, str]) -> list[Game]:
 def _smoke(game: Game, games: int, seed: int) -> dict[str, Any]:
     check(game, games=math.ceil(games / _GAMES_PER_FULL_CHECK), seed=seed)
     wins, truncated, lengths = [0.0] * game.players, 0, Counter[int]()
-    for last, length in play_both_ways(game, games, seed):
+    for last, length in play_both_ways(game, aec.env, games, seed):
         for seat in last.winners:
             wins[seat] += 1 / len(last.winners)
         truncated += not last.is_over
@@ -73,7 +74,7 @@ def _smoke(game: Game, games: int, seed: int) -> dict[str, Any]:
     return {
         "game": game.name,
         "version": game.version,
-        "options": registry.options_as_text(game),
+        "options": options_as_text(game.options),
         "games": games,
         "win_shares": [won / games for won in wins],
         "truncated": truncated,

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from quarterturn.core.grid import SQUARE
-from quarterturn.games.house_of_doors.rules import DOORS, KINDS
-from quarterturn.jit.arrays import Integers, Tables
-from quarterturn.jit.tables import TableBlock
+from quarterturn.authoring import Integers, TableBlock, Tables, grid
+from quarterturn.games.house_of_doors.encoding import DOORS, KINDS
 
 MAX_SIZE = 8
 _CELLS = MAX_SIZE**2
@@ -67,7 +65,7 @@ def build_tables(size: int, push: str) -> Tables:
     ]
     neighbour, far_side, ways_out, edges = tables.neighbour, tables.far_side, tables.ways_out, []
     for cell, side in itertools.product(range(cells), range(4)):
-        file, rank = SQUARE.neighbour((cell % size, cell // size), side)
+        file, rank = grid.SQUARE.neighbour((cell % size, cell // size), side)
         inside = 0 <= file < size and 0 <= rank < size
         neighbour[cell, side] = beyond = rank * size + file if inside else cell
         far_side[cell, side] = inside << opposite(side)
@@ -81,7 +79,7 @@ def build_tables(size: int, push: str) -> Tables:
     everywhere = np.arange(cells)
     for kind, (side, landing) in enumerate(KIND_SIDES):
         actions = everywhere * KINDS + kind
-        files, ranks = SQUARE.offsets[way_out(kind, push)]
+        files, ranks = grid.SQUARE.offsets[way_out(kind, push)]
         tables.cell_of[actions], tables.kind_of[actions] = everywhere, kind
         tables.stride[actions] = ranks * size + files
         if landing is not None:

@@ -3,25 +3,23 @@
 import re
 from dataclasses import dataclass
 
-from quarterturn.core.errors import NotationError, OptionError, quote
-from quarterturn.core.grid import HEX, SQUARE, Tiling
-from quarterturn.core.notation import FILES, Cell, words
+from quarterturn.authoring import NotationError, OptionError, grid, quote, words
 
-MAX_SIDE = len(FILES)
+MAX_SIDE = len(grid.FILES)
 _FORMS = "'8x8', 'hexagon:4', 'rhombus:4', or a drawing of . and # such as '.../.#.' or 'hex:#../...'"
 
 
 @dataclass(frozen=True)
 class Board:
-    tiling: Tiling
+    tiling: grid.Tiling
     files: int
     ranks: int
-    cells: tuple[Cell, ...]  # rank by rank from a1, without the holes
+    cells: tuple[grid.Cell, ...]  # rank by rank from a1, without the holes
 
     def __str__(self) -> str:
         """The shortest spelling, so that equal boards have equal text."""
         full = len(self.cells) == self.files * self.ranks
-        if full and self.tiling == SQUARE:
+        if full and self.tiling == grid.SQUARE:
             return f"{self.files}x{self.ranks}"
         if full and self.files == self.ranks:
             return f"rhombus:{self.files}"
@@ -29,9 +27,9 @@ class Board:
             return f"hexagon:{side}"
         cells = set(self.cells)
         rows = ("".join("#."[(file, rank) in cells] for file in range(self.files)) for rank in range(self.ranks))
-        return ("hex:" if self.tiling == HEX else "") + "/".join(reversed(list(rows)))
+        return ("hex:" if self.tiling == grid.HEX else "") + "/".join(reversed(list(rows)))
 
-    def turned(self, notches: int) -> list[Cell]:
+    def turned(self, notches: int) -> list[grid.Cell]:
         """Where each cell lies once the board is turned clockwise and pushed against file 0 and rank 0."""
         cells = [self.tiling.turn(cell, notches) for cell in self.cells]
         left, bottom = map(min, zip(*cells, strict=True))
@@ -44,17 +42,17 @@ def read_board(text: object) -> Board:
     except NotationError as error:
         raise OptionError(f"{error}; write {_FORMS}") from None
     if match := re.fullmatch(r"([0-9]{1,9}) ?[x\u00d7] ?([0-9]{1,9})", spec):
-        return _filled(SQUARE, int(match[1]), int(match[2]))
+        return _filled(grid.SQUARE, int(match[1]), int(match[2]))
     if match := re.fullmatch(r"rhombus ?: ?([0-9]{1,9})", spec):
-        return _filled(HEX, int(match[1]), int(match[1]))
+        return _filled(grid.HEX, int(match[1]), int(match[1]))
     if match := re.fullmatch(r"hexagon ?: ?([0-9]{1,9})", spec):
         return _hexagon(int(match[1]))
     if match := re.fullmatch(r"(hex ?:)?([.#/ ]*)", spec):
-        return _drawn(HEX if match[1] else SQUARE, str(text))
+        return _drawn(grid.HEX if match[1] else grid.SQUARE, str(text))
     raise OptionError(f"{quote(text)} is not a board; write {_FORMS}")
 
 
-def _filled(tiling: Tiling, files: int, ranks: int) -> Board:
+def _filled(tiling: grid.Tiling, files: int, ranks: int) -> Board:
     if min(files, ranks) < 1:
         raise OptionError(f"the board is empty; write {_FORMS}")
     if max(files, ranks) > MAX_SIDE:
@@ -63,11 +61,11 @@ def _filled(tiling: Tiling, files: int, ranks: int) -> Board:
 
 
 def _hexagon(side: int) -> Board:
-    box = _filled(HEX, 2 * side - 1, 2 * side - 1)
-    return Board(HEX, box.files, box.ranks, tuple(cell for cell in box.cells if abs(cell[0] - cell[1]) < side))
+    box = _filled(grid.HEX, 2 * side - 1, 2 * side - 1)
+    return Board(grid.HEX, box.files, box.ranks, tuple(cell for cell in box.cells if abs(cell[0] - cell[1]) < side))
 
 
-def _drawn(tiling: Tiling, text: str) -> Board:
+def _drawn(tiling: grid.Tiling, text: str) -> Board:
     rows = [marks for row in text.replace("/", "\n").splitlines() if (marks := re.sub(r"[^.#]", "", row))]
     box = _filled(tiling, max(map(len, rows), default=0), len(rows))
     for number, row in enumerate(rows, 1):

@@ -4,9 +4,7 @@ import itertools
 import math
 from collections.abc import Sequence
 
-from quarterturn.core.grid import HEX
-from quarterturn.core.notation import FILES, Cell
-from quarterturn.drawing.shapes import Point, towards
+from quarterturn.authoring import Point, grid, shapes
 from quarterturn.games.turning_points.board import Board
 
 MARKER = 14  # a seat marker's radius
@@ -15,7 +13,7 @@ _WIDTH, _BOARD, _MARGIN = 560, 440, 14
 
 class Layout:
     def __init__(self, board: Board, seats: Sequence[int]) -> None:
-        self._is_hex = board.tiling == HEX
+        self._is_hex = board.tiling == grid.HEX
         # Holes count as cells here, so that the board is one slab and its coordinates stand in straight lines.
         leans = [file - rank for file, rank in board.cells]
         lean = range(min(leans), max(leans) + 1)
@@ -39,34 +37,34 @@ class Layout:
         self.labels = {text: (x + across, y + down) for text, (x, y) in labels.items()}
         self.markers = [(x + across, y + down) for x, y in markers]
 
-    def centre(self, cell: Cell) -> Point:
+    def centre(self, cell: grid.Cell) -> Point:
         x, y = self._plane(cell)
         return self._origin[0] + x * self.pitch, self._origin[1] + y * self.pitch
 
-    def corners(self, cell: Cell, inset: float = 0) -> tuple[Point, ...]:
+    def corners(self, cell: grid.Cell, inset: float = 0) -> tuple[Point, ...]:
         """Clockwise. The side that faces direction n runs from corner n to the next."""
         half = 180 / len(self.angles)
         reach = (self.pitch / 2 - inset) / math.cos(math.radians(half))
-        return tuple(towards(self.centre(cell), angle - half, reach) for angle in self.angles)
+        return tuple(shapes.towards(self.centre(cell), angle - half, reach) for angle in self.angles)
 
-    def _plane(self, cell: Cell) -> Point:
+    def _plane(self, cell: grid.Cell) -> Point:
         file, rank = cell
         return (file - rank / 2, -rank * math.sqrt(3) / 2) if self._is_hex else (file, -rank)
 
-    def _labels(self, outline: list[Cell]) -> dict[str, Point]:
+    def _labels(self, outline: list[grid.Cell]) -> dict[str, Point]:
         """Each file's letter before its lowest cell, and each rank's number before its first."""
         labels, reach = {}, self.pitch / 2 + (17 if self._is_hex else 27)
         for cell in reversed(outline):
-            labels[FILES[cell[0]]] = towards(self.centre(cell), 150 if self._is_hex else 180, reach)
-            labels[str(cell[1] + 1)] = towards(self.centre(cell), 270, reach)
+            labels[grid.FILES[cell[0]]] = shapes.towards(self.centre(cell), 150 if self._is_hex else 180, reach)
+            labels[str(cell[1] + 1)] = shapes.towards(self.centre(cell), 270, reach)
         return labels
 
     def _marker(self, angle: float, centres: list[Point], labels: list[Point]) -> Point:
         """The first free place on the way out from the middle of the board."""
         x, y = (sum(axis) / len(centres) for axis in zip(*centres, strict=True))
-        (east, south), distance = towards((0, 0), angle, 1), 0.0
+        (east, south), distance = shapes.towards((0, 0), angle, 1), 0.0
         for points, breadth, depth in ((centres, self.pitch / 2, self.pitch / 2 + 16), (labels, 8, 14)):
             for left, top in points:
                 if abs((left - x) * south - (top - y) * east) < breadth + MARKER:
                     distance = max(distance, (left - x) * east + (top - y) * south + depth + MARKER)
-        return towards((x, y), angle, distance)
+        return shapes.towards((x, y), angle, distance)

@@ -1,22 +1,12 @@
 """The picture of Turning Points."""
 
-from __future__ import annotations
-
 import functools
 import itertools
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from quarterturn.core.grid import SQUARE
-from quarterturn.core.notation import Cell, cell_name
-from quarterturn.drawing import palette
-from quarterturn.drawing.painter import Painter, Target
-from quarterturn.drawing.shapes import Disc, Line, Point, Polygon, Shape, Text, between, ease, towards
+from quarterturn.authoring import Bytes, Disc, Line, Painter, Point, Polygon, Shape, Target, Text, grid, palette, shapes
 from quarterturn.games.turning_points.layout import MARKER, Layout
-from quarterturn.jit.arrays import Bytes
-
-if TYPE_CHECKING:
-    from quarterturn.games.turning_points.definition import TurningPoints
+from quarterturn.games.turning_points.notation import Notation
 
 _PIECE = 0.385  # a piece's radius, in cells
 _LINK = "#7d5a0c"
@@ -27,7 +17,7 @@ _ARROW = (*_HALF_ARROW, *((-right, ahead) for right, ahead in _HALF_ARROW[:0:-1]
 
 
 class TurningPointsPainter(Painter):
-    def __init__(self, game: TurningPoints) -> None:
+    def __init__(self, game: Notation) -> None:
         self._game = game
         self._layout = layout = Layout(game.board, game.seats)
         self.width, self.height = layout.width, layout.height
@@ -45,7 +35,7 @@ class TurningPointsPainter(Painter):
     def move(self, before: Bytes, action: int, after: Bytes, progress: float) -> Iterator[Shape]:
         layout, chain = self._layout, self._game.chain(before, action)
         now = min(int(progress * len(chain)), len(chain) - 1)
-        part, cells = ease(progress * len(chain) - now), [cell for cell, _ in chain[: now + 1]]
+        part, cells = shapes.ease(progress * len(chain) - now), [cell for cell, _ in chain[: now + 1]]
         arrows = self._game.arrows(before) | dict(chain[:now])
         yield from self._backdrop
         yield from (self._tile(cell, palette.GLOW) for cell in dict.fromkeys(cells))
@@ -73,7 +63,7 @@ class TurningPointsPainter(Painter):
         centre, corners = self._layout.centre(cell), self._layout.corners(cell)
         wedge = centre, corners[direction], corners[(direction + 1) % len(corners)]
         mark = Disc(centre, 0.055 * self._layout.pitch, palette.STONE)
-        return Target(wedge, (mark,), self._arrow(cell, direction), cell_name(cell))
+        return Target(wedge, (mark,), self._arrow(cell, direction), grid.cell_name(cell))
 
     def badge(self, seat: int, centre: Point, radius: float) -> tuple[Shape, ...]:
         return _piece(centre, radius, self._layout.angles[self._game.seats[seat]], palette.seat_colour(seat))
@@ -85,38 +75,43 @@ class TurningPointsPainter(Painter):
         yield from (Text(at, text, max(14.0, 0.17 * layout.pitch), palette.MUTED) for text, at in layout.labels.items())
         for seat, direction in enumerate(self._game.seats):
             angle, colour = layout.angles[direction], palette.seat_colour(seat)
-            if board.tiling == SQUARE:
+            if board.tiling == grid.SQUARE:
                 ends = (0, board.ranks - 1), (board.files - 1, board.ranks - 1), (board.files - 1, 0), (0, 0)
                 side = (layout.corners(ends[end % 4])[end % 4] for end in (direction, direction + 1))
-                yield Line(tuple(towards(end, angle, 10) for end in side), colour, 5)
+                yield Line(tuple(shapes.towards(end, angle, 10) for end in side), colour, 5)
             yield from _pointer(layout.markers[seat], MARKER, angle, colour, str(seat))
 
-    def _tile(self, cell: Cell, colour: str) -> Polygon:
+    def _tile(self, cell: grid.Cell, colour: str) -> Polygon:
         rounding = 0.07 * self._layout.pitch
         return Polygon(self._layout.corners(cell, rounding + 0.022 * self._layout.pitch), colour, rounding)
 
-    def _resting_arrow(self, cell: Cell, direction: int) -> tuple[Shape, ...]:
+    def _resting_arrow(self, cell: grid.Cell, direction: int) -> tuple[Shape, ...]:
         layout = self._layout
         return _piece(layout.centre(cell), _PIECE * layout.pitch, layout.angles[direction], self._colours[direction])
 
-    def _link(self, source: Cell, target: Cell, angle: float, number: int) -> Iterator[Shape]:
+    def _link(self, source: grid.Cell, target: grid.Cell, angle: float, number: int) -> Iterator[Shape]:
         """Shows that one arrow turned the next. It keeps to one side, as the next may turn it back."""
         layout = self._layout
         radius = min(10.0, 0.125 * layout.pitch)
-        centre = towards(between(layout.centre(source), layout.centre(target), 0.48), angle - 90, 1.25 * radius)
+        centre = shapes.towards(
+            shapes.between(layout.centre(source), layout.centre(target), 0.48), angle - 90, 1.25 * radius
+        )
         yield from _pointer(centre, radius + 1.2, angle, palette.WHITE, "")
         yield from _pointer(centre, radius, angle, _LINK, str(number) if radius > 6 and number < 100 else "")
 
 
 def _piece(centre: Point, radius: float, angle: float, colour: str) -> tuple[Shape, ...]:
-    points = (towards(towards(centre, angle, ahead * radius), angle + 90, right * radius) for right, ahead in _ARROW)
+    points = (
+        shapes.towards(shapes.towards(centre, angle, ahead * radius), angle + 90, right * radius)
+        for right, ahead in _ARROW
+    )
     return Disc(centre, radius, colour), Polygon(tuple(points), palette.on(colour), 0.055 * radius)
 
 
 def _pointer(centre: Point, radius: float, angle: float, colour: str, text: str) -> Iterator[Shape]:
     """A drop with its tip in one direction."""
-    tip = towards(centre, angle, 1.7 * radius)
-    yield Polygon((towards(centre, angle - 54, radius), tip, towards(centre, angle + 54, radius)), colour)
+    tip = shapes.towards(centre, angle, 1.7 * radius)
+    yield Polygon((shapes.towards(centre, angle - 54, radius), tip, shapes.towards(centre, angle + 54, radius)), colour)
     yield Disc(centre, radius, colour)
     if text:
         yield Text(centre, text, 1.3 * radius, palette.on(colour))

@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from quarterturn.authoring import TableBlock, Tables
 from quarterturn.games.turning_points.board import MAX_SIDE, Board
-from quarterturn.games.turning_points.rules import CELLS_LEFT, EMPTY_CELLS, NO_ARROW, NOWHERE
-from quarterturn.jit.arrays import Tables
-from quarterturn.jit.tables import TableBlock
+from quarterturn.games.turning_points.encoding import CELLS_LEFT, EMPTY_CELLS, NO_ARROW, NOWHERE
 
 MAX_PLAYERS = 6
 _CELLS = MAX_SIDE**2 + 1  # the one past a board's last stands for all that is off it
@@ -34,7 +33,7 @@ def _blank() -> Tables:
         faced_byte=(np.uint16, (_CELLS, 8)),  # byte_of[neighbour, 0]: one look-up less in each link of a chain
         first_action=(np.uint16, (MAX_PLAYERS, _CELLS)),  # [seat, cell]
         cell_at=(np.uint16, (MAX_PLAYERS, _SQUARES)),  # [seat, square]
-        start=(np.uint8, EMPTY_CELLS + _CELLS + MAX_PLAYERS * _SQUARES),
+        empty_board=(np.uint8, EMPTY_CELLS + _CELLS + MAX_PLAYERS * _SQUARES),
     )
 
 
@@ -77,7 +76,7 @@ def build_tables(board: Board, seats: list[int], pays_margin: bool) -> tuple[Tab
             tables.backdrop[seat, mover] = word.view(np.int64)[0]
 
     tables.faced_byte[:cells] = tables.byte_of[tables.neighbour[:cells], 0]
-    tables.start[CELLS_LEFT:EMPTY_CELLS].view(np.int64)[0] = cells
-    tables.start[EMPTY_CELLS:][: -(-cells // 8)] = np.packbits(np.ones(cells, np.uint8), bitorder="little")
-    tables.start[tables.byte_of[:cells, :players]] = 1 << directions
+    tables.empty_board[CELLS_LEFT:EMPTY_CELLS].view(np.int64)[0] = cells
+    tables.empty_board[EMPTY_CELLS:][: -(-cells // 8)] = np.packbits(np.ones(cells, np.uint8), bitorder="little")
+    tables.empty_board[tables.byte_of[:cells, :players]] = 1 << directions
     return tables, (height, width, planes)

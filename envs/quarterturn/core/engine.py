@@ -1,0 +1,59 @@
+"""What the package's layers know of a game beyond the manual. Each Game has one, as `game._engine`."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Concatenate
+
+from quarterturn.core.definition import Definition
+from quarterturn.core.errors import QuarterturnError
+from quarterturn.drawing.painter import Painter
+from quarterturn.jit.arrays import Tables
+from quarterturn.jit.compiler import Arguments, Kernel, Result, unchecked
+from quarterturn.jit.tables import TableBlock
+
+
+class Engine:
+    def __init__(self, definition: Definition) -> None:
+        self.definition, self.tables = definition, definition.tables
+        self.identity = type(definition), *definition.options.items()
+        self._unchecked: dict[Kernel[..., Any], Callable[..., Any]] = {}
+        if isinstance(self.tables, TableBlock):
+            self.tables.freeze()
+
+    def run(
+        self, kernel: Kernel[Concatenate[Tables, Arguments], Result], *args: Arguments.args, **_: Arguments.kwargs
+    ) -> Result:
+        """Call this game's copy of a kernel, on the tables and these arguments. Their values are not checked."""
+        result: Result = self.definition.compiled(kernel)(self.tables, *args)  # type: ignore[call-arg]
+        return result
+
+    def run_unchecked(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
+        """The same, but faster: the arguments' types must be the same at every call."""
+        if kernel not in self._unchecked:
+            self._unchecked[kernel] = unchecked(self.definition.compiled(kernel), self.tables, *arguments)
+        result: Result = self._unchecked[kernel](self.tables, *arguments)
+        return result
+
+    def provides(self, hook: str) -> bool:
+        return hasattr(self.definition.kernels, hook)
+
+    @property
+    def fixed_options(self) -> dict[str, Any]:
+        """The options that weights depend on."""
+        free = [option.name for option in self.definition.known_options if not option.affects_weights]
+        return {name: value for name, value in self.definition.options.items() if name not in free}
+
+    @property
+    def has_picture(self) -> bool:
+        return self._painter is not None
+
+    @property
+    def painter(self) -> Painter:
+        if self._painter is None:
+            name = self.definition.name
+            raise QuarterturnError(f"{name} has no picture, as its definition has no painter; show it as text")
+        return self._painter
+
+    @functools.cached_property
+    def _painter(self) -> Painter | None:
+        return self.definition.painter()

@@ -1,0 +1,34 @@
+"""How an episode ends before its game does: by truncation, which counts whole turns, or by a forfeit."""
+
+from typing import Literal, TypeAlias
+
+from quarterturn.core.errors import whole_number
+from quarterturn.core.game import Game, State
+from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.jit.arrays import Bytes
+from quarterturn.jit.compiler import kernel
+
+MaxCycles: TypeAlias = int | Literal["default"] | None
+NEVER = 2**52  # a number of turns that no game reaches
+
+
+def turn_limit(game: Game, max_cycles: MaxCycles = "default") -> int:
+    """The turns that an episode has left at its start. It is truncated at 0, unless the game is over."""
+    if isinstance(max_cycles, str) and max_cycles == "default":
+        max_cycles = game._engine.definition.max_cycles
+    return NEVER if max_cycles is None else min(NEVER, game.players * whole_number("max_cycles", max_cycles, 1))
+
+
+@kernel
+def count_turn(after: Bytes, turns_left: int) -> int:
+    """The turns that are left once an action has led to this position."""
+    return turns_left - int(after[PHASE] != MID_TURN)
+
+
+def turns_left_at(after: State, turns_left: int) -> int:
+    """The same, for Python."""
+    return int(count_turn.function(after._packed, turns_left))
+
+
+def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
+    return tuple(-1.0 if seat == offender else 1 / (players - 1) for seat in range(players))

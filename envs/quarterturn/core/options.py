@@ -1,0 +1,37 @@
+"""A game's options: how they are declared, and how they are typed."""
+
+import inspect
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+
+class Option(NamedTuple):
+    name: str
+    type: type  # int, float, bool or str, for frameworks that must know
+    default: Any  # None if the game works it out from the others
+    help: str = ""  # a line for commands and the browser
+    affects_weights: bool = True  # False if it changes neither the moves nor the bytes of a position
+
+
+def options_of_constructor(definition: Any) -> Iterator[Option]:
+    """For a definition that declares none: its constructor's keywords, with `option_help` and `free_options`."""
+    for name, keyword in inspect.signature(definition).parameters.items():
+        if keyword.kind not in (keyword.VAR_KEYWORD, keyword.VAR_POSITIONAL):
+            kind: type = int if re.fullmatch(r"int \| None|.*Optional\[int]", str(keyword.annotation)) else str
+            kind = type(keyword.default) if isinstance(keyword.default, int | float) else kind
+            line = definition.option_help.get(name, "")
+            yield Option(name, kind, keyword.default, line, name not in definition.free_options)
+
+
+def options_from_text(options: Mapping[str, str]) -> dict[str, Any]:
+    return {name: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text for name, text in options.items()}
+
+
+def options_as_text(options: Mapping[str, Any]) -> dict[str, str]:
+    """Those that have a value, as `options_from_text` reads them."""
+    return {
+        name: " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
+        for name, value in options.items()
+        if value is not None
+    }

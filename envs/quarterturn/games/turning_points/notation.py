@@ -1,0 +1,99 @@
+"""The positions and moves of Turning Points, as text."""
+
+import re
+
+from quarterturn.authoring import MOVER, Bytes, Definition, IllegalMove, NotationError, grid, quote
+from quarterturn.games.turning_points import encoding, rules
+from quarterturn.games.turning_points.board import Board
+from quarterturn.games.turning_points.encoding import NO_ARROW
+
+_GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘↓↙←↖", strict=True))
+
+
+class Notation(Definition):
+    board: Board
+    seats: list[int]  # the direction that each owns
+    directions: tuple[str, ...]
+    _numbers: dict[grid.Cell, int]
+
+    def arrows(self, state: Bytes) -> dict[grid.Cell, int]:
+        """The direction of each arrow on the board."""
+        marks = state[self.tables.byte_of[: len(self._numbers), 0]].tolist()
+        ways = (mark.bit_length() - 1 for mark in marks)
+        return {cell: way for cell, way in zip(self._numbers, ways, strict=True) if way < len(self.directions)}
+
+    def placement(self, state: Bytes, action: int) -> tuple[grid.Cell, int]:
+        """The cell and direction of the mover's action, in the board's own frame."""
+        number, direction = self.compiled(encoding.placement)(self.tables, state, action)
+        if number == len(self._numbers):
+            raise IllegalMove(f"action {action} is on a hole or off the board; the action mask shows what is legal")
+        return self.board.cells[number], direction
+
+    def chain(self, state: Bytes, action: int) -> list[tuple[grid.Cell, int]]:
+        """The arrow that a legal action places, and then each that turns, with the direction that it turns to."""
+        state = state.copy()
+        cell, direction = self.placement(state, action)
+        number, links = self._numbers[cell], []
+        self.compiled(rules.place)(self.tables, state, number, direction)
+        while direction != NO_ARROW:
+            links.append((self.board.cells[number], direction))
+            number, direction = self.compiled(rules.turn_next)(self.tables, state, number, direction)
+        return links
+
+    def read_position(self, words: list[str]) -> Bytes:
+        if not words:
+            raise NotationError("the position is blank; write - for the empty board")
+        state: Bytes = self.tables.empty_board[: self.state_size].copy()
+        place, taken = self.compiled(rules.place), set()
+        for cell, direction in map(self._read_arrow, () if words == ["-"] else words):
+            if cell in taken:
+                raise NotationError(f"{grid.cell_name(cell)} has two arrows; a cell holds one")
+            taken.add(cell)
+            place(self.tables, state, self._numbers[cell], direction)
+        return state
+
+    def write_position(self, state: Bytes) -> str:
+        return " ".join(self._write_arrow(*arrow) for arrow in self.arrows(state).items()) or "-"
+
+    def read_move(self, state: Bytes, word: str) -> int:
+        cell, direction = self._read_arrow(word)
+        facing = int(self.tables.looks_like[direction, state[MOVER]]).bit_length() - 1
+        return int(self.tables.first_action[state[MOVER], self._numbers[cell]]) + facing
+
+    def write_move(self, state: Bytes, action: int) -> str:
+        return self._write_arrow(*self.placement(state, action))
+
+    def why_illegal(self, state: Bytes, action: int) -> str:
+        return f"{grid.cell_name(self.placement(state, action)[0])} is occupied"
+
+    def diagram(self, state: Bytes) -> str:
+        board, arrows = self.board, self.arrows(state)
+        marks = dict.fromkeys(board.cells, "·") | {at: _GLYPHS[self.directions[way]] for at, way in arrows.items()}
+        # Hex ranks lean left as they rise, so that a file runs to the north-west.
+        gap, lean = ("   ", "  ") if board.tiling == grid.HEX else (" ", "")
+        lines = [
+            f"{lean * (board.ranks - 1 - rank)}{rank + 1:>2}{gap}"
+            + gap.join(marks.get((file, rank), " ") for file in range(board.files))
+            for rank in reversed(range(board.ranks))
+        ]
+        lines.append(f"{lean * board.ranks}  {gap}{gap.join(grid.FILES[: board.files])}")
+        score = self.compiled(rules.score)
+        for seat, side in enumerate(self.options["seats"]):
+            lines.append(f"player_{seat} owns {side} {_GLYPHS[side]} and has {score(self.tables, state, seat)}")
+        lines.append(f"a move is a cell and one of {' '.join(self.directions)}")
+        return "\n".join(line.rstrip() for line in lines)
+
+    def _read_arrow(self, word: str) -> tuple[grid.Cell, int]:
+        match = re.fullmatch(f"({grid.CELL})([a-z]+)", word)
+        if not match or match[2].upper() not in self.directions:
+            example = self._write_arrow(self.board.cells[0], 0)
+            raise NotationError(
+                f"{quote(word)} is not an arrow; write a cell and one of {' '.join(self.directions)}, as in {example}"
+            )
+        cell = grid.read_cell(match[1], self.board.files, self.board.ranks)
+        if cell not in self._numbers:
+            raise NotationError(f"{match[1]} is a hole, not a cell of the board {quote(self.options['board'])}")
+        return cell, self.directions.index(match[2].upper())
+
+    def _write_arrow(self, cell: grid.Cell, direction: int) -> str:
+        return grid.cell_name(cell) + self.directions[direction]

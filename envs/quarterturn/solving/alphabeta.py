@@ -1,0 +1,43 @@
+"""What an alpha-beta search needs before it begins: its memory, and an idea of its size."""
+
+import numpy as np
+
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
+from quarterturn.jit.arrays import Bytes
+from quarterturn.solving import alphabeta_kernels as kernels
+
+MAX_DEPTH = 120  # whole turns
+QUICK_LINES = 6  # log10 of the lines of play up to which a search ends before anybody could interrupt it
+_MAX_LINES = 16  # and past which it would not end in minutes
+_PLIES_PER_TURN = 4
+
+
+def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> kernels.Work:
+    plies = _PLIES_PER_TURN * depth + 16
+    buckets = max(1, table_bytes // (kernels.BUCKET * kernels.ENTRY.itemsize))
+    status = np.zeros(5, np.int64)
+    status[kernels.KEEPS_SCORE] = game._engine.definition.objective == "margin"
+    status[kernels.USES_HEURISTIC] = uses_heuristic
+    try:
+        table = np.zeros(buckets * kernels.BUCKET, kernels.ENTRY)
+    except MemoryError:
+        raise OptionError(f"there is no memory for a table of {table_bytes >> 20:,} megabytes; ask for fewer") from None
+    return kernels.Work(
+        stack=np.empty((plies, game._engine.definition.state_size), np.uint8),
+        ranked=np.empty((plies, game.num_actions), np.int64),
+        history=np.zeros((game.players, game.num_actions), np.int64),
+        table=table,
+        status=status,
+    )
+
+
+def survey(game: Game, state: Bytes, depth: int) -> tuple[float, int]:
+    """log10 of about how many lines of play there are to this depth, and the turns that one of them lasts."""
+    return game._engine.run(kernels.survey, state.copy(), np.zeros(1, np.uint64), depth)
+
+
+def too_large(lines: float) -> str | None:
+    if lines <= _MAX_LINES:
+        return None
+    return f"there are about 1e{lines:.0f} lines of play to search, and the limit is 1e{_MAX_LINES}"
