@@ -1,13 +1,15 @@
 import json
+import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents import weights
-from quarterturn.agents.network import parameter_shapes
-from tests.samples import DATA
+from quarterturn.agents import residual, weights
+from quarterturn.agents.residual import parameter_shapes
+from tests.samples import DATA, every_game, walk
 
 GAME = qt.game("turning_points", board="3x3")
 SAMPLE = DATA / "weights_v1.npz"
@@ -42,6 +44,23 @@ def test_saved_weights_play_with_and_without_search(dense, tmp_path):
     priors, _ = qt.load_weights(path)(state.observation()[None], state.action_mask()[None])
     assert qt.agent(path).act(state) == qt.agent(qt.load_weights(path)).act(state) == priors.argmax()
     assert qt.agent(f"{path}:30", seed=0).act(state) == qt.agent(qt.load_weights(path), 0, simulations=30).act(state)
+
+
+@pytest.mark.extra("onnx", "onnxruntime")
+@every_game
+@pytest.mark.parametrize("dense", [False, True])
+def test_numpy_and_onnxruntime_agree(game, dense, monkeypatch):
+    states = [state for state in walk(game.start(0)) if not state.is_over]
+    views = np.stack([state.observation() for state in states]), np.stack([state.action_mask() for state in states])
+    fast, plain = (residual.ResidualNetwork(game, parameters(game, dense)) for _ in range(2))
+    outputs = fast(*views)
+    monkeypatch.setattr(residual, "find_spec", lambda _: None)
+    for ours, theirs, copied in zip(plain(*views), outputs, pickle.loads(pickle.dumps(fast))(*views), strict=True):
+        assert theirs.std() > 1e-3
+        assert np.allclose(ours, theirs, atol=1e-5)
+        assert np.array_equal(theirs, copied)
+    assert fast._session
+    assert not plain._session
 
 
 def test_another_reward_or_start_is_fine(tmp_path):
@@ -130,6 +149,22 @@ def test_missing_and_oversized_files(tmp_path, monkeypatch):
     monkeypatch.setattr(weights, "MAX_BYTES", 1000)
     with pytest.raises(qt.QuarterturnError, match="limit"):
         qt.agent(SAMPLE)
+
+
+def test_a_file_is_written_exactly_if_it_can_be_read(tmp_path, monkeypatch):
+    qt.save_weights(tmp_path / "old.npz", GAME, parameters(GAME))
+    content = (tmp_path / "old.npz").read_bytes()
+    with zipfile.ZipFile(tmp_path / "old.npz") as archive:
+        size = sum(member.file_size for member in archive.infolist())
+    monkeypatch.setattr(weights, "MAX_BYTES", size)
+    qt.save_weights(tmp_path / "new.npz", GAME, parameters(GAME))
+    assert qt.load_weights(tmp_path / "new.npz").game == GAME
+    monkeypatch.setattr(weights, "MAX_BYTES", size - 1)
+    with pytest.raises(qt.QuarterturnError, match="limit"):
+        qt.load_weights(tmp_path / "new.npz")
+    with pytest.raises(qt.QuarterturnError, match="limit"):
+        qt.save_weights(tmp_path / "old.npz", GAME, {name: 2 * array for name, array in parameters(GAME).items()})
+    assert (tmp_path / "old.npz").read_bytes() == content
 
 
 @pytest.mark.parametrize(

@@ -10,9 +10,10 @@ from numpy.typing import DTypeLike
 from quarterturn.agents import mcts, search
 from quarterturn.agents.alphabeta import AlphaBetaAgent, GreedyAgent
 from quarterturn.agents.base import Agent, Policy, PolicyAgent, RandomAgent
+from quarterturn.agents.baseline import BaselineAgent, NetworkAgent
 from quarterturn.agents.network import Network
 from quarterturn.agents.perfect import PerfectAgent
-from quarterturn.agents.weights import BaselineAgent, NetworkAgent, load_weights
+from quarterturn.agents.weights import load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
 from quarterturn.solving.alphabeta import MAX_DEPTH
 
