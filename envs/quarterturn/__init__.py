@@ -16,6 +16,7 @@ from quarterturn.core.errors import IllegalMove, NotationError, OptionError, Qua
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.core.registry import game, game_names, register
+from quarterturn.core.states import States
 from quarterturn.records.reader import read_records
 from quarterturn.solving.solver import solve
 
@@ -29,6 +30,7 @@ __all__ = [
     "QuarterturnError",
     "Record",
     "State",
+    "States",
     "Step",
     "agent",
     "batch",

@@ -13,7 +13,6 @@ from pettingzoo import AECEnv
 
 from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import hooks, registry
-from quarterturn.core.batch import board_dtype
 from quarterturn.core.chance import new_streams
 from quarterturn.core.episodes import MaxCycles, count_turn, forfeit_rewards, turn_limit
 from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
@@ -22,6 +21,7 @@ from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, s
 from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
 from quarterturn.core.rendering import Renderer, render_metadata
+from quarterturn.core.rows import board_dtype
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
 

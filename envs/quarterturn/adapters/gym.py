@@ -16,7 +16,6 @@ from quarterturn.agents import AgentLike
 from quarterturn.agents.base import Agent
 from quarterturn.agents.learner import Learner
 from quarterturn.core import registry
-from quarterturn.core.batch import one_per_row
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import QuarterturnError, one_of, quote, whole_number
@@ -24,6 +23,7 @@ from quarterturn.core.game import Game, State, action_id, playable
 from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
 from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, Renderer, render_metadata
+from quarterturn.core.rows import one_per_row
 from quarterturn.jit.arrays import Array, Flags, Integers
 
 __all__ = ["LearnerEnv", "LearnerVectorEnv"]

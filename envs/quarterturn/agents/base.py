@@ -7,11 +7,11 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.core.batch import board_dtype, check_actions, one_per_row, views
 from quarterturn.core.batch_kernels import random_rows
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game, State, row_of
+from quarterturn.core.rows import board_dtype, check_actions, one_per_row, views
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 Policy: TypeAlias = Callable[[Array, Flags], Any]  # (observations, masks) -> actions

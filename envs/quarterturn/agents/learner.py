@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.core.batch import batch, board_dtype, one_per_row, views
+from quarterturn.core.batch import batch
 from quarterturn.core.batch_kernels import first_illegal_row
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import MaxCycles, forfeit_rewards
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, as_integer, one_of, quote
 from quarterturn.core.game import Game, State, refusal, row_of, state_of
 from quarterturn.core.hooks import MOVER
+from quarterturn.core.rows import board_dtype, one_per_row, views
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 MAX_TRIES = 100

@@ -11,10 +11,11 @@ from numpy.typing import DTypeLike
 from quarterturn.agents import search_kernels as kernels
 from quarterturn.agents.base import Agent
 from quarterturn.agents.network import Network
-from quarterturn.core.batch import Batch, board_dtype, views
+from quarterturn.core.batch import Batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import Game, State, playable, row_of
+from quarterturn.core.rows import board_dtype, views
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike, DTypeLike
 from quarterturn.core import batch_kernels, registry
 from quarterturn.core.chance import new_streams
 from quarterturn.core.episodes import MaxCycles, turn_limit
-from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
-from quarterturn.core.game import Game, State, playable, refusal, row_of, state_of
-from quarterturn.core.hooks import MOVER
+from quarterturn.core.errors import QuarterturnError, whole_number
+from quarterturn.core.game import Game, State, state_of
+from quarterturn.core.rows import board_dtype, check_actions, one_per_row, seat_per_row, views
+from quarterturn.core.states import Starts, States, as_states, rows_of, start_rows_of, states_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 from quarterturn.jit.workers import Workers
 
@@ -33,51 +34,18 @@ class Step(NamedTuple):
     truncated: Array
 
 
-def board_dtype(dtype: DTypeLike) -> np.dtype[Any]:
-    for known in (np.dtype(np.int8), np.dtype(np.float32)):
-        if dtype is known.type or (isinstance(dtype, str | np.dtype) and str(dtype) == known.name):
-            return known
-    raise OptionError(f"dtype must be 'int8' or 'float32', not {quote(dtype)}")
-
-
-def one_per_row(name: str, values: ArrayLike, rows: int, dtype: type = np.int64) -> Array:
-    """A user's whole numbers (or booleans), as the plain native array that kernels expect."""
-    if type(values) is np.ndarray and values.dtype == dtype and values.shape == (rows,) and values.flags.carray:
-        return values
-    if isinstance(values, range) and len(values) != rows:  # refused before NumPy spells it out
-        values = np.broadcast_to(0, len(values))
-    what = "one boolean" if dtype is np.bool_ else "one whole number"
-    try:
-        array = np.asarray(values)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise QuarterturnError(f"{name} must be an array with {what} for each game: {error}") from None
-    if array.shape != (rows,):
-        raise QuarterturnError(f"{name} must have {what} for each game, shape ({rows},), not shape {array.shape}")
-    if array.dtype.kind not in ("b" if dtype is np.bool_ else "iu"):
-        raise QuarterturnError(f"{name} must have {what} for each game, not values of type {array.dtype}")
-    return np.array(array, dtype)
-
-
-def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) -> None:
-    row = game._engine.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
-    if row >= 0:
-        raise IllegalMove(f"row {row}: {refusal(state_of(game, states[row]), int(actions[row]))}")
-
-
-def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Flags, Flags]:
-    """Observations and masks of these positions, by default for their movers."""
-    seats = states[:, MOVER].astype(np.int64) if seats is None else seats
-    observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
-    masks = np.empty((len(states), game.num_actions), np.int8)
-    game._engine.run(batch_kernels.show_rows, states, seats, observations, masks)
-    return observations.reshape(-1, *game.observation_shape), masks
-
-
 class Batch:
     """Make one with `quarterturn.batch`. A finished game restarts in the same step."""
 
     def __init__(
-        self, game: Game, size: int, seed: int | None, threads: int, dtype: DTypeLike, max_cycles: MaxCycles
+        self,
+        game: Game,
+        size: int,
+        seed: int | None,
+        threads: int,
+        dtype: DTypeLike,
+        max_cycles: MaxCycles,
+        starts: Starts = None,
     ) -> None:
         self._game = game
         self._dtype = board_dtype(dtype)
@@ -85,6 +53,7 @@ class Batch:
         self._size = size = whole_number("the batch size", size, 1, min(MAX_GAMES, MAX_BYTES // row_bytes))
         self._workers = Workers(whole_number("threads", threads, 1, MAX_THREADS), size)
         self._turn_limit = turn_limit(game, max_cycles)
+        self._starts = start_rows_of(game, starts)
         self._streams = new_streams(seed, size)
         self._states = np.zeros((size, game._engine.definition.state_size), np.uint8)
         self._finals = np.zeros_like(self._states)
@@ -110,7 +79,7 @@ class Batch:
         return self._size
 
     def reset(self, states: Sequence[State | str] | None = None, seed: int | None = None) -> Step:
-        """Start every game anew, from `states` if given. Later restarts use the game's own start."""
+        """Start every game anew, from `states` if given. Later restarts use the batch's `starts`."""
         packed = None if states is None else self._pack(states)
         if seed is not None:
             self._streams = new_streams(seed, self._size)
@@ -130,7 +99,7 @@ class Batch:
         games = states, self._finals, self._ended, self._turns_left, self._paid, self._streams
         self._workers.run(
             self._game._engine.run_unchecked,
-            (batch_kernels.step_rows, self._turn_limit),
+            (batch_kernels.step_rows, self._turn_limit, self._starts),
             (*games, actions, where, boards.reshape(self._size, -1), *step[1:]),
         )
         if boards is not step.observation:
@@ -142,10 +111,7 @@ class Batch:
 
         With `final`, games that ended in the last step are shown where they ended.
         """
-        seats = np.full(self._size, seats) if np.isscalar(seats) else seats
-        seats = one_per_row("seats", seats, self._size)
-        for extreme in (seats.min(), seats.max()):
-            whole_number("a seat", int(extreme), 0, self._game.players - 1)
+        seats = seat_per_row(self._game, seats, self._size)
         states = np.where(self._ended[:, None], self._finals, self.rows()) if final else self.rows()
         observations, masks = views(self._game, states, seats)
         return observations.astype(self._dtype, copy=False), masks
@@ -164,6 +130,10 @@ class Batch:
         states = self._finals if final and self._ended[row] else self.rows()
         return state_of(self._game, states[row])
 
+    def states(self) -> States:
+        """The games as they stand now."""
+        return states_of(self._game, self.rows().copy())
+
     # The rest of this class serves the package's own layers.
 
     def rows(self) -> Bytes:
@@ -175,7 +145,7 @@ class Batch:
     def restart(self, where: Array, states: Bytes | None = None) -> None:
         """Abandon the marked games for new ones, from `states` (one for each of them) if given."""
         if states is None:
-            self._game._engine.run(batch_kernels.start_rows, self._states, self._streams, where)
+            self._game._engine.run(batch_kernels.start_rows, self._starts, self._states, self._streams, where)
         else:
             self._states[where] = states
         self._turns_left[where] = self._turn_limit
@@ -184,13 +154,7 @@ class Batch:
     def _pack(self, states: Sequence[State | str]) -> Bytes:
         if isinstance(states, str) or not hasattr(states, "__len__") or len(states) != self._size:
             raise QuarterturnError(f"states must be a list of {self._size} positions, one for each game")
-        packed = np.empty_like(self._states)
-        for row, state in enumerate(states):
-            try:
-                packed[row] = row_of(playable(self._game, state))
-            except QuarterturnError as error:
-                raise type(error)(f"row {row}: {error}") from None
-        return packed
+        return rows_of(as_states(states, self._game))
 
     def _reusable(self, out: Step) -> Step:
         if not isinstance(out, Step):
@@ -220,7 +184,11 @@ def batch(
     threads: int = 1,
     dtype: DTypeLike = "int8",
     max_cycles: MaxCycles = "default",
+    starts: Starts = None,
     **options: Any,
 ) -> Batch:
-    """`size` games that step together. Results depend on the seed, never on `threads`."""
-    return Batch(registry.game_for(batch, game, options), size, seed, threads, dtype, max_cycles)
+    """`size` games that step together. Results depend on the seed, never on `threads`.
+
+    With `starts`, every game begins at one of those positions, drawn at random.
+    """
+    return Batch(registry.game_for(batch, game, options), size, seed, threads, dtype, max_cycles, starts)

@@ -1,6 +1,6 @@
-"""The compiled loops behind Batch. Each takes one row for each game, so a thread can be given a slice."""
+"""The compiled loops behind Batch and States. Each takes one row for each game, so a thread can be given a slice."""
 
-from quarterturn.core.episodes import count_turn
+from quarterturn.core.episodes import begin, count_turn
 from quarterturn.core.hooks import (
     MOVER,
     OVER,
@@ -12,7 +12,6 @@ from quarterturn.core.hooks import (
     play,
     random_action,
     show,
-    start,
     write_mask,
 )
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
@@ -20,10 +19,10 @@ from quarterturn.jit.compiler import kernel
 
 
 @kernel
-def start_rows(tables: Tables, states: Bytes, streams: Stream, where: Array) -> None:
+def start_rows(tables: Tables, starts: Bytes, states: Bytes, streams: Stream, where: Array) -> None:
     for row in range(len(states)):
         if where[row]:
-            start(tables, states[row], streams[row])
+            begin(tables, states[row], streams[row], starts)
 
 
 @kernel
@@ -40,17 +39,44 @@ def show_rows(tables: Tables, states: Bytes, seats: Integers, observations: Flag
 
 
 @kernel
+def observe_rows(tables: Tables, states: Bytes, seats: Integers, observations: Flags) -> None:
+    for row in range(len(states)):
+        observe(tables, states[row], seats[row], observations[row])
+
+
+@kernel
+def mask_rows(tables: Tables, states: Bytes, masks: Flags) -> None:
+    for row in range(len(states)):
+        if states[row, PHASE] != OVER:
+            write_mask(tables, states[row], masks[row])
+
+
+@kernel
 def random_rows(tables: Tables, states: Bytes, streams: Stream, actions: Integers) -> None:
     for row in range(len(states)):
         actions[row] = random_action(tables, states[row], streams[row])
 
 
 @kernel
+def _may_play(tables: Tables, state: Bytes, action: int) -> bool:
+    return bool(state[PHASE] != OVER and 0 <= action < tables.num_actions and is_legal(tables, state, action))
+
+
+@kernel
+def play_rows(tables: Tables, states: Bytes, actions: Integers) -> bool:
+    """False if it stopped at an illegal action."""
+    for row in range(len(states)):
+        if not _may_play(tables, states[row], actions[row]):
+            return False
+        play(tables, states[row], actions[row])
+    return True
+
+
+@kernel
 def first_illegal_row(tables: Tables, states: Bytes, actions: Integers, where: Array) -> int:
     """-1 if every action is legal."""
     for row in range(len(states)):
-        action = actions[row]
-        if where[row] and not (0 <= action < tables.num_actions and is_legal(tables, states[row], action)):
+        if where[row] and not _may_play(tables, states[row], actions[row]):
             return row
     return -1
 
@@ -59,6 +85,7 @@ def first_illegal_row(tables: Tables, states: Bytes, actions: Integers, where: A
 def step_rows(
     tables: Tables,
     turn_limit: int,
+    starts: Bytes,
     states: Bytes,
     finals: Bytes,  # where a row's last game ended
     ended: Array,
@@ -89,7 +116,7 @@ def step_rows(
         terminated[row], truncated[row], ended[row] = over, done and not over, done
         if done:
             copy_state(state, finals[row])
-            start(tables, state, streams[row])
+            begin(tables, state, streams[row], starts)
             turns_left[row] = turn_limit
             for seat in range(players):
                 paid[row, seat] = payoff(tables, state, seat)

@@ -1,19 +1,29 @@
-"""How an episode ends before its game does: by truncation, which counts whole turns, or by a forfeit."""
+"""Where an episode begins, and how it ends before its game does: by truncation, or by a forfeit."""
 
 from typing import Literal, TypeAlias
 
+from quarterturn.core.chance import roll
 from quarterturn.core.errors import whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.jit.arrays import Bytes
+from quarterturn.core.hooks import MID_TURN, PHASE, copy_state, start
+from quarterturn.jit.arrays import Bytes, Stream, Tables
 from quarterturn.jit.compiler import kernel
 
 MaxCycles: TypeAlias = int | Literal["default"] | None
 NEVER = 2**52  # a number of turns that no game reaches
 
 
+@kernel
+def begin(tables: Tables, state: Bytes, stream: Stream, starts: Bytes) -> None:
+    """Overwrite `state` with one of `starts`, or if there are none, with the game's own start."""
+    if len(starts):
+        copy_state(starts[roll(stream, len(starts))], state)
+    else:
+        start(tables, state, stream)
+
+
 def turn_limit(game: Game, max_cycles: MaxCycles = "default") -> int:
-    """The turns that an episode has left at its start. It is truncated at 0, unless the game is over."""
+    """The whole turns that an episode has left at its start. It is truncated at 0, unless the game is over."""
     if isinstance(max_cycles, str) and max_cycles == "default":
         max_cycles = game._engine.definition.max_cycles
     return NEVER if max_cycles is None else min(NEVER, game.players * whole_number("max_cycles", max_cycles, 1))

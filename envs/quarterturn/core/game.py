@@ -240,14 +240,14 @@ def state_of(game: Game, row: Bytes | bytes) -> State:
     return state
 
 
-def playable(game: Game, position: State | str) -> State:
-    """A user's position, checked to be this game's and not over."""
+def playable(game: Game, position: State | str, unfinished: bool = True) -> State:
+    """A user's position, checked to be this game's, and by default not to be over."""
     state = game.parse(position) if isinstance(position, str) else position
     if not isinstance(state, State):
         raise QuarterturnError(f"a position must be a State or its text, not {quote(state)}")
     if state.game != game:
         raise QuarterturnError(f"this position belongs to {state.game}, not to {game}")
-    if state.is_over:
+    if unfinished and state.is_over:
         raise QuarterturnError(f"the game is already over in {quote(str(state))}; give an earlier position")
     return state
 

@@ -15,9 +15,9 @@ from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json, print_table, printable, progress_bar
 from quarterturn.core import registry
-from quarterturn.core.batch import board_dtype
 from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import OptionError, whole_number
+from quarterturn.core.rows import board_dtype
 from quarterturn.files import atomic_write
 
 

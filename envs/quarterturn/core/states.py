@@ -1,0 +1,155 @@
+"""Many positions of one game, as one value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from quarterturn.core import batch_kernels
+from quarterturn.core.errors import QuarterturnError, as_integer, quote
+from quarterturn.core.game import Game, State, playable, state_of
+from quarterturn.core.hooks import MOVER, OVER, PHASE
+from quarterturn.core.rows import check_actions, one_per_row, seat_per_row
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+
+Starts: TypeAlias = Iterable[State | str] | State | str | None
+
+
+@dataclass(frozen=True, init=False, repr=False, eq=False)
+class States(Sequence[State]):
+    """It never changes: `play` returns a new one. Every array that it gives is new, with a row for each position."""
+
+    game: Game
+    _rows: Bytes
+
+    def __init__(self, states: Iterable[State]) -> None:
+        if not isinstance(states, States):
+            listed = _listed("States", states)
+            if not isinstance(first := listed[0], State):
+                raise QuarterturnError(
+                    f"row 0: States takes State objects, such as game.parse(text), not {quote(first)}"
+                )
+            states = as_states(listed, first.game, unfinished=False)
+        vars(self).update(vars(states))
+
+    @property
+    def movers(self) -> Integers:
+        return self._rows[:, MOVER].astype(np.int64)
+
+    @property
+    def is_over(self) -> Array:
+        over: Array = self._rows[:, PHASE] == OVER
+        return over
+
+    @property
+    def returns(self) -> Array:
+        """Positions x seats."""
+        returns = np.empty((len(self), self.game.players))
+        self.game._engine.run(batch_kernels.payoff_rows, self._rows, returns)
+        return returns
+
+    def observations(self, seats: ArrayLike | None = None) -> Flags:
+        """What one seat sees, or one for each position; by default the movers."""
+        seats = self.movers if seats is None else seat_per_row(self.game, seats, len(self))
+        height, width, planes = self.game.observation_shape
+        observations = np.empty((len(self), height * width * planes), np.int8)
+        self.game._engine.run(batch_kernels.observe_rows, self._rows, seats, observations)
+        return observations.reshape(-1, height, width, planes)
+
+    def action_masks(self) -> Flags:
+        """All zeros where the game is over."""
+        masks = np.zeros((len(self), self.game.num_actions), np.int8)
+        self.game._engine.run(batch_kernels.mask_rows, self._rows, masks)
+        return masks
+
+    def play(self, actions: ArrayLike) -> States:
+        """The positions after one action id in each."""
+        actions, rows = one_per_row("actions", actions, len(self)), self._rows.copy()
+        if not self.game._engine.run(batch_kernels.play_rows, rows, actions):
+            check_actions(self.game, self._rows, actions, np.ones(len(self), np.bool_))
+        return states_of(self.game, rows)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __iter__(self) -> Iterator[State]:
+        return (state_of(self.game, row) for row in self._rows)
+
+    @overload
+    def __getitem__(self, rows: int) -> State: ...
+    @overload
+    def __getitem__(self, rows: slice | Sequence[int] | Array) -> States: ...
+    def __getitem__(self, rows: Any) -> State | States:
+        if not isinstance(rows, slice) and (row := as_integer(rows)) is not None:
+            return state_of(self.game, self._rows[row])
+        if not isinstance(rows, slice):
+            index = np.asarray(rows)
+            if isinstance(rows, tuple) or index.ndim != 1 or (index.size and index.dtype.kind not in "biu"):
+                raise IndexError(f"States takes a number, a slice, or a list of numbers or booleans, not {quote(rows)}")
+            rows = index if index.size else index.astype(np.int64)
+        return states_of(self.game, np.ascontiguousarray(self._rows[rows]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, States) and self.game == other.game and np.array_equal(self._rows, other._rows)
+
+    def __hash__(self) -> int:
+        return hash((self.game, self._rows.tobytes()))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.game, list(map(str, self)))
+
+    def __deepcopy__(self, memo: object) -> States:
+        return self
+
+    def __repr__(self) -> str:
+        return f"<{len(self):,} positions of {self.game}>"
+
+
+def states_of(game: Game, rows: Bytes) -> States:
+    """Only for contiguous bytes that the game's own code wrote, and that nobody will change."""
+    states = object.__new__(States)
+    vars(states).update(game=game, _rows=rows)
+    return states
+
+
+def rows_of(states: States) -> Bytes:
+    """For kernels that only read them."""
+    return states._rows
+
+
+def as_states(positions: Iterable[State | str], game: Game, unfinished: bool = True) -> States:
+    """A user's positions, checked to be this game's, and by default not to be over."""
+    if isinstance(positions, States) and positions.game == game and not (unfinished and positions.is_over.any()):
+        return positions
+    packed = bytearray()
+    for row, position in enumerate(positions):
+        try:
+            packed += playable(game, position, unfinished)._packed
+        except QuarterturnError as error:
+            raise type(error)(f"row {row}: {error}") from None
+    return states_of(game, np.frombuffer(packed, np.uint8).reshape(-1, game._engine.definition.state_size))
+
+
+def start_rows_of(game: Game, starts: Starts) -> Bytes:
+    """A user's `starts=`, for `episodes.begin`. No rows stand for the game's own start."""
+    given = () if starts is None else [starts] if isinstance(starts, State | str) else _listed("starts", starts)
+    try:
+        return rows_of(as_states(given, game))
+    except QuarterturnError as error:
+        raise type(error)(f"starts, {error}") from None
+
+
+def _listed(name: str, positions: Any) -> Sequence[Any]:
+    if isinstance(positions, str | bytes) or not isinstance(positions, Iterable):
+        raise QuarterturnError(f"{name} takes a list of positions, not {quote(positions)}")
+    if not len(listed := positions if isinstance(positions, States) else list(positions)):
+        raise QuarterturnError(f"{name} needs at least one position")
+    return listed
+
+
+def _unpickle(game: Game, texts: list[str]) -> States:
+    return as_states(texts, game, unfinished=False)
