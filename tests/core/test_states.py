@@ -80,6 +80,15 @@ def test_an_illegal_action_names_its_row(rows, actions, cause):
         states.play(actions)
 
 
+def test_a_batch_gives_the_states_where_its_games_ended():
+    batch = qt.batch("turning_points", 2, seed=0, board="2x1")
+    batch.reset(["-", "a1N"])
+    batch.step(batch.random_actions())
+    assert list(batch.states(final=True)) == [batch.position(row, final=True) for row in range(2)]
+    assert batch.states(final=True).is_over.tolist() == [False, True]
+    assert not batch.states().is_over.any()
+
+
 def test_a_batch_gives_and_takes_states():
     batch = qt.batch(SMALL, 3, seed=0)
     batch.reset()

@@ -130,9 +130,9 @@ class Batch:
         states = self._finals if final and self._ended[row] else self.rows()
         return state_of(self._game, states[row])
 
-    def states(self) -> States:
-        """The games as they stand now."""
-        return states_of(self._game, self.rows().copy())
+    def states(self, final: bool = False) -> States:
+        """The games as they stand now; with `final`, those that ended in the last step where they ended."""
+        return states_of(self._game, np.where(final & self._ended[:, None], self._finals, self.rows()))
 
     # The rest of this class serves the package's own layers.
 

@@ -23,6 +23,7 @@ class Definition(ABC):
     kernels: ClassVar[object]  # a module or class with the kernels that `hooks` describes
     max_cycles: ClassVar[int | None] = None  # give one if play can go on for ever
     variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)  # the options that a plain `smoke` covers
+    shaped_rewards: ClassVar[Mapping[str, Any]] = {}  # options that pay rewards along the way, for trainers
     known_options: ClassVar[tuple[Option, ...]] = ()  # if not given, they come from the constructor and the next two
     option_help: ClassVar[Mapping[str, str]] = {}
     free_options: ClassVar[tuple[str, ...]] = ()

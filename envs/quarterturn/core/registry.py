@@ -5,7 +5,7 @@ import importlib.metadata
 import inspect
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from quarterturn.core import hooks
@@ -88,13 +88,15 @@ def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> 
     return name
 
 
-def game_for(caller: Callable[..., object], name: str | Game, options: Mapping[str, Any]) -> Game:
+def game_for(
+    caller: Callable[..., object], name: str | Game, options: Mapping[str, Any], also: Iterable[str] = ()
+) -> Game:
     """`game`, for a function that passes its spare keywords on. A misspelt one may have been meant for it."""
     if options:
         version = options.get("version")
         definition = type(name._engine.definition) if isinstance(name, Game) else find(name, version or 0)
         settings = [key for key, own in inspect.signature(caller).parameters.items() if own.default is not own.empty]
-        known = [*(option.name for option in definition.known_options), *settings]
+        known = [*(option.name for option in definition.known_options), *settings, *also]
         check_keywords(definition.name, [key for key in options if key != "version"], known)
     return game(name, **options)
 

@@ -1,7 +1,8 @@
 """The options of Turning Points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from types import SimpleNamespace
+from typing import ClassVar
 
 from quarterturn.authoring import Option, OptionError, grid, one_of, quote, whole_number
 from quarterturn.games.turning_points import encoding, rules
@@ -21,6 +22,7 @@ class TurningPoints(Notation):
         Option("seats", str, None, "a direction for each player, such as W,E."),
         Option("reward", str, "win", "win or margin.", affects_weights=False),
     )
+    shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
     always_ends, objective = True, "margin"
 
     def __init__(self, players: int, board: str | None, seats: Sequence[str] | None, reward: str) -> None:
