@@ -10,8 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from quarterturn.cli import commands
-from quarterturn.cli.terminal import printable
-from quarterturn.core.errors import QuarterturnError
+from quarterturn.core.errors import QuarterturnError, printable
 from quarterturn.jit.compiler import on_compiling
 
 

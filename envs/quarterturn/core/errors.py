@@ -47,6 +47,11 @@ def quote(value: object) -> str:
     return text if len(text) <= 64 else f"{text[:61]}..."
 
 
+def printable(text: str) -> str:
+    """One line in which no character can steer the terminal."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
+
+
 def unknown(kind: str, name: object, known: Collection[str]) -> OptionError:
     """The error for a name that is not among the known ones, with the nearest suggested."""
     nearest = difflib.get_close_matches(name[:80].lower(), known, n=1) if isinstance(name, str) else []

@@ -1,10 +1,13 @@
 """A game as it was played."""
 
 import itertools
+import json
+import re
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from quarterturn.core.episodes import forfeit_rewards
+from quarterturn.core.errors import OptionError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.options import options_as_text
 
@@ -19,6 +22,11 @@ def write_result(result: tuple[float, ...]) -> str:
     return " ".join(f"{round(value, 6) + 0.0:.15g}" for value in result)
 
 
+def _write_name(name: str) -> str:
+    """Bare if it is one plain word, and otherwise as JSON, in which no editor or encoding can change it."""
+    return name if re.fullmatch(r"[\w./:@+-]+", name, re.ASCII) else json.dumps(name).replace("#", r"\u0023")
+
+
 @dataclass(frozen=True)
 class Record:
     """A first position and the actions played from it. `str(record)` is its text."""
@@ -27,6 +35,17 @@ class Record:
     actions: tuple[int, ...]
     truncated: bool = False
     forfeit: int | None = None  # the seat that lost by an illegal action
+    # Notes on the game: records of the same play are equal without them.
+    agents: tuple[str, ...] | None = field(default=None, compare=False)  # who played each seat
+    opening: int = field(default=0, compare=False)  # how many of the first actions were random
+
+    def __post_init__(self) -> None:
+        whole_number("a record's opening", self.opening, 0)
+        if (names := self.agents) is not None:
+            seats = self.game.players
+            if not isinstance(names, tuple | list) or [isinstance(name, str) for name in names] != [True] * seats:
+                raise OptionError(f"a record's agents are {seats} names, one for each seat, not {quote(names)}")
+            object.__setattr__(self, "agents", tuple(names))
 
     @property
     def game(self) -> Game:
@@ -61,6 +80,10 @@ class Record:
 
     def __str__(self) -> str:
         headers = {"game": self.game.name, "version": str(self.game.version), **options_as_text(self.game.options)}
+        if self.agents and "agents" not in self.game.options:  # another package's game may have taken the name
+            headers["agents"] = ", ".join(map(_write_name, self.agents))
+        if self.opening and "opening" not in self.game.options:
+            headers["opening"] = str(min(self.opening, len(self.actions)))
         if self.game._engine.definition.random_start or self.start != self.game.start():
             headers["position"] = str(self.start)
         states = self.states()

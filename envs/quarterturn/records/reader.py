@@ -1,43 +1,26 @@
 """Reads records, as the writer gives them and as people type them."""
 
 import contextlib
-import difflib
 import functools
 import io
+import json
 import os
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from quarterturn.core import registry
-from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, quote, unknown, whole_number
+from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.notation import words
 from quarterturn.core.record import Record, result_of, write_result
+from quarterturn.records.headers import NOTES, PLAY, Headers, Splitter, error_at
 from quarterturn.records.lines import numbered_lines
 
 TOLERANCE = 0.001  # of a result
-MAX_TITLE_LINES = 20
 
-_OWN_HEADERS = ("game", "version", "position", "moves", "end", "result")  # all others are a game's options
-_COMMENT = "begin it with # for a comment"
-_HEADER = re.compile(r"\s*([^\W\d]\w{0,63})(?:\s*([:=])|\s|$)\s*(.*)")
 _MOVE_NUMBER = re.compile(r"^[0-9]+(?:\.+|[):])")
 _SPACED_DASH = re.compile(r"(?<=\w) ?[\u2010-\u2015] ?(?=\w)")  # a word processor's, within a move
 _NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?)(?:/([1-9][0-9]*))?")
-
-
-@dataclass
-class _Header:
-    lines: list[tuple[int, str]]  # its value, with each line's number
-
-    @property
-    def line(self) -> int:
-        return self.lines[0][0]
-
-    @property
-    def text(self) -> str:
-        return "\n".join(text for _, text in self.lines).strip(" \t\n,")
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
@@ -54,100 +37,31 @@ def _read_file(path: str) -> Iterator[Record]:
 
 def records_in(file: io.BufferedReader, name: str) -> Iterator[Record]:
     """The records of an open file, which errors call `name`."""
+    return records_from(numbered_lines(file, name), name)
+
+
+def records_from(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:
+    """The same, from lines and their numbers."""
     reader = _Reader(name)
-    return map(reader.record, reader.split(numbered_lines(file, name)))
+    return map(reader.record, Splitter(name, reader.has_move).split(lines))
 
 
 class _Reader:
     def __init__(self, name: str) -> None:
         self._name = name
-        options = (option.name for game in registry.definitions() for option in game.known_options)
-        self._headers = {header.lower(): header for header in (*_OWN_HEADERS, *options)}
 
-    def split(self, lines: Iterable[tuple[int, str]]) -> Iterator[dict[str, _Header]]:
-        """Each record's headers. Every line is a header, a part of one, a comment, a title or an error."""
-        headers: dict[str, _Header] = {}
-        current, titles = "", 0
-        doubt: NotationError | None = None  # about titles after a record, which only another record may follow
-        for number, line in lines:
-            if not line.strip(" \t,"):
-                continue
-            if line.startswith("#"):
-                if current and current not in _OWN_HEADERS and _may_be_drawn(line, headers[current].text):
-                    raise self._error(number, f"{quote(line)} may be a comment or a part of {current}; indent a part")
-                continue
-            match = _HEADER.match(line)
-            word, mark, value = (match[1].lower(), match[2], match[3]) if match else ("", None, "")
-            name = self._headers.get(word)
-            if name and mark == ":" and (headers or name == "game"):
-                if name == "game" and headers:
-                    yield headers
-                    headers, doubt, titles = {}, None, 0
-                if doubt or name in headers:
-                    raise doubt or self._error(
-                        number, f"this record has its {name} on line {headers[name].line} already"
-                    )
-                current, headers[name] = name, _Header([(number, value)])
-            elif not headers:
-                if not self._is_title(titles := titles + 1, word if mark else "", value):
-                    advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
-                    raise self._error(number, f"{quote(line)} is outside any record; {advice}")
-            else:
-                fault = self._misfit(number, line, headers[current].lines[0][1], current)
-                may_end = current in ("moves", "end", "result") and name in (None, "game") and not line[0].isspace()
-                if (
-                    may_end
-                    and self._is_title(titles + 1, word if mark else "", value)
-                    and self._has_no_move(line, headers)
-                ):
-                    titles, doubt = (
-                        titles + 1,
-                        doubt or fault or self._error(number, f"{quote(line)} has no move; {_COMMENT}"),
-                    )
-                    continue
-                if cause := doubt or fault:
-                    raise cause
-                headers[current].lines.append((number, line))
-            if current in _OWN_HEADERS and current != "position" and re.search(r"\s#(\s|$)", line):
-                raise self._error(number, "a comment needs a line of its own, with # as its first character")
-        if doubt:
-            raise doubt
-        if headers:
-            yield headers
-        elif titles:
-            raise NotationError(f"{self._name} has no record; each begins with a line such as {_first_line()}")
-
-    def _misfit(self, number: int, line: str, value_so_far: str, current: str) -> NotationError | None:
-        """Why a line that begins no header cannot continue the current one."""
-        match = _HEADER.match(line)
-        word, mark, value = (match[1].lower(), match[2], match[3]) if match else ("", None, "")
-        if (name := self._headers.get(word)) and (mark is None or line[0].isalpha()):
-            return self._error(
-                number, f"a header needs a colon, as in {quote(f'{name}: {value}')}, and a comment begins with #"
-            )
-        if mark == ":" and (current in _OWN_HEADERS or not line[0].isspace()):
-            return self._error(number, str(unknown("header", word, self._headers)))
-        if current == "moves" or line[0].isspace() or not value_so_far:
-            return None
-        return self._error(number, f"{quote(line)} is not a header; indent it to continue {current}, or {_COMMENT}")
-
-    def _has_no_move(self, line: str, headers: dict[str, _Header]) -> bool:
-        """Not even a mistyped one, as a word with both letters and digits may be."""
+    def has_move(self, line: str, headers: Headers) -> bool:
+        """A mistyped one counts, and any word with both letters and digits may be that."""
         if not re.search(r"[^\d\s,.:)]", line) or re.search(r"[^\W\d]\d|\d[^\W\d]", line):
-            return False
+            return True
         start = self._game(headers).start(0)
         for word in re.findall(r"[^\s,]+", line):
             with contextlib.suppress(QuarterturnError):
                 start.action(_MOVE_NUMBER.sub("", word))
-                return False
-        return True
+                return True
+        return False
 
-    def _is_title(self, count: int, label: str, value: str) -> bool:
-        """Unless it may be a header, mistyped or misplaced."""
-        near_header = label and difflib.get_close_matches(label, self._headers, cutoff=0.75)
-        return not near_header and value.lower() not in registry.game_names() and count <= MAX_TITLE_LINES
-
-    def record(self, headers: dict[str, _Header]) -> Record:
+    def record(self, headers: Headers) -> Record:
         game = self._game(headers)
         if position := headers.get("position"):
             with self._at(position.line):
@@ -164,11 +78,20 @@ class _Reader:
         if result := headers.get("result"):
             with self._at(result.line):
                 _check_result(result.text, result_of(last, truncated, forfeit), len(actions))
-        return Record(start, actions, truncated, forfeit)
+        agents, opening = None, 0
+        if (header := headers.get("agents")) and "agents" not in game.options:
+            with self._at(header.line):
+                agents = _read_agents(header.text, game.players)
+        if (header := headers.get("opening")) and "opening" not in game.options:
+            with self._at(header.line):
+                number = int(header.text) if re.fullmatch("[0-9]{1,9}", header.text) else header.text
+                opening = whole_number("the moves of the opening", number, 0, len(actions))
+        return Record(start, actions, truncated, forfeit, agents, opening)
 
-    def _game(self, headers: dict[str, _Header]) -> Game:
+    def _game(self, headers: Headers) -> Game:
         name = re.sub(r"[\s-]+", "_", headers["game"].text.lower())
-        options = {key: header for key, header in headers.items() if key == "version" or key not in _OWN_HEADERS}
+        taken = [option.name for each in registry.definitions() if each.name == name for option in each.known_options]
+        options = {key: headers[key] for key in headers if key in ("version", *taken) or key not in (*PLAY, *NOTES)}
         texts = tuple((key, header.text) for key, header in options.items())
         try:
             return _game(name, texts)
@@ -202,16 +125,7 @@ class _Reader:
             raise self._error(line, error.plain) from None
 
     def _error(self, line: int, cause: str) -> NotationError:
-        return NotationError(f"{self._name}, line {line}: {cause}")
-
-
-def _may_be_drawn(line: str, value_so_far: str) -> bool:
-    """Whether a line that begins with # could be a row of a drawing."""
-    return not line.strip("#./, \t") and ("." in line or bool(re.fullmatch(r"(\w+ ?:)?[#./,\s]*", value_so_far)))
-
-
-def _first_line() -> str:
-    return repr(f"game: {registry.game_names()[0]}")
+        return error_at(self._name, line, cause)
 
 
 @functools.lru_cache(maxsize=32)
@@ -240,6 +154,20 @@ def read_end(text: str, last: State) -> tuple[bool, int | None]:
     if match[1] is None:
         return True, None
     return False, whole_number("the seat that forfeits", int(match[1]), 0, last.game.players - 1)
+
+
+def _read_agents(text: str, seats: int) -> tuple[str, ...]:
+    """Names, bare or in double quotes, that commas or lines part. Spaces do too, where that gives one to a seat."""
+    text = text.translate({0x201C: '"', 0x201D: '"'})
+    with contextlib.suppress(ValueError):
+        for parting in (r",\n", r",\s"):
+            tokens = re.findall(rf'"(?:[^"\\]|\\.)*"|[^\s,][^{parting}]*', text)
+            if len(tokens) == seats:
+                return tuple(json.loads(token) if token[0] == '"' else token.strip() for token in tokens)
+            if "," in text:
+                break
+    advice = "part them with commas, and put a name that holds a comma in double quotes, as JSON does"
+    raise NotationError(f"the agents are {seats} names, one for each seat, not {quote(text)}; {advice}")
 
 
 def _check_result(text: str, actual: tuple[float, ...] | None, moves: int) -> None:

@@ -13,10 +13,11 @@ from quarterturn.analysis.matches import Match, PlayedGame, match, plan
 from quarterturn.analysis.ratings import standings
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
-from quarterturn.cli.terminal import print_json, print_table, printable, progress_bar
+from quarterturn.cli.terminal import print_json, print_table
 from quarterturn.core import registry
 from quarterturn.core.episodes import MaxCycles
-from quarterturn.core.errors import OptionError, whole_number
+from quarterturn.core.errors import OptionError, printable, whole_number
+from quarterturn.core.progress import progress_bar
 from quarterturn.core.rows import board_dtype
 from quarterturn.files import atomic_write
 

@@ -11,9 +11,9 @@ from typing import Annotated
 import typer
 
 from quarterturn.cli.flags import AsJson
-from quarterturn.cli.terminal import printable, progress_bar
-from quarterturn.core.errors import OptionError, QuarterturnError, whole_number
+from quarterturn.core.errors import OptionError, QuarterturnError, printable, whole_number
 from quarterturn.core.export import check_picture_name, save_picture
+from quarterturn.core.progress import progress_bar
 from quarterturn.core.record import Record, write_result
 from quarterturn.records.reader import read_records
 
@@ -62,12 +62,16 @@ def _chosen(file: Path, number: int | None) -> Iterator[tuple[int, Record]]:
 
 
 def _until(record: Record, move: int | None) -> Record:
-    return record if move is None or move >= len(record.actions) else Record(record.start, record.actions[:move])
+    if move is None or move >= len(record.actions):
+        return record
+    return Record(record.start, record.actions[:move], agents=record.agents, opening=min(record.opening, move))
 
 
 def _print_text(number: int, record: Record, final: bool) -> None:
     states, result = record.states(), record.result
     print(f"record {number}: {record.game}")
+    if record.agents:
+        print(printable(", ".join(f"player_{seat} is {name}" for seat, name in enumerate(record.agents))))
     for count in range(len(record.actions) if final else 0, len(states)):
         print()
         if count:
@@ -86,6 +90,8 @@ def _print_json(records: Iterable[Record]) -> None:
             "game": record.game.name,
             "version": record.game.version,
             "options": record.game.options,
+            "agents": record.agents,
+            "opening": record.opening,
             "start": str(record.start),
             "moves": record.moves,
             "actions": record.actions,

@@ -14,11 +14,11 @@ from quarterturn.analysis.agreement import play_both_ways
 from quarterturn.analysis.checks import MAX_GAMES, check
 from quarterturn.analysis.failures import CheckFailure
 from quarterturn.cli.flags import AsJson, Seed, with_game_options
-from quarterturn.cli.terminal import print_json, print_table, printable
+from quarterturn.cli.terminal import print_json, print_table
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import OptionError, whole_number
+from quarterturn.core.errors import OptionError, printable, whole_number
 from quarterturn.core.game import Game, build
 from quarterturn.core.options import options_as_text
 

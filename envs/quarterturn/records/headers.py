@@ -1,0 +1,140 @@
+"""Splits lines of text into records, and each record into its headers."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+from quarterturn.core import registry
+from quarterturn.core.errors import NotationError, quote, unknown
+
+MAX_TITLE_LINES = 20
+
+PLAY = ("game", "version", "position", "moves", "end", "result")
+NOTES = ("agents", "opening")  # all other headers are a game's options
+
+_OWN = *PLAY, *NOTES
+_COMMENT = "begin it with # for a comment"
+_HEADER = re.compile(r"\s*([^\W\d]\w{0,63})(?:\s*([:=])|\s|$)\s*(.*)")
+
+
+@dataclass
+class Header:
+    lines: list[tuple[int, str]]  # its value, with each line's number
+
+    @property
+    def line(self) -> int:
+        return self.lines[0][0]
+
+    @property
+    def text(self) -> str:
+        return "\n".join(text for _, text in self.lines).strip(" \t\n,")
+
+
+Headers: TypeAlias = dict[str, Header]
+
+
+class _Line(NamedTuple):
+    """A line, taken as a header."""
+
+    word: str = ""  # in lower case
+    mark: str | None = None  # the colon, or an equals sign
+    value: str = ""
+
+
+def _parts(line: str) -> _Line:
+    match = _HEADER.match(line)
+    return _Line(match[1].lower(), match[2], match[3]) if match else _Line()
+
+
+def begins_record(line: str) -> bool:
+    return _parts(line)[:2] == ("game", ":")
+
+
+def error_at(name: str, line: int, cause: str) -> NotationError:
+    return NotationError(f"{name}, line {line}: {cause}")
+
+
+class Splitter:
+    """`has_move` says whether a line has a move of the game that these headers name."""
+
+    def __init__(self, name: str, has_move: Callable[[str, Headers], bool]) -> None:
+        self._name, self._has_move = name, has_move
+        options = (option.name for game in registry.definitions() for option in game.known_options)
+        self._known = {header.lower(): header for header in (*_OWN, *options)}
+
+    def split(self, lines: Iterable[tuple[int, str]]) -> Iterator[Headers]:
+        """Each record's headers. Every line is a header, a part of one, a comment, a title or an error."""
+        headers: Headers = {}
+        current, titles = "", 0
+        doubt: NotationError | None = None  # about titles after a record, which only another record may follow
+        for number, line in lines:
+            if not line.strip(" \t,"):
+                continue
+            if line.startswith("#"):
+                if current and current not in _OWN and _may_be_drawn(line, headers[current].text):
+                    raise self._error(number, f"{quote(line)} may be a comment or a part of {current}; indent a part")
+                continue
+            parts = _parts(line)
+            name = self._known.get(parts.word)
+            if name and parts.mark == ":" and (headers or name == "game"):
+                if name == "game" and headers:
+                    yield headers
+                    headers, doubt = {}, None
+                if doubt:
+                    raise doubt
+                if name in headers:
+                    raise self._error(number, f"this record has its {name} on line {headers[name].line} already")
+                current, titles, headers[name] = name, 0, Header([(number, parts.value)])
+            elif not headers:
+                if not self._is_title(titles := titles + 1, parts):
+                    advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
+                    raise self._error(number, f"{quote(line)} is outside any record; {advice}")
+            else:
+                fault = self._misfit(number, line, headers[current], current)
+                may_end = current in ("moves", "end", "result") and name in (None, "game") and not line[0].isspace()
+                if may_end and self._is_title(titles := titles + 1, parts) and not self._has_move(line, headers):
+                    doubt = doubt or fault or self._error(number, f"{quote(line)} has no move; {_COMMENT}")
+                    continue
+                if cause := doubt or fault:
+                    raise cause
+                headers[current].lines.append((number, line))
+                titles = 0
+            if current in _OWN and current != "position" and re.search(r"\s#(\s|$)", line):
+                raise self._error(number, "a comment needs a line of its own, with # as its first character")
+        if doubt:
+            raise doubt
+        if headers:
+            yield headers
+        elif titles:
+            raise NotationError(f"{self._name} has no record; each begins with a line such as {_first_line()}")
+
+    def _misfit(self, number: int, line: str, header: Header, current: str) -> NotationError | None:
+        """Why a line that begins no header cannot continue the current one."""
+        word, mark, value = _parts(line)
+        if (name := self._known.get(word)) and (mark is None or line[0].isalpha()):
+            advice = f"a header needs a colon, as in {quote(f'{name}: {value}')}, and a comment begins with #"
+            return self._error(number, advice)
+        if mark == ":" and (current in PLAY or not line[0].isspace()):
+            return self._error(number, str(unknown("header", word, self._known)))
+        if current == "moves" or line[0].isspace() or not header.lines[0][1]:
+            return None
+        return self._error(number, f"{quote(line)} is not a header; indent it to continue {current}, or {_COMMENT}")
+
+    def _is_title(self, count: int, parts: _Line) -> bool:
+        """Unless it may be a header, mistyped or misplaced. Older files may have a title such as "Opening: quiet"."""
+        near_header = parts.mark and difflib.get_close_matches(parts.word, self._known.keys() - NOTES, cutoff=0.75)
+        return not near_header and parts.value.lower() not in registry.game_names() and count <= MAX_TITLE_LINES
+
+    def _error(self, line: int, cause: str) -> NotationError:
+        return error_at(self._name, line, cause)
+
+
+def _may_be_drawn(line: str, value_so_far: str) -> bool:
+    """Whether a line that begins with # could be a row of a drawing."""
+    return not line.strip("#./, \t") and ("." in line or bool(re.fullmatch(r"(\w+ ?:)?[#./,\s]*", value_so_far)))
+
+
+def _first_line() -> str:
+    return repr(f"game: {registry.game_names()[0]}")
