@@ -11,11 +11,25 @@ from quarterturn.agents import agent
 from quarterturn.core.export import save_picture
 from quarterturn.core.game import row_of
 from quarterturn.drawing import palette
-from quarterturn.drawing.shapes import Picture, Shape, Text, box
+from quarterturn.drawing.shapes import Line, Picture, Shape, Text, arrowhead, box
 from quarterturn.drawing.svg import svg
 
 PANEL_WIDTH = 280  # pixels on a page
 CAPTION_HEIGHT = 60
+LAYERS = {
+    "cli": "one file for each command; it parses and prints",
+    "viewer": "the browser page and its server",
+    "training": "networks, rollouts, runs, PPO and AlphaZero",
+    "adapters": "PettingZoo, Gymnasium and the other frameworks",
+    "analysis": "matches, tournaments, exploitability, grading and checks",
+    "agents": "players: random, greedy, MCTS, alpha-beta and networks",
+    "solving": "alpha-beta search, the solver and tablebases",
+    "games": "a folder for each game; no other layer knows one by name",
+    "records": "games read from text, and turned into arrays",
+    "core": "Game, State, States, Record, Batch, Definition, episodes and errors",
+    "drawing": "shapes into SVG, frames, GIFs and a window",
+    "jit": "the compiler, its cache and bit intrinsics; only it imports Numba",
+}
 
 
 def agents_play(game: qt.Game, names: list[str], lengths: range) -> qt.Record:
@@ -47,11 +61,25 @@ def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n{row}</svg>\n'
 
 
+def layers() -> str:
+    shapes: list[Shape] = [box(0, 0, 760, 40 * len(LAYERS) + 20, palette.PAPER)]
+    for row, (folder, job) in enumerate(LAYERS.items()):
+        top, colour = 13 + 40 * row, palette.GLOW if folder == "games" else palette.CARD
+        shapes.append(box(50, top, 746, top + 34, colour, 8))
+        shapes.append(Text((64, top + 17), f"{folder}/", 17, palette.INK, "start"))
+        shapes.append(Text((170, top + 17), job, 15, palette.INK, "start"))
+    bottom = 40 * len(LAYERS) - 4
+    shapes += Line(((34, 20), (34, bottom)), palette.MUTED, 2), arrowhead((34, bottom), 180, 7, palette.MUTED)
+    description = f"Imports point down this list: {', '.join(LAYERS)}."
+    return svg(Picture(760, 40 * len(LAYERS) + 20, tuple(shapes), description))
+
+
 def diagrams() -> dict[str, str]:
     arrows = qt.game("turning_points", board="3x3").parse("b2N c2E c1N a3E")
     sweep, straight = (qt.game("house_of_doors", size=3, push=push) for push in ("sweep", "straight"))
     second, first = sweep.parse("a1 c3 b2N a3S c1N second"), "b2 c3 b2N c1N"
     return {
+        "layers.svg": layers(),
         "chain.svg": diagram(arrows, "a2E", {"a2E is placed, and faces b2": 0.2499, "b2, c2 and c1 turn": 1}),
         "swing.svg": diagram(second, "b2N-W", {"b2N-W sweeps through b2": 0.5, "after b2N-W": 1}),
         "push-sweep.svg": diagram(sweep.parse(first), "b2N-W", {'after b2N-W, with push="sweep"': 1}),

@@ -33,6 +33,10 @@ def aec(env):
     return episode
 
 
+def our_aec(name, **options):
+    return aec(qt.env(name, **options))
+
+
 def connect_four():
     from pettingzoo.classic import connect_four_v3
 
@@ -129,17 +133,32 @@ def openspiel_mcts():
     return lambda: bot.mcts_search(game.new_initial_state()).explore_count
 
 
-def vector_env(mode):
-    envs = gymnasium.make_vec("quarterturn/TurningPoints-v0", 256, vectorization_mode=mode, opponent="random")
+def vector_env(opponent, mode="vector_entry_point"):
+    """Both sides' moves count."""
+    envs = gymnasium.make_vec("quarterturn/TurningPoints-v0", 256, vectorization_mode=mode, opponent=opponent)
     masks, draws = envs.reset(seed=0)[0]["action_mask"], np.random.default_rng(0)
 
     def step():
         nonlocal masks
         noise = draws.bit_generator.random_raw(masks.size // 8).view(np.int8).reshape(masks.shape)
         masks = envs.step((masks * (noise & 127 | 1)).argmax(axis=1))[0]["action_mask"]
-        return envs.num_envs
+        return 2 * envs.num_envs
 
     return step
+
+
+def match():
+    return lambda: STEPS * len(qt.match("turning_points", ["random", "random"], games=2048).games)
+
+
+def playing(together):
+    games = qt.batch("turning_points", 1024, seed=0)
+    games.reset()
+    for _ in range(STEPS // 2):
+        games.step(games.random_actions())
+    states, actions = games.states(), games.random_actions()
+    pairs = list(zip(states, actions.tolist(), strict=True))
+    return lambda: len(states.play(actions) if together else [state.play(action) for state, action in pairs])
 
 
 FIRST_STEP = "; env.reset(); env.step(env.last()[0]['action_mask'].argmax())"

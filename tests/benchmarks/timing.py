@@ -40,5 +40,9 @@ def rate(work, seconds):
 
 
 def compare(ours, theirs, rounds, seconds=0.15):
-    pairs = [(rate(ours, seconds), rate(theirs, seconds)) for _ in range(rounds + 1)][1:]  # the first warms up
+    return compare_rates(lambda: rate(ours, seconds), lambda: rate(theirs, seconds), rounds)
+
+
+def compare_rates(ours, theirs, rounds):
+    pairs = [(ours(), theirs()) for _ in range(rounds + 1)][1:]  # the first warms up
     return Comparison(*map(statistics.median, zip(*pairs, strict=True)), [first / second for first, second in pairs])

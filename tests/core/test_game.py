@@ -1,11 +1,14 @@
 import copy
 import dataclasses
+import functools
 import pickle
 
 import numpy as np
 import pytest
 
 import quarterturn as qt
+from tests import toy
+from tests.release.pins import MEMBERS
 from tests.samples import every_game, walk
 
 NOT_ACTIONS = [-1, 10**6, 2**70, 1.5, 1.0, np.float32(1), None, True, np.array([1, 2]), [1], b"a1N"]
@@ -84,3 +87,53 @@ def test_symmetries_take_one_view_or_a_batch():
         assert np.array_equal(symmetry.policy(masks)[3], symmetry.policy(masks[3].tolist()))
     with pytest.raises(qt.QuarterturnError, match="must end in"):
         game.symmetries[1].policy(views)
+
+
+def test_games_and_states_hold_what_the_manual_shows():
+    state = qt.game("house_of_doors").start()
+    for value in (state, state.game):
+        assert {name for name in dir(value) if name[0] != "_"} == set(MEMBERS[type(value).__name__].split())
+
+
+def test_no_state_comes_from_bytes():
+    state = qt.game("turning_points").start()
+    with pytest.raises(qt.QuarterturnError, match="never from bytes"):
+        qt.State(state.game, b"\0\0")
+    with pytest.raises(qt.QuarterturnError, match="never from bytes"):
+        dataclasses.replace(state, game=qt.game("house_of_doors"))
+
+
+@pytest.mark.parametrize("name", qt.game_names())
+def test_tables_are_read_only(name):
+    tables = qt.game(name)._engine.tables
+    with pytest.raises(ValueError, match="read-only"):
+        tables.players = 9
+    with pytest.raises(ValueError, match="read-only"):
+        tables.neighbour[0] = 99
+
+
+def test_equal_games_are_one_object_and_states_pickle_as_text():
+    state = qt.game("turning_points", board="5x4").parse("b2N")
+    assert b"b2N" in pickle.dumps(state)
+    assert pickle.loads(pickle.dumps(state)).game is state.game is qt.game("turning_points", board="5 X 4", players=2)
+
+
+@pytest.mark.parametrize("make", [qt.game, qt.env, functools.partial(qt.game, version=0)])
+def test_an_unknown_option_is_also_pythons_own_error(make):
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'") as caught:
+        make("turning_points", frameskip=1)
+    assert isinstance(caught.value, qt.OptionError)
+    assert "keyword" not in pickle.loads(pickle.dumps(caught.value)).plain
+
+
+def test_a_definition_that_declares_no_options_gets_them_from_its_constructor():
+    class Undeclared(toy.Pebbles):
+        option_help, free_options = {"heap": "how many."}, ("spare",)
+
+        def __init__(self, heap=5, spare: int | None = None, name=None):
+            super().__init__(heap=heap)
+
+    expected = ("heap", int, 5, "how many.", True), ("spare", int, None, "", False), ("name", str, None, "", True)
+    assert Undeclared.known_options == expected
+    definition = toy.game(Undeclared)._engine.definition
+    assert (definition.tables.heap, definition.always_ends, definition.objective) == (5, True, "speed")

@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.core import export
 from quarterturn.core.export import save_picture
 from quarterturn.core.pictures import animate, draw
-from quarterturn.drawing.raster import rgb_array
+from quarterturn.drawing.raster import Film, image, rgb_array
 from quarterturn.drawing.shapes import Disc, Line, Picture, Polygon, Text, box
 from tests.processes import ROOT, run
 
@@ -51,9 +52,27 @@ def test_the_script_makes_the_pictures_of_the_docs(tmp_path):
     run("docs/make_pictures.py", tmp_path)
     kept = ROOT / "docs" / "images"
     made = list(tmp_path.iterdir())
-    assert len(made) == 6
+    assert len(made) == 7
     for path in made:
         assert (kept / path.name).is_file()
         assert path.stat().st_size < 500_000
         if path.suffix == ".svg":
             assert path.read_text() == (kept / path.name).read_text(), "run docs/make_pictures.py"
+
+
+@pytest.mark.parametrize(("options", "scale"), [({"players": 3, "board": "hexagon:2"}, 1), ({"board": "3x2"}, 0.7)])
+def test_a_film_shows_what_whole_pictures_would(options, scale):
+    state, film = qt.game("turning_points", **options).start(), Film(scale)
+    while not state.is_over:
+        for picture in animate(state, action := state.legal_actions()[1], rate=6):
+            assert film.image(picture).tobytes() == image(picture, scale).tobytes()
+        state = state.play(action)
+
+
+def test_a_long_game_gets_fewer_frames_and_reports_each_move(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "write_gif", lambda file, frames, scale: counts.append(sum(1 for _ in frames)))
+    monkeypatch.setattr(export, "_MAX_FRAMES", 50)
+    counts, moves = [], []
+    record = qt.match("turning_points", ["random", "random"], 2, board="5x5").games[0].record
+    save_picture(record, tmp_path / "game.gif", progress=moves.append)
+    assert sum(moves) == 25 < counts[0] <= 25 + 50

@@ -21,6 +21,24 @@ def test_the_switch_catches_an_index_out_of_bounds():
 
 
 def test_no_kernel_goes_out_of_bounds():
-    tests = "tests/games/test_against_reference.py", "tests/games/test_house_of_doors.py", "tests/core/test_bits.py"
+    tests = "tests/games/test_against_reference.py", "tests/games/test_house_of_doors.py", "tests/jit/test_bits.py"
     shared = "tests/analysis/test_checks.py::test_sound_games_pass", "tests/adapters/test_aec.py::test_rewards_add_up"
     assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, *shared, NUMBA_BOUNDSCHECK="1")
+
+
+def test_no_agent_or_solver_goes_out_of_bounds():
+    script = """
+        import numpy as np, quarterturn as qt
+        from tests.samples import GAMES, walk
+
+        for game in (game for game in GAMES.values() if game.name != "pebbles"):
+            states = [state for state in walk(game.start(0), limit=300) if not state.is_over]
+            names = ["random", "greedy", "mcts:300", *["alphabeta:2"] * (game.players == 2)]
+            for state in (states[0], states[len(states) // 2], states[-1]):
+                assert all(state.action_mask()[qt.agent(name, 0).act(state)] for name in names)
+                if game.players == 2:
+                    qt.solve(state, turns=2, megabytes=1)
+            qt.search(states, lambda _, masks: (masks, np.zeros((len(masks), game.players))), 40)
+        print(qt.solve(qt.game("turning_points", board="3x2").start()).value)
+    """
+    assert python(script, NUMBA_BOUNDSCHECK="1") == "0"

@@ -1,6 +1,7 @@
 """Input past a limit is refused before it costs anything. Caps on memory and CPU time end a run where it is not."""
 
 import json
+import sys
 
 import pytest
 
@@ -74,3 +75,16 @@ def answers():
 def test_the_refusal_is_short_and_names_the_limit(call, answers):
     assert REFUSALS[call] in answers[call]
     assert len(answers[call]) < 400
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="limits the address space as Linux does")
+def test_a_table_past_the_memory_limit_gets_one_line():
+    script = """
+        import contextlib, resource, sys
+        from quarterturn.cli import main
+        resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
+        with contextlib.redirect_stderr(sys.stdout), contextlib.suppress(SystemExit):
+            main("solve house_of_doors --megabytes 8000".split())
+    """
+    assert python(script) == "quarterturn: there is no memory for a table of 8,000 megabytes; ask for fewer"

@@ -1,0 +1,24 @@
+import operator
+import re
+from pathlib import Path
+
+import numba
+from numba.core.cpu import CPUTargetOptions
+
+import quarterturn as qt
+from quarterturn.core import hooks
+from quarterturn.jit import private
+
+
+def test_numba_still_has_the_private_parts_that_we_use():
+    game = qt.game("turning_points")
+    operator.attrgetter(*private.ATTRIBUTES)(game._engine.definition.compiled(hooks.play))
+    assert set(private.OPTIONS) <= set(dir(CPUTargetOptions))
+    assert numba.typeof(game._engine.tables) is game._engine.tables._numba_type_
+
+
+def test_no_other_file_imports_private_parts():
+    sources = {path.name: path.read_text() for path in Path(qt.__file__).parent.rglob("*.py")}
+    assert [name for name, text in sources.items() if re.search(r"numba\.core(?! import event)", text)] == [
+        "private.py"
+    ]
