@@ -1,76 +1,96 @@
 """Opponents, by name or from a user's own function."""
 
 import os
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
+import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import mcts, search
+from quarterturn.agents import baseline, mcts, search
 from quarterturn.agents.alphabeta import AlphaBetaAgent, GreedyAgent
-from quarterturn.agents.base import Agent, Policy, PolicyAgent, RandomAgent
-from quarterturn.agents.baseline import BaselineAgent, NetworkAgent
+from quarterturn.agents.base import Agent, Evaluator, Policy, PolicyAgent, RandomAgent
+from quarterturn.agents.by_seat import SeatedAgent
+from quarterturn.agents.evaluators import BaselineAgent, FunctionAgent, NetworkAgent
+from quarterturn.agents.names import Name, is_weight_file
 from quarterturn.agents.network import Network
 from quarterturn.agents.perfect import PerfectAgent
 from quarterturn.agents.weights import load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
 from quarterturn.solving.alphabeta import MAX_DEPTH
 
-AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Policy
+AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Policy | Mapping[int, "AgentLike"]
 
-FORMS = ("random", "greedy", "mcts:N", "alphabeta:D", "perfect", "baseline", "baseline:N", "FILE.npz", "FILE.npz:N")
+MAX_TEMPERATURE = 1000
+FORMS = ("random", "greedy", "mcts:N", "alphabeta:D", "perfect", *baseline.NAMES, "FILE.npz", "FILE.onnx")
 
-# For each form of name, what makes the agent, and the meaning and range of the number after a colon.
+# The agents with no evaluator: what makes one, and the meaning and range of the number after its colon.
 _MAKERS: dict[str, tuple[Callable[..., Agent], tuple[str, int, int] | None]] = {
     "random": (RandomAgent, None),
     "greedy": (GreedyAgent, None),
-    "mcts:": (mcts.MctsAgent, ("simulations", 1, mcts.MAX_SIMULATIONS)),
-    "alphabeta:": (AlphaBetaAgent, ("depth", 1, MAX_DEPTH)),
+    "mcts": (mcts.MctsAgent, ("simulations", 1, mcts.MAX_SIMULATIONS)),
+    "alphabeta": (AlphaBetaAgent, ("depth", 1, MAX_DEPTH)),
     "perfect": (PerfectAgent, None),
-    "baseline": (BaselineAgent, None),
-    "baseline:": (BaselineAgent, ("simulations", 0, search.MAX_SIMULATIONS)),
 }
 
 
 def agent(
-    spec: AgentLike | search.Evaluator,
+    spec: AgentLike | Evaluator,
     seed: int | None = None,
     *,
     simulations: int | None = None,
+    temperature: float | None = None,
     dtype: DTypeLike = "int8",
 ) -> Agent:
-    """An agent from a name or a weight file, from a policy, or with `simulations` from an evaluator.
+    """An agent from a name, a weight file, a policy, or a dict of these by seat. An Agent is returned as it is.
 
-    `dtype` is that of the observations which a function is given. An Agent is returned as it is.
+    With `simulations` or a `temperature`, a function is an evaluator. `dtype` is that of the observations it gets.
     """
-    if isinstance(spec, Agent) and simulations is None:
+    is_plain = simulations is None and temperature is None
+    if isinstance(spec, Agent):
+        if not is_plain:
+            raise spec.error("it has its settings already; make another from its name or function", OptionError)
         return spec
     if isinstance(spec, str | os.PathLike):
-        return _named(os.fspath(spec) + ("" if simulations is None else f":{simulations}"), seed)
+        return _named(Name.read(os.fspath(spec)).with_settings(simulations, temperature), seed)
+    if isinstance(spec, Mapping):
+        if not spec or set(spec) != set(range(len(spec))):
+            raise OptionError(f"a dict of agents has the seats 0, 1 and so on for keys, not {quote([*spec])}")
+        seats = range(len(spec))
+        return SeatedAgent(
+            seed, [agent(spec[seat], simulations=simulations, temperature=temperature, dtype=dtype) for seat in seats]
+        )
     if not callable(spec):
         raise OptionError(f"an agent is a name, a weight file or a function, not {quote(spec)}")
     name = getattr(spec, "__name__", type(spec).__name__)
-    if simulations is None and not isinstance(spec, Network):
-        return PolicyAgent(name, seed, spec, dtype)
-    simulations = whole_number(f"agent {quote(name)}: simulations", simulations or 0, 0, search.MAX_SIMULATIONS)
     if isinstance(spec, Network):
-        return NetworkAgent(name, seed, spec, simulations)
-    return search.EvaluatorAgent(name, seed, spec, simulations, dtype)
+        return NetworkAgent(name, seed, *_settings(name, simulations, temperature), spec)
+    if is_plain:
+        return PolicyAgent(name, seed, spec, dtype)
+    return FunctionAgent(name, seed, *_settings(name, simulations, temperature), spec, dtype)
 
 
-def _named(name: str, seed: int | None) -> Agent:
-    weights = re.fullmatch(r"(?is)(.*\.npz)(:[^/\\]*)?", name)
-    kind, colon, text = (weights[2] or "").partition(":") if weights else name.partition(":")
+def _named(name: Name, seed: int | None) -> Agent:
+    text, kind, number, temperature = name
+    if is_weight_file(kind):
+        return NetworkAgent(text, seed, *_settings(text, number, temperature), load_weights(kind))
+    if kind in baseline.NAMES:
+        return BaselineAgent(text, seed, *_settings(text, number, temperature), kind)
+    make, setting = _MAKERS.get(kind, (None, None))
+    if make is None or (setting is None and number is not None):
+        raise unknown("agent", text, FORMS)
+    if temperature not in (None, 0):
+        raise OptionError(f"agent {quote(text)}: only a network or an evaluator has a temperature")
+    if setting is None:
+        return make(text, seed)
+    what, low, high = setting
+    return make(text, seed, whole_number(f"agent {quote(text)}: the {what} after the colon", number, low, high))
 
-    def number(what: str, low: int, high: int) -> int:
-        value = int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text
-        return whole_number(f"agent {quote(name)}: the {what} after the colon", value, low, high)
 
-    if weights:
-        simulations = number("simulations", 0, search.MAX_SIMULATIONS) if colon else 0
-        return NetworkAgent(name, seed, load_weights(weights[1]), simulations)
-    if (form := name if not colon and name in _MAKERS else f"{kind}:") not in _MAKERS:
-        raise unknown("agent", name, FORMS)
-    make, setting = _MAKERS[form]
-    return make(name, seed, number(*setting)) if setting else make(name, seed)
+def _settings(name: str, simulations: object, temperature: object) -> tuple[int, float]:
+    """An evaluator's, checked."""
+    count, heat = (0 if setting is None else setting for setting in (simulations, temperature))
+    if not isinstance(heat, int | float | np.integer | np.floating) or not 0 <= heat <= MAX_TEMPERATURE:
+        cause = f"the temperature must be a number from 0 to {MAX_TEMPERATURE:,}, not {quote(heat)}"
+        raise OptionError(f"agent {quote(name)}: {cause}")
+    return whole_number(f"agent {quote(name)}: the simulations", count, 0, search.MAX_SIMULATIONS), float(heat)

@@ -1,49 +1,108 @@
 """What all agents have in common, and the two that need no search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable
+from typing import Any, TypeAlias, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.core.batch_kernels import random_rows
-from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.chance import check_seed, new_streams
+from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State, row_of
 from quarterturn.core.rows import board_dtype, check_actions, one_per_row, views
+from quarterturn.core.states import States, rows_of, states_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
 Policy: TypeAlias = Callable[[Array, Flags], Any]  # (observations, masks) -> actions
+Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
+
+MAX_OPENING = 1000
+
+
+def normalised(weights: Array) -> Array:
+    """Each row, scaled to add up to 1."""
+    shares: Array = weights / weights.sum(axis=1, keepdims=True)
+    return shares
 
 
 class Agent(ABC):
     """A player. Make one with `quarterturn.agent`, and give each thread its own."""
 
+    trained_on: Game | None = None  # a weight file's game
+
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name
         self.reseed(seed)
 
-    def act(self, state: State) -> int:
-        """The id of an action for the mover."""
-        if not isinstance(state, State):
-            raise self.error(f"act takes a State, not {quote(state)}")
-        if state.is_over:
-            raise self.error("the game is over, so there is nothing to play")
-        self.check(state.game)
-        return int(self.choose(state.game, row_of(state)[None])[0])
+    @overload
+    def act(self, state: State) -> int: ...
+    @overload
+    def act(self, state: Iterable[State]) -> Integers: ...
+    def act(self, state: State | Iterable[State]) -> int | Integers:
+        """The id of an action for the mover; or for many positions, an array of them, from one batch."""
+        game, rows = self._accept(state)
+        actions = self.choose(game, rows) if len(rows) else np.zeros(0, np.int64)
+        return int(actions[0]) if isinstance(state, State) else actions
+
+    def probabilities(self, states: State | Iterable[State]) -> Array:
+        """positions x actions, or one row for a State: how likely `act` is to play each action."""
+        game, rows = self._accept(states)
+        chances = self.weigh(game, rows) if len(rows) else np.zeros((0, game.num_actions))
+        return chances.reshape(-1) if isinstance(states, State) else chances
+
+    def _accept(self, given: State | Iterable[State]) -> tuple[Game, Bytes]:
+        if isinstance(given, str) or not isinstance(given, State | Iterable):
+            raise self.error(f"it takes a State, or many of them, not {quote(given)}")
+        if isinstance(given, State):
+            game, rows, is_over = given.game, row_of(given)[None], given.is_over
+        else:
+            states = States(given)
+            game, rows, is_over = states.game, rows_of(states), states.is_over.any()
+        if is_over:
+            place = "" if isinstance(given, State) else f"row {states.is_over.argmax()}: "
+            raise self.error(f"{place}the game is over, so there is nothing to play")
+        self.check(game)
+        if len(rows):
+            self.check_positions(game, rows)
+        return game, rows
 
     # The rest of this class serves the package's own layers.
 
     def reseed(self, seed: int | None) -> None:
         self.random = np.random.default_rng(check_seed(seed))
 
+    def admit(self, game: Game, starts: Bytes | None = None, opening: int = 0) -> None:
+        """Raise, before the first move, unless it can play whole games. After this no position is refused.
+
+        They begin at the `starts`, or with none at the game's own, and with so many random actions.
+        """
+        self.check(game)
+        rows = starts if starts is not None and len(starts) else row_of(game.start(0))[None]
+        for ply in range(whole_number("opening", opening, 0, MAX_OPENING)):
+            after = states_of(game, rows).play(_random_actions(game, rows, new_streams(ply, len(rows))))
+            if not after.is_over.all():
+                rows = rows_of(after[~after.is_over])
+        self.check_positions(game, rows)
+
     def check(self, game: Game) -> None:  # noqa: B027
-        """Raise unless this agent can play the game."""
+        """Raise unless this agent can play by these rules."""
+
+    def check_positions(self, game: Game, states: Bytes) -> None:  # noqa: B027
+        """Raise unless it can play on from each row to the end. The game has passed `check`."""
 
     @abstractmethod
     def choose(self, game: Game, states: Bytes) -> Integers:
-        """A legal action for each row: unfinished positions of a game that has passed `check`."""
+        """A legal action for each row, in a new array. The rows are unfinished positions of an admitted game."""
+
+    def weigh(self, game: Game, states: Bytes) -> Array:
+        """rows x actions, float64: how likely `choose` is to give each action."""
+        raise self.unknown_probabilities("its search depends on chance")
+
+    def evaluator(self, game: Game) -> Evaluator | None:
+        """The network or function that it plays by, if any. It takes int8 observations."""
+        return None
 
     def streams(self, count: int) -> Array:
         return self.random.bit_generator.random_raw((count, 1))
@@ -51,19 +110,30 @@ class Agent(ABC):
     def error(self, cause: object, kind: type[QuarterturnError] = QuarterturnError) -> QuarterturnError:
         return kind(f"agent {quote(self.name)}: {cause}")
 
+    def unknown_probabilities(self, cause: str) -> QuarterturnError:
+        advice = "to see how it can be exploited, learn a best response with `quarterturn train --against`"
+        return self.error(f"its probabilities are unknown, as {cause}; {advice}")
+
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
 
 
+def _random_actions(game: Game, states: Bytes, streams: Array) -> Integers:
+    actions = np.empty(len(states), np.int64)
+    game._engine.run(random_rows, states, streams, actions)
+    return actions
+
+
 class RandomAgent(Agent):
     def choose(self, game: Game, states: Bytes) -> Integers:
-        actions = np.empty(len(states), np.int64)
-        game._engine.run(random_rows, states, self.streams(len(states)), actions)
-        return actions
+        return _random_actions(game, states, self.streams(len(states)))
+
+    def weigh(self, game: Game, states: Bytes) -> Array:
+        return normalised(states_of(game, states).action_masks())
 
 
 class PolicyAgent(Agent):
-    """A user's function, whose answers are checked before any kernel sees them."""
+    """A user's function, whose answers are checked before any kernel sees them. It is taken to be deterministic."""
 
     def __init__(self, name: str, seed: int | None, policy: Policy, dtype: DTypeLike) -> None:
         super().__init__(name, seed)
@@ -73,10 +143,14 @@ class PolicyAgent(Agent):
         observations, masks = views(game, states)
         answer = self._policy(observations.astype(self._dtype, copy=False), masks)
         if isinstance(answer, tuple) and answer and np.ndim(answer[0]):
-            raise self.error("a policy returns only its actions, not a tuple; an evaluator needs simulations=")
+            advice = "an evaluator needs simulations= or temperature=, or in a command :N or @T after its name"
+            raise self.error(f"a policy returns only its actions, not a tuple; {advice}")
         try:
-            actions = one_per_row("a policy's actions", answer, len(states))
+            actions = one_per_row("a policy's actions", answer, len(states)).copy()  # it may reuse its array
             check_actions(game, states, actions, np.ones(len(states), np.bool_))
         except QuarterturnError as error:
             raise self.error(error, type(error)) from None
         return actions
+
+    def weigh(self, game: Game, states: Bytes) -> Array:
+        return np.equal(self.choose(game, states)[:, None], np.arange(game.num_actions)).astype(np.float64)

@@ -4,14 +4,11 @@ import functools
 import sys
 from pathlib import Path
 
-from quarterturn.agents.base import Agent
 from quarterturn.agents.network import Network
-from quarterturn.agents.search import EvaluatorAgent
 from quarterturn.agents.weights import load_weights
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game
-from quarterturn.jit.arrays import Bytes, Integers
 
 _FOLDERS = {"baseline": "baselines", "baseline_v0": "baselines", "baseline_v1": "baselines/v1"}
 NAMES = tuple(_FOLDERS)
@@ -36,33 +33,3 @@ def _shipped(definition: type[Definition], folder: str) -> list[Network]:
     """The weight files in this folder beside the definition."""
     source = getattr(sys.modules[definition.__module__], "__file__", None)
     return [load_weights(path) for path in sorted(Path(source).parent.glob(f"{folder}/*.npz"))] if source else []
-
-
-class NetworkAgent(EvaluatorAgent):
-    def __init__(self, name: str, seed: int | None, network: Network, simulations: int) -> None:
-        super().__init__(name, seed, network, simulations, "int8")
-        self._network = network
-
-    def check(self, game: Game) -> None:
-        if cause := self._network.why_not(game):
-            raise self.error(cause)
-
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        # The network's values are in the rewards that it was trained on, so the search uses those.
-        return super().choose(self._network.game or game, states)
-
-
-class BaselineAgent(Agent):
-    def __init__(self, name: str, seed: int | None, simulations: int = 0) -> None:
-        super().__init__(name, seed)
-        self._simulations = simulations
-
-    def check(self, game: Game) -> None:
-        try:
-            baseline("baseline", game)
-        except QuarterturnError as error:
-            raise self.error(error) from None
-
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        seed = int(self.random.integers(2**63))
-        return NetworkAgent(self.name, seed, baseline("baseline", game), self._simulations).choose(game, states)

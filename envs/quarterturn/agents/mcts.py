@@ -179,7 +179,9 @@ def _search_rows(
                 if state[PHASE] == OVER:
                     entry.winners = winners(tables, state)
             _back_up(tree, node, entry.winners or _playout(tables, state, streams[row]))
-            if tree.nodes[ROOT].winners or stop[0]:
+            if stop[0]:
+                return
+            if tree.nodes[ROOT].winners:
                 break
         out[row] = nth_action(tables, roots[row], signed(tree.nth[_best_child(tree)]))
 

@@ -1,14 +1,52 @@
-"""Agents' names, as tables and menus show them."""
+"""Agents' names: how they are read, and how tables and menus show them."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
 
-_WEIGHT_FILE = re.compile(r"(?i)\.(npz|onnx)\b")
+from quarterturn.agents.weights import SUFFIXES
+from quarterturn.core.errors import OptionError, quote
+
+_SUFFIX = "|".join(map(re.escape, SUFFIXES))
+_NAME = re.compile(rf"(?is)(.*(?:{_SUFFIX})|.*?)(?::([^/\\:@]*))?(?:@([^/\\:@]*))?")
+
+
+class Name(NamedTuple):
+    """KIND:NUMBER@TEMPERATURE. A part is None if it is left out, and stays text if it is no number."""
+
+    text: str
+    kind: str
+    number: Any
+    temperature: Any
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        kind, number, temperature = _NAME.fullmatch(text).groups()  # type: ignore[union-attr]  # any text matches
+        if number and re.fullmatch(r"-?[0-9]{1,18}", number):
+            number = int(number)
+        with contextlib.suppress(TypeError, ValueError):
+            temperature = float(temperature)
+        return cls(text, kind, number, temperature)
+
+    def with_settings(self, number: object, temperature: object) -> "Name":
+        if number is None and temperature is None:
+            return self
+        if None not in (number, self.number) or None not in (temperature, self.temperature):
+            raise OptionError(f"agent {quote(self.text)}: a setting is given both in the name and as a keyword")
+        number = self.number if number is None else number
+        temperature = self.temperature if temperature is None else temperature
+        text = self.kind + f":{number}" * (number is not None) + f"@{temperature}" * (temperature is not None)
+        return Name(text, self.kind, number, temperature)
+
+
+def is_weight_file(kind: str) -> bool:
+    return kind.lower().endswith(SUFFIXES)
 
 
 def short_names(names: Sequence[str]) -> list[str]:
     """The names, with each weight file's path cut to as little of its end as tells it from the others."""
-    paths = [re.split(r"[/\\]", name) if _WEIGHT_FILE.search(name) else [name] for name in names]
+    paths = [re.split(r"[/\\]", name) if re.search(rf"(?i)({_SUFFIX})\b", name) else [name] for name in names]
     for kept in range(1, max(map(len, paths), default=0) + 1):
         ends = [path[-kept:] for path in paths]
         for parts in ([end if len(end) < 3 else [end[0], "...", end[-1]] for end in ends], ends):

@@ -2,26 +2,24 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import search_kernels as kernels
-from quarterturn.agents.base import Agent
+from quarterturn.agents.base import Evaluator, normalised
 from quarterturn.agents.network import Network
 from quarterturn.core.batch import Batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
-from quarterturn.core.game import Game, State, playable, row_of
+from quarterturn.core.game import Game, State
 from quarterturn.core.rows import board_dtype, views
-from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
-
-Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
+from quarterturn.core.states import as_states, rows_of
+from quarterturn.jit.arrays import Array, Bytes, Integers
 
 MAX_SIMULATIONS = 50_000
-PLAYING_VALUE_SCALE = 0.3  # more than suits training, where it would turn the noise in young values into targets
 CANDIDATES = 16  # root actions that enter the halving
 _FOREST_BYTES = 2**28  # more games than fit are searched in parts
 _LEAST_PRIOR = 1e-9  # keeps every legal action within reach
@@ -37,12 +35,16 @@ class EvaluatorError(QuarterturnError):
     pass
 
 
-def evaluate(game: Game, states: Bytes, evaluator: Evaluator, dtype: DTypeLike) -> tuple[Array, Array]:
-    """An evaluator's answer, checked, with the priors spread over exactly the legal actions."""
+def evaluate(
+    game: Game, states: Bytes, evaluator: Evaluator, dtype: DTypeLike, floor: float = 0
+) -> tuple[Array, Array]:
+    """An evaluator's answer, checked. The priors of the legal actions add up to 1, and then each gains `floor`."""
     observations, masks = views(game, states)
     answer = evaluator(observations.astype(dtype, copy=False), masks.copy())
     try:
-        priors, values = (np.array(np.asarray(part), np.float32, order="C") for part in answer)
+        priors, values = map(np.asarray, answer)
+        priors = priors.astype(np.float32 if priors.dtype == np.float32 else np.float64, copy=False)
+        values = np.array(values, np.float32, order="C")
     except (TypeError, ValueError, RuntimeError) as error:
         raise EvaluatorError(f"an evaluator must return two arrays, (priors, values): {error}") from None
     for name, array, width in (("priors", priors, game.num_actions), ("values", values, game.players)):
@@ -52,8 +54,11 @@ def evaluate(game: Game, states: Bytes, evaluator: Evaluator, dtype: DTypeLike) 
             raise EvaluatorError(f"the evaluator's {name} are not all finite")
     if priors.min() < 0:
         raise EvaluatorError("the evaluator's priors must be probabilities, not logits: some are negative")
-    priors = (priors + _LEAST_PRIOR) * masks
-    return priors / priors.sum(axis=1, keepdims=True), values
+    priors = np.multiply(priors, masks, order="C")
+    highest = priors.max(axis=1, keepdims=True)
+    # Divided by the highest first, so that no sum overflows. Where all are 0, the legal actions share equally.
+    priors = np.divide(priors, highest, out=masks.astype(priors.dtype), where=highest > 0)
+    return normalised(priors) + priors.dtype.type(floor) * masks, values
 
 
 @functools.lru_cache(maxsize=16)
@@ -95,7 +100,8 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     )
 
     def expand(games: Integers, leaves: Integers) -> None:
-        forest.untried[games, leaves], values = evaluate(game, forest.states[games, leaves], plan.evaluator, plan.dtype)
+        states = forest.states[games, leaves]
+        forest.untried[games, leaves], values = evaluate(game, states, plan.evaluator, plan.dtype, _LEAST_PRIOR)
         game._engine.run(kernels.absorb, forest, games, leaves, values)
 
     forest.states[:, kernels.ROOT] = roots
@@ -114,14 +120,20 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     return found
 
 
-def _search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
+def search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     part = max(1, _FOREST_BYTES // ((plan.simulations + 1) * (4 * game.num_actions + roots.shape[1] + 128)))
     parts = (slice(first, first + part) for first in range(0, len(roots), part))
     found = [_search_part(game, roots[rows], noise[rows], plan) for rows in parts]
     return Found(*map(np.concatenate, zip(*found, strict=True)))
 
 
-def _root_noise(random: np.random.Generator, game: Game, rows: int, explore: bool) -> Array:
+def why_not(network: Network, game: Game, simulations: int) -> str | None:
+    if simulations and not network.has_values:
+        return "a search needs the output `values`, which this network lacks"
+    return network.why_not(game)
+
+
+def root_noise(random: np.random.Generator, game: Game, rows: int, explore: bool) -> Array:
     return random.gumbel(scale=1 if explore else 1e-6, size=(rows, game.num_actions))  # or just enough to break ties
 
 
@@ -143,33 +155,13 @@ def search(
     if not callable(evaluator):
         raise QuarterturnError(f"an evaluator is a function of (observations, masks), not {quote(evaluator)}")
     if isinstance(positions, Batch):
-        game, roots = positions.game, positions.rows()
-    elif isinstance(positions, Sequence) and positions and isinstance(positions[0], State):
-        game = positions[0].game
-        roots = np.stack([row_of(playable(game, state)) for state in positions])
-    else:
+        positions = positions.states()
+    if not (isinstance(positions, Sequence) and positions and isinstance(positions[0], State)):
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
-    if isinstance(evaluator, Network) and (cause := evaluator.why_not(game)):
+    game = positions[0].game
+    roots = rows_of(as_states(positions, game))
+    if isinstance(evaluator, Network) and (cause := why_not(evaluator, game, simulations)):
         raise QuarterturnError(cause)
-    noise = _root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
+    noise = root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
     plan = Plan(evaluator, board_dtype(dtype), simulations, positive_number("value_scale", value_scale, 1000))
-    return _search_rows(game, roots, noise, plan)
-
-
-class EvaluatorAgent(Agent):
-    """Plays what the search finds, or with no simulations the action with the highest prior."""
-
-    def __init__(self, name: str, seed: int | None, evaluator: Evaluator, simulations: int, dtype: DTypeLike) -> None:
-        super().__init__(name, seed)
-        self._plan = Plan(evaluator, board_dtype(dtype), simulations, PLAYING_VALUE_SCALE)
-
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        noise = _root_noise(self.random, game, len(states), explore=False)
-        try:
-            if self._plan.simulations:
-                return _search_rows(game, states, noise, self._plan).actions
-            priors, _ = evaluate(game, states, self._plan.evaluator, self._plan.dtype)
-        except EvaluatorError as error:
-            raise self.error(error) from None
-        actions: Integers = np.argmax(priors * np.exp(noise), axis=1)
-        return actions
+    return search_rows(game, roots, noise, plan)

@@ -33,8 +33,8 @@ def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> 
 
 
 def survey(game: Game, state: Bytes, depth: int) -> tuple[float, int]:
-    """log10 of about how many lines of play there are to this depth, and the turns that one of them lasts."""
-    return game._engine.run(kernels.survey, state.copy(), np.zeros(1, np.uint64), depth)
+    """log10 of about how many lines of play there are to this depth, and the turns that the longest seen lasts."""
+    return game._engine.run(kernels.survey, state, np.empty_like(state), np.zeros(1, np.uint64), depth)
 
 
 def too_large(lines: float) -> str | None:

@@ -35,6 +35,7 @@ AT_LEAST, AT_MOST = 1, 2  # what a stored value says; both if it is exact
 BUCKET = 4  # entries that share a cache line
 NO_ACTION = -1
 _LOOK_FIRST_TURNS = 4  # from this depth on it pays to play each action once just to order them
+_SURVEYED_LINES = 32  # one is not enough, as it may end early
 _ACTION_BITS = 24  # a ranked action is its priority, shifted up this far, plus its id
 
 ENTRY = np.dtype(
@@ -231,10 +232,16 @@ def reach(tables: Tables, work: Work, turns: int, goal: int, favourite: int, mos
 
 
 @kernel
-def best_rows(tables: Tables, work: Work, turns: int, roots: Bytes, streams: Stream, out: Integers) -> None:
-    """For each root, one of its best actions at random: the first of them in a shuffled order."""
+def best_rows(
+    tables: Tables, work: Work, turns: int, roots: Bytes, streams: Stream, out: Integers, values: Array
+) -> None:
+    """For each root, one of its best actions at random: the first of them in a shuffled order.
+
+    If `values` has rows, each legal action gets a value there: exact for the best ones, and lower for all others.
+    """
+    slack = signed(len(values) > 0)
     for row in range(len(roots)):
-        root, order, best = roots[row], work.ranked[0], -INFINITY
+        root, order, best = roots[row], work.ranked[0], -INFINITY + 1
         copy_state(root, work.stack[0])
         count = count_actions(tables, root)
         for nth in range(count):
@@ -243,7 +250,9 @@ def best_rows(tables: Tables, work: Work, turns: int, roots: Bytes, streams: Str
             drawn = roll(streams[row], left)
             action = nth_action(tables, root, order[drawn])
             order[drawn] = order[left - 1]
-            value = _value_of(tables, work, action, turns, best, signed(INFINITY))
+            value = _value_of(tables, work, action, turns, best - slack, signed(INFINITY))
+            if slack:
+                values[row, action] = value
             if value > best:
                 best, out[row] = value, action
             if work.status[STOP]:
@@ -251,14 +260,18 @@ def best_rows(tables: Tables, work: Work, turns: int, roots: Bytes, streams: Str
 
 
 @kernel
-def survey(tables: Tables, state: Bytes, stream: Stream, turns: int) -> tuple[float, int]:
-    """Play up to `turns` whole turns at random: log10 of the product of the choices, and the turns played.
+def survey(tables: Tables, root: Bytes, state: Bytes, stream: Stream, turns: int) -> tuple[float, int]:
+    """log10 of how many lines of play there are within `turns` whole turns, and the most turns that one lasted.
 
-    That product estimates how many lines of play there are; it is exact where all lines branch alike.
+    Along a random line, the product of the choices has that number for its mean (Knuth, 1975).
     """
-    lines, played = 0.0, 0
-    while played < turns and state[PHASE] != OVER:
-        lines += math.log10(count_actions(tables, state))
-        play(tables, state, random_action(tables, state, stream))
-        played += state[PHASE] != MID_TURN
-    return lines, played
+    total, longest = -np.inf, 0
+    for _ in range(_SURVEYED_LINES):
+        copy_state(root, state)
+        lines, played = 0.0, 0
+        while played < turns and state[PHASE] != OVER:
+            lines += math.log(count_actions(tables, state))
+            play(tables, state, random_action(tables, state, stream))
+            played += state[PHASE] != MID_TURN
+        total, longest = np.logaddexp(total, lines), max(longest, played)
+    return (total - math.log(_SURVEYED_LINES)) / math.log(10), longest

@@ -1,0 +1,47 @@
+"""An agent made of one for each seat."""
+
+import copy
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from quarterturn.agents.base import Agent
+from quarterturn.core.game import Game
+from quarterturn.core.hooks import MOVER
+from quarterturn.jit.arrays import Array, Bytes, Integers
+
+
+class SeatedAgent(Agent):
+    def __init__(self, seed: int | None, seated: Sequence[Agent]) -> None:
+        self._seated = seated
+        super().__init__(" + ".join(agent.name for agent in seated), seed)
+
+    def reseed(self, seed: int | None) -> None:
+        super().reseed(seed)
+        self._seated = [copy.copy(agent) for agent in self._seated]  # others may hold the same ones
+        for agent in self._seated:
+            agent.reseed(int(self.random.integers(2**63)))
+
+    def check(self, game: Game) -> None:
+        if len(self._seated) != game.players:
+            raise self.error(f"it has an agent for {len(self._seated)} seats, but the game has {game.players}")
+        for agent in self._seated:
+            agent.check(game)
+
+    def check_positions(self, game: Game, states: Bytes) -> None:
+        for agent in self._seated:
+            agent.check_positions(game, states)
+
+    def choose(self, game: Game, states: Bytes) -> Integers:
+        return self._gather(states, np.empty(len(states), np.int64), lambda agent, own: agent.choose(game, own))
+
+    def weigh(self, game: Game, states: Bytes) -> Array:
+        return self._gather(
+            states, np.empty((len(states), game.num_actions)), lambda agent, own: agent.weigh(game, own)
+        )
+
+    def _gather(self, states: Bytes, answers: Array, ask: Callable[[Agent, Bytes], Array]) -> Array:
+        for seat, agent in enumerate(self._seated):
+            if (rows := states[:, MOVER] == seat).any():
+                answers[rows] = ask(agent, states[rows])
+        return answers

@@ -1,0 +1,116 @@
+"""The agents that play by an evaluator: a user's own, a weight file's or a shipped one."""
+
+import contextlib
+from abc import abstractmethod
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from quarterturn.agents import search
+from quarterturn.agents.base import Agent, Evaluator, normalised
+from quarterturn.agents.baseline import baseline
+from quarterturn.agents.network import Network
+from quarterturn.core.errors import QuarterturnError
+from quarterturn.core.game import Game
+from quarterturn.core.rows import board_dtype
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+
+VALUE_SCALE = 0.3  # more than suits training, where it would turn the noise in young values into targets
+
+
+class EvaluatorAgent(Agent):
+    """Plays by the priors, or by the policy that a search makes of them: the best action, or a sample."""
+
+    def __init__(self, name: str, seed: int | None, simulations: int, temperature: float) -> None:
+        super().__init__(name, seed)
+        self._simulations, self._temperature = simulations, temperature
+
+    @abstractmethod
+    def evaluator(self, game: Game) -> Evaluator: ...
+
+    def check(self, game: Game) -> None:
+        network = self.evaluator(game)
+        if isinstance(network, Network) and (cause := search.why_not(network, game, self._simulations)):
+            raise self.error(cause)
+
+    def choose(self, game: Game, states: Bytes) -> Integers:
+        if self._simulations and not self._temperature:
+            return self._search(game, states, search.root_noise(self.random, game, len(states), explore=False)).actions
+        totals = self.weigh(game, states).cumsum(axis=1)
+        actions: Integers = np.argmax(totals > self.random.random((len(states), 1)) * totals[:, -1:], axis=1)
+        return actions
+
+    def weigh(self, game: Game, states: Bytes) -> Array:
+        if not self._simulations:
+            with self._blame():
+                policy = search.evaluate(game, states, self.evaluator(game), "int8")[0]
+        elif self._temperature:  # ties break alike in every search, so that the sampling is all the chance there is
+            noise = search.root_noise(np.random.default_rng(0), game, 1, explore=False)
+            policy = self._search(game, states, noise.repeat(len(states), axis=0)).policy
+        else:
+            raise self.unknown_probabilities(
+                "its search breaks ties by chance unless it has a temperature, such as @0.1"
+            )
+        policy = np.divide(policy, policy.max(axis=1, keepdims=True), dtype=np.float64)
+        return normalised(policy ** (1 / self._temperature) if self._temperature else policy == 1)
+
+    def _search(self, game: Game, states: Bytes, noise: Array) -> search.Found:
+        evaluator = self.evaluator(game)
+        if isinstance(evaluator, Network):  # its values are in the rewards that it was trained on
+            game = evaluator.game or game
+        with self._blame():
+            return search.search_rows(
+                game, states, noise, search.Plan(evaluator, "int8", self._simulations, VALUE_SCALE)
+            )
+
+    @contextlib.contextmanager
+    def _blame(self) -> Iterator[None]:
+        try:
+            yield
+        except search.EvaluatorError as error:
+            raise self.error(error) from None
+
+
+class FunctionAgent(EvaluatorAgent):
+    def __init__(
+        self,
+        name: str,
+        seed: int | None,
+        simulations: int,
+        temperature: float,
+        function: Evaluator,
+        dtype: DTypeLike,
+    ) -> None:
+        super().__init__(name, seed, simulations, temperature)
+        self._function, self._dtype = function, board_dtype(dtype)
+
+    def evaluator(self, game: Game) -> Evaluator:
+        return self._call
+
+    def _call(self, observations: Array, masks: Flags) -> tuple[Any, Any]:
+        return self._function(observations.astype(self._dtype, copy=False), masks)
+
+
+class NetworkAgent(EvaluatorAgent):
+    def __init__(self, name: str, seed: int | None, simulations: int, temperature: float, network: Network) -> None:
+        super().__init__(name, seed, simulations, temperature)
+        self._network, self.trained_on = network, network.game
+
+    def evaluator(self, game: Game) -> Network:
+        return self._network
+
+
+class BaselineAgent(EvaluatorAgent):
+    """Plays with whichever of a game's shipped networks fits its options."""
+
+    def __init__(self, name: str, seed: int | None, simulations: int, temperature: float, series: str) -> None:
+        super().__init__(name, seed, simulations, temperature)
+        self._series = series
+
+    def evaluator(self, game: Game) -> Network:
+        try:
+            return baseline(self._series, game)
+        except QuarterturnError as error:
+            raise self.error(error) from None
