@@ -8,15 +8,18 @@ from quarterturn.agents import agent
 from quarterturn.agents.base import Agent
 from quarterturn.agents.search import search
 from quarterturn.agents.weights import load_weights, save_weights
+from quarterturn.analysis.best_responses import exploitability
 from quarterturn.analysis.checks import check
 from quarterturn.analysis.grading import grade
 from quarterturn.analysis.matches import match
+from quarterturn.analysis.tournaments import tournament
 from quarterturn.core.batch import Batch, Step, batch
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.core.registry import game, game_names, register
 from quarterturn.core.states import States
+from quarterturn.records.dataset import dataset
 from quarterturn.records.reader import read_records
 from quarterturn.solving.solver import solve
 
@@ -35,7 +38,9 @@ __all__ = [
     "agent",
     "batch",
     "check",
+    "dataset",
     "env",
+    "exploitability",
     "game",
     "game_names",
     "grade",
@@ -47,5 +52,6 @@ __all__ = [
     "save_weights",
     "search",
     "solve",
+    "tournament",
     "turning_points_v0",
 ]

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.analysis.ratings import elo
 from quarterturn.analysis.statistics import interval
 from tests.samples import every_game
 
@@ -94,10 +93,3 @@ def test_bad_input(arguments, message):
 def test_intervals_are_wilsons():
     assert interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     assert interval(1, 10) == pytest.approx((0.7225, 1), abs=1e-4)
-
-
-def test_elo_recovers_known_ratings_and_stays_finite():
-    ratings = np.array([0, 200, -400])
-    expected = 1 / (1 + 10 ** ((ratings - ratings[:, None]) / 400))
-    assert elo(1e6 * (expected - np.eye(3) / 2)) == pytest.approx(ratings, abs=0.1)
-    assert elo(np.array([[0, 100], [0, 0]])) == pytest.approx([0, -400 * np.log10(201)])

@@ -44,7 +44,7 @@ def test_every_pair_meets_and_is_rated(run):
 def test_three_players_get_a_table_by_seat(run):
     text = run("arena turning_points greedy random random --players 3 --games 12")
     assert "seat 2" in text
-    assert "Elo" not in text
+    assert "random (2)" in text
 
 
 def test_a_users_policy_is_rated_and_recorded(run, tmp_path):
@@ -105,7 +105,6 @@ def test_ctrl_c_prints_what_is_proven(run, monkeypatch):
     ("command", "message"),
     [
         ("arena turning_points random", "at least 2 agents"),
-        ("arena turning_points random random --players 3", "needs 3 agents"),
         ("arena turning_points random mcts:0", "agent 'mcts:0'"),
         ("arena turning_points random mcts:many", "agent 'mcts:many'"),
         ("arena turning_points random no_such_module:policy", "agent 'no_such_module:policy'"),

@@ -1,54 +1,76 @@
-"""Standings and ratings, from the matches between some agents."""
+"""What a population's results say: ratings, cycles, and the mixture that nobody beats."""
 
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from quarterturn.analysis.matches import Match
-from quarterturn.analysis.statistics import interval
-from quarterturn.jit.arrays import Array
+from quarterturn.analysis.statistics import Z
+from quarterturn.extras import require
+from quarterturn.jit.arrays import Array, Integers
+
+_ELO = 400 / math.log(10)  # points for a factor of e in the odds
 
 
-def standings(names: list[str], results: dict[tuple[int, ...], Match]) -> dict[str, Any]:
-    rows: list[dict[str, Any]] = []
-    for index, name in enumerate(names):
-        own = [(result, group.index(index)) for group, result in results.items() if index in group]
-        seat_scores = np.mean([result.seat_scores[place] for result, place in own], axis=0)
-        score = float(seat_scores.mean())
-        rows.append({
-            "agent": name,
-            "score": score,
-            "interval": interval(score, sum(result.samples for result, _ in own)),
-            "seat_scores": seat_scores.tolist(),
-            "games": sum(len(result.games) for result, _ in own),
-            "truncated": sum(result.truncated for result, _ in own),
-        })  # fmt: skip
-    games, truncated = np.sum([(len(result.games), result.truncated) for result in results.values()], axis=0).tolist()
-    report: dict[str, Any] = {"games": games, "truncated": truncated, "agents": rows}
-    if len(rows[0]["seat_scores"]) == 2:
-        scores, points = np.full((len(names),) * 2, None), np.zeros((len(names),) * 2)
-        for pair, result in results.items():
-            scores[pair, pair[::-1]] = result.scores
-            points[pair, pair[::-1]] = scores[pair, pair[::-1]] * len(result.games) + result.truncated / 2
-        report["cross_table"] = scores.tolist()
-        for row, rating in zip(rows, elo(points), strict=True):
-            row["elo"] = rating
-    return report
+def elo(tables: Integers, wins: Sequence[Array]) -> tuple[Array, Array]:
+    """Each agent's rating, the first at 0, and the radius of its 95% interval.
 
-
-def elo(points: Array) -> list[float]:
-    """Ratings from ``points[i, j]``, what agent i scored against j in all. The first agent is at 0.
-
-    Each pair is given one drawn game more, which keeps a clean sweep finite.
+    `tables` is tables x places: who played. `wins` has rounds x places for each table: the games won there.
+    An agent wins a table in proportion to 10 ** (rating / 400). Each table is given one drawn game more, which
+    keeps a clean sweep finite.
     """
-    points = points + (1 - np.eye(len(points))) / 2
-    games, strength = points + points.T, np.zeros(len(points))
-    for _ in range(100):  # Newton's method on the Bradley-Terry likelihood, in short steps
-        expected = 1 / (1 + np.exp(strength - strength[:, None]))
-        spread = games * expected * (1 - expected)
-        curvature = np.diag(spread.sum(axis=1)) - spread
-        step = np.linalg.solve(curvature[1:, 1:], (points - games * expected).sum(axis=1)[1:])
+    agents, places = tables.max() + 1, tables.shape[1]
+    won = np.array([rounds.sum(axis=0) for rounds in wins]) + 1 / places
+    games = won.sum(axis=1, keepdims=True)
+
+    def over_agents(blocks: Array) -> Array:
+        """The sum of a places x places block for each table, without the first agent, who is fixed."""
+        total = np.zeros((agents, agents))
+        np.add.at(total, (tables[:, :, None], tables[:, None, :]), blocks)
+        return total[1:, 1:]
+
+    strength = np.zeros(agents)
+    for _ in range(200):  # Newton's method, in short steps, which yields the curvature that the intervals need
+        odds = np.exp(strength[tables])
+        chances = odds / odds.sum(axis=1, keepdims=True)
+        curvature = over_agents(games[:, :, None] * _covariance(chances))
+        step = np.linalg.solve(curvature, np.bincount(tables.ravel(), (won - games * chances).ravel())[1:])
         strength[1:] += step / max(1.0, np.abs(step).max())
-    ratings: list[float] = (strength * 400 / math.log(10)).tolist()
-    return ratings
+        if np.abs(step).max() < 1e-10:
+            break
+
+    # Draws, shared openings and the luck of a seat all make the model's own variance wrong. So measure it.
+    inverse = np.linalg.inv(curvature)
+    variance = np.diag(inverse @ over_agents(np.array([*map(_scatter, wins)])) @ inverse)
+    return _ELO * strength, _ELO * Z * np.sqrt(np.concatenate([[0], variance]))
+
+
+def _covariance(chances: Array) -> Array:
+    """Of who wins one game."""
+    covariance: Array = chances[..., None] * (np.eye(chances.shape[-1]) - chances[..., None, :])
+    return covariance
+
+
+def _scatter(rounds: Array) -> Array:
+    """The covariance of a table's total wins. Taking off the mean costs one round, which counts as a toss-up."""
+    deviations, places = rounds - rounds.mean(axis=0), rounds.shape[1]
+    scatter: Array = deviations.T @ deviations + rounds[0].sum() * _covariance(np.full(places, 1 / places))
+    return scatter
+
+
+def cycles(beats: Array) -> Iterator[tuple[int, int, int]]:
+    """Each triple in which every agent beats the next, with its lowest number first."""
+    for first, second in np.argwhere(np.triu(beats)).tolist():
+        for third in np.flatnonzero(beats[second] & beats[:, first]).tolist():
+            if third > first:
+                yield first, second, third
+
+
+def nash(ahead: Array) -> Array:
+    """A mixture of the agents that is level with each of them, or ahead."""
+    agents = len(ahead)
+    found = require("scipy.optimize", "analysis").linprog(
+        np.zeros(agents), A_ub=ahead - 0.5, b_ub=np.zeros(agents), A_eq=np.ones((1, agents)), b_eq=[1]
+    )
+    mixture: Array = np.maximum(found.x, 0)
+    return mixture

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ from quarterturn.core import registry
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 GameName = Annotated[str, typer.Argument(help="The game's name.", show_default=False)]
 Seed = Annotated[int, typer.Option(help="Seed for all that is random.")]
+StartsFile = Annotated[Path | None, typer.Option(help="Begin at positions from this file, one on each line.")]
 
 
 def with_game_options(command: Callable[..., None]) -> Callable[..., None]:

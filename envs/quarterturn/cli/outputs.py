@@ -1,0 +1,65 @@
+"""A file that a long command adds to as it goes, so that whatever stops the command, what is done is kept."""
+
+import contextlib
+import os
+import sys
+import tempfile
+from pathlib import Path
+from typing import BinaryIO
+
+from quarterturn.files import atomic_write
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what writing the file would raise in an hour."""
+    if path.exists() and not path.is_file():
+        return
+    try:
+        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+class GrowingFile(contextlib.ExitStack):
+    """The first part replaces the file. It only ever holds whole parts."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path, self.parts = path, 0
+        self._stream = _standard_stream(path)
+        if self._stream is None and path.exists() and not path.is_file():  # a pipe ends when it is first closed
+            self._stream = self.enter_context(path.open("wb"))
+        elif self._stream is None:
+            check_writable(path)
+
+    def add(self, part: bytes) -> None:
+        try:
+            self._write(part)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(self._path)) from None
+        self.parts += 1
+
+    def _write(self, part: bytes) -> None:
+        if self._stream:
+            self._stream.write(part)
+            self._stream.flush()
+        elif not self.parts:
+            with atomic_write(self._path) as file:
+                file.write(part)
+        else:
+            size = self._path.stat().st_size
+            try:
+                with self._path.open("ab") as file:
+                    file.write(part)
+            except BaseException:
+                os.truncate(self._path, size)
+                raise
+
+
+def _standard_stream(path: Path) -> BinaryIO | None:
+    """Standard output or error, if the path leads there. Opening it anew would overwrite what else is printed."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(OSError):
+            if os.path.samestat(path.stat(), os.fstat(stream.fileno())):
+                return stream.buffer
+    return None

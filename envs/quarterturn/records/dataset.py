@@ -1,0 +1,96 @@
+"""Records as arrays to learn from."""
+
+import itertools
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from quarterturn.core.episodes import forfeit_rewards
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, unknown
+from quarterturn.core.game import refusal, row_of, state_of
+from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, is_legal, play
+from quarterturn.core.record import Record
+from quarterturn.core.rows import board_dtype, views
+from quarterturn.core.states import states_of
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
+from quarterturn.jit.compiler import kernel
+from quarterturn.records.reader import read_records
+
+
+class Dataset(NamedTuple):
+    """One row for each action."""
+
+    observations: Array  # the mover's, before the action
+    masks: Flags
+    actions: Integers
+    movers: Integers
+    returns: Array  # rows x seats, float32: how the game came out; NaN if it is unfinished
+    games: Integers  # which record, counting from 0
+
+
+def dataset(
+    records: str | os.PathLike[str] | Record | Iterable[Record],
+    *,
+    agent: str | None = None,
+    openings: bool = True,
+    dtype: DTypeLike = "int8",
+) -> Dataset:
+    """The actions of records, or of a file of them: all, or one `agent`'s, with or without the random `openings`."""
+    dtype, listed = board_dtype(dtype), _listed(records)
+    game, lengths = listed[0].game, np.array([len(record.actions) for record in listed])
+    games = np.repeat(np.arange(len(listed)), lengths)
+    actions = np.fromiter(itertools.chain.from_iterable(record.actions for record in listed), np.int64)
+    lasts = np.array([row_of(record.start) for record in listed])
+    states = np.empty((len(actions), lasts.shape[1]), np.uint8)
+    if (row := game._engine.run(_replay, lasts, games, actions, states)) >= 0:
+        raise IllegalMove(f"record {games[row]}: {refusal(state_of(game, states[row]), int(actions[row]))}")
+
+    returns = states_of(game, lasts).returns.astype(np.float32)
+    for number, record in enumerate(listed):
+        if record.forfeit is not None:
+            returns[number] = forfeit_rewards(game.players, record.forfeit)
+        elif not record.truncated and lasts[number, PHASE] != OVER:
+            returns[number] = np.nan
+
+    movers, kept = states[:, MOVER].astype(np.int64), np.ones(len(actions), np.bool_)
+    if not openings:
+        first_chosen = lengths.cumsum() - lengths + [record.opening for record in listed]
+        kept &= np.arange(len(actions)) >= first_chosen[games]
+    if agent is not None:
+        names = dict.fromkeys(name for record in listed for name in record.agents or ())
+        if agent not in names:
+            raise unknown("agent", agent, names)
+        seats = np.array([[name == agent for name in record.agents or [None] * game.players] for record in listed])
+        kept &= seats[games, movers]
+    observations, masks = views(game, states[kept])
+    games = games[kept]
+    return Dataset(observations.astype(dtype, copy=False), masks, actions[kept], movers[kept], returns[games], games)
+
+
+def _listed(records: object) -> list[Record]:
+    if isinstance(records, str | os.PathLike):
+        records = read_records(records)
+    listed = list(records) if isinstance(records, Iterable) else [records]
+    for number, record in enumerate(listed):
+        if not isinstance(record, Record):
+            raise QuarterturnError(f"a dataset is made of Records, or of a file of them, not of {quote(record)}")
+        if record.game != listed[0].game:
+            raise OptionError(f"a dataset is of one game, but record {number} is {record.game}, not {listed[0].game}")
+    if not listed:
+        raise QuarterturnError("a dataset needs at least one record")
+    return listed
+
+
+@kernel
+def _replay(tables: Tables, positions: Bytes, games: Integers, actions: Integers, before: Bytes) -> int:
+    """Play each row's action in its game, and keep the position before it. Gives the first illegal row, or -1."""
+    for row in range(len(actions)):
+        state, action = positions[games[row]], actions[row]
+        copy_state(state, before[row])
+        if state[PHASE] == OVER or not (0 <= action < tables.num_actions and is_legal(tables, state, action)):
+            return row
+        play(tables, state, action)
+    return -1
