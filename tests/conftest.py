@@ -7,6 +7,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.tablebases import small_table_folder, table, tables  # noqa: F401  (fixtures)
+
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
 )
@@ -21,6 +23,12 @@ def pytest_addoption(parser):
 def ctrl_c_works():
     """A shell's background jobs ignore SIGINT, and pass that on, so tests of Ctrl-C would never end."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_tablebases(tmp_path_factory):
+    """One that the user has built would change what the solver and `perfect` answer."""
+    os.environ["QUARTERTURN_TABLES"] = str(tmp_path_factory.mktemp("no_tables"))
 
 
 def _installed(module):

@@ -58,7 +58,9 @@ def run_page(page, folder, with_extras):
             lines += [""] * (block.line - len(lines)) + [*code(block)]  # so that a traceback has the page's line
     script = folder / f"{page.stem}_page.py"
     script.write_text("\n".join(lines), encoding="utf-8")
-    return finish(start(script, cwd=folder, path=[ROOT / "examples"], SDL_VIDEODRIVER="dummy"))
+    return finish(
+        start(script, cwd=folder, path=[ROOT / "examples"], SDL_VIDEODRIVER="dummy", QUARTERTURN_TABLES=folder)
+    )
 
 
 def runs():

@@ -10,6 +10,7 @@ from quarterturn.agents.search import search
 from quarterturn.agents.weights import load_weights, save_weights
 from quarterturn.analysis.best_responses import exploitability
 from quarterturn.analysis.checks import check
+from quarterturn.analysis.exam import exam
 from quarterturn.analysis.grading import grade
 from quarterturn.analysis.matches import match
 from quarterturn.analysis.tournaments import tournament
@@ -22,6 +23,8 @@ from quarterturn.core.states import States
 from quarterturn.records.dataset import dataset
 from quarterturn.records.reader import read_records
 from quarterturn.solving.solver import solve
+from quarterturn.solving.tablebase.file import TablebaseError
+from quarterturn.solving.tablebase.table import tablebase
 
 __all__ = [
     "Agent",
@@ -35,11 +38,13 @@ __all__ = [
     "State",
     "States",
     "Step",
+    "TablebaseError",
     "agent",
     "batch",
     "check",
     "dataset",
     "env",
+    "exam",
     "exploitability",
     "game",
     "game_names",
@@ -52,6 +57,7 @@ __all__ = [
     "save_weights",
     "search",
     "solve",
+    "tablebase",
     "tournament",
     "turning_points_v0",
 ]

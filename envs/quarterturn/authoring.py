@@ -1,6 +1,6 @@
 """All that another package needs to define a game. The built-in games use nothing else."""
 
-from quarterturn.core import grid
+from quarterturn.core import grid, tablebase_plan
 from quarterturn.core.chance import roll
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
@@ -18,7 +18,7 @@ from quarterturn.jit.compiler import kernel
 from quarterturn.jit.tables import TableBlock
 
 __all__ = [  # noqa: RUF022  (by subject)
-    "Definition", "Option", "State", "grid", "words",
+    "Definition", "Option", "State", "grid", "tablebase_plan", "words",
     "IllegalMove", "NotationError", "OptionError", "one_of", "quote", "whole_number",
     "kernel", "MOVER", "PHASE", "NEW_TURN", "MID_TURN", "OVER",
     "TableBlock", "bits", "copy_state", "roll", "win_payoff",

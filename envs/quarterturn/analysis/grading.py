@@ -16,7 +16,7 @@ from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.game import Game, State, row_of, state_of
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
-from quarterturn.solving.solver import Solver
+from quarterturn.solving.deepening import Solver
 
 MAX_POSITIONS = 100_000
 BLUNDERS = 10

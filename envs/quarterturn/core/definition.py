@@ -3,10 +3,12 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.options import Option, options_of_constructor
+from quarterturn.core.tablebase_plan import TablebasePlan
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Bytes, Integers, Tables
 from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, is_switched_off
@@ -89,6 +91,14 @@ class Definition(ABC):
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         """For each symmetry but the identity, the flat index that each observation entry and action comes from."""
         return ()
+
+    def tablebase_plan(self) -> TablebasePlan | None:
+        """How to solve every position, in a game that allows it. Raises OptionError if this variant is too large."""
+        return None
+
+    def exam_path(self) -> Path | None:
+        """The file of an exam for these options, if one ships."""
+        return None
 
 
 @functools.cache

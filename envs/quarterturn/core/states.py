@@ -134,6 +134,14 @@ def as_states(positions: Iterable[State | str], game: Game, unfinished: bool = T
     return states_of(game, np.frombuffer(packed, np.uint8).reshape(-1, game._engine.definition.state_size))
 
 
+def under_rules_of(game: Game, positions: Iterable[State | str]) -> States:
+    """The same, where they may be over, and may all be of a game that differs only in how it starts."""
+    listed: Sequence[Any] = positions if isinstance(positions, States | list) else _listed("this call", positions)
+    theirs = listed[0].game if len(listed) and isinstance(listed[0], State) else game
+    rules = [(each.name, each.version, each._engine.fixed_options) for each in (game, theirs)]
+    return as_states(listed, theirs if rules[0] == rules[1] else game, unfinished=False)
+
+
 def start_rows_of(game: Game, starts: Starts) -> Bytes:
     """A user's `starts=`, for `episodes.begin`. No rows stand for the game's own start."""
     given = () if starts is None else [starts] if isinstance(starts, State | str) else _listed("starts", starts)

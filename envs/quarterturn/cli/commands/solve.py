@@ -11,6 +11,7 @@ from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
 from quarterturn.core.game import State
 from quarterturn.solving import solver
+from quarterturn.solving.deepening import Solution
 
 
 @with_game_options
@@ -28,12 +29,13 @@ def command(
     rules = registry.game_from_text(game, options)
     state = rules.start(seed) if position is None else rules.parse(position)
     search = solver.prepare(state, turns, seconds, megabytes)
-    began, status = time.monotonic(), 0
+    began, status, stored = time.monotonic(), 0, solver.look_up(state)
     try:
-        search.solve(state, turns, seconds)
+        if stored is None:
+            search.solve(state, turns, seconds)
     except KeyboardInterrupt:
         status = 130
-    solution, elapsed = search.solution, time.monotonic() - began
+    solution, elapsed = stored or search.solution, time.monotonic() - began
     best = sorted(map(state.move, solution.actions))
     if as_json:
         facts = {"position": str(state), "mover": state.mover, "best": best, "seconds": round(elapsed, 3)}
@@ -41,12 +43,14 @@ def command(
     else:
         print(f"position: {state}\nvalue: {_verdict(state, solution)}")
         if solution.value is not None and not state.is_over:
-            print(f"best moves: {' '.join(best) or 'unproven'}\nbest play: {' '.join(solution.line) or 'unproven'}")
-        print(f"searched: {solution.depth} turns deep in full, {solution.nodes:,} positions, {elapsed:.2f} s")
+            line = " ".join(solution.line) or ("never ends" if stored else "unproven")
+            print(f"best moves: {' '.join(best) or 'unproven'}\nbest play: {line}")
+        effort = f"{solution.depth} turns deep in full, {solution.nodes:,} positions, {elapsed:.2f} s"
+        print(f"searched: {'nothing, as the tablebase has the answer' if stored else effort}")
     raise typer.Exit(status)
 
 
-def _verdict(state: State, solution: solver.Solution) -> str:
+def _verdict(state: State, solution: Solution) -> str:
     if solution.value is None:
         return "unproven"
     verdict = f"{('a loss', 'a draw', 'a win')[solution.value + 1]} for the mover, player_{state.mover}"

@@ -1,6 +1,7 @@
 """The options of House of Doors."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from types import SimpleNamespace
 
 from quarterturn.authoring import OVER, PHASE, Integers, Option, OptionError, State, one_of, quote, whole_number, words
@@ -8,6 +9,7 @@ from quarterturn.games.house_of_doors import encoding, rules
 from quarterturn.games.house_of_doors.encoding import KINDS
 from quarterturn.games.house_of_doors.notation import Notation
 from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
+from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
 from quarterturn.games.house_of_doors.tables import MAX_SIZE, build_tables, symmetries
 
 DEFAULT_START = "a1 d4 b2S c2S b2W c2E b3W c3E b3N c3N"
@@ -56,3 +58,13 @@ class HouseOfDoors(Notation):
 
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         return symmetries(self.size)
+
+    def tablebase_plan(self) -> DoorsPlan:
+        return DoorsPlan(self, self._count_doors())
+
+    def exam_path(self) -> Path | None:
+        path = Path(__file__).with_name("exams") / f"{self.size}x{self.size}-{self._count_doors()}-{self.push}.jsonl.gz"
+        return path if path.exists() else None
+
+    def _count_doors(self) -> int:
+        return int(self.tables.doors) if self.random_start else len(self.doors(self.tables.start))

@@ -1,0 +1,65 @@
+"""`quarterturn tablebase`: solve every position of a game."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from quarterturn.cli.flags import AsJson, GameName, with_game_options
+from quarterturn.cli.terminal import print_json, printable
+from quarterturn.core import registry
+from quarterturn.core.batch import MAX_THREADS
+from quarterturn.core.errors import whole_number
+from quarterturn.solving.tablebase import store
+from quarterturn.solving.tablebase.building import Report
+from quarterturn.solving.tablebase.table import tablebase
+
+
+@with_game_options
+def command(
+    game: GameName,
+    options: dict[str, str],
+    threads: Annotated[int | None, typer.Option(help="How many to build with; one for each core if not given.")] = None,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Replace a table that is already there.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Build a game's tablebase in the user's cache folder, or in QUARTERTURN_TABLES. If it is there, check it."""
+    rules = registry.game_from_text(game, options)
+    threads = None if threads is None else whole_number("threads", threads, 1, MAX_THREADS)
+    path = store.path_for(rules)
+    if not rebuild and (found := store.find(rules)):
+        found.entries.read_all()
+    else:
+        with _stages() as report:
+            store.build(rules, threads, report)
+    table = tablebase(rules)
+    census, size = table.census, path.stat().st_size
+    won, lost = sum(census[1::2]), sum(census[::2])
+    counts = {"won": won, "lost": lost, "drawn": table.positions - won - lost}
+    if as_json:
+        print_json({"path": str(path), "bytes": size, "positions": table.positions, **counts, "census": census})
+        return
+    print(f"table: {printable(str(path))}, {size:,} bytes\npositions: {table.positions:,}")
+    for name, count in counts.items():
+        print(f"{name}: {count:,} ({count / table.positions:.2%})")
+    print(f"longest win: {len(census) // 2} of the winner's turns")
+
+
+@contextlib.contextmanager
+def _stages() -> Iterator[Report]:
+    """A bar for the stage under way. Where no bar can be drawn, a line for each stage."""
+    console = Console(stderr=True)
+    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task = bar.add_task("")
+
+        def report(stage: str, done: int, total: int) -> None:
+            if not console.is_terminal and stage != bar.tasks[0].description:
+                print(stage, file=sys.stderr, flush=True)
+            bar.update(task, description=stage, completed=done, total=total + 1)  # a finished task stops its clock
+
+        yield report

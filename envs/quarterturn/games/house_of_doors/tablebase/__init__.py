@@ -1,0 +1,1 @@
+"""Solves every position of a small house."""

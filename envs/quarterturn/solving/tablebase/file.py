@@ -1,0 +1,114 @@
+"""The file that holds a table.
+
+    header     MAGIC, then one line of JSON, padded with spaces to a multiple of 8 bytes
+    index      little-endian 64-bit words
+    entries    one byte each
+    checksums  little-endian CRC-32s: one of the header and the index, then one of each block of entries
+
+Opening checks the file's size and the first checksum. A block is checked the first time that it is read.
+"""
+
+import json
+import mmap
+import os
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.tablebase_plan import Solved
+from quarterturn.files import atomic_write
+from quarterturn.jit.arrays import Bytes, Integers
+
+FORMAT = 1
+MAGIC = b"quarterturn tablebase\n"
+BLOCK = 1 << 16
+_MAX_HEADER = 1 << 14
+
+
+class TablebaseError(QuarterturnError):
+    """A tablebase that is missing, damaged or for other rules, or that cannot be built on this machine."""
+
+
+def write_table(path: Path, rules: str, solved: Solved) -> None:
+    facts = {"format": FORMAT, "rules": rules, "index": len(solved.index), "entries": len(solved.ends_in)}
+    header = MAGIC + json.dumps(facts | {"census": solved.census}).encode()
+    head = header + b" " * (7 - len(header) % 8) + b"\n" + solved.index.astype("<i8").tobytes()
+    checksums = [zlib.crc32(head)]
+    with atomic_write(path) as file:
+        file.write(head)
+        for start in range(0, len(solved.ends_in), BLOCK):
+            file.write(block := solved.ends_in[start : start + BLOCK].data)
+            checksums.append(zlib.crc32(block))
+        file.write(np.array(checksums, "<u4").tobytes())
+
+
+class Entries:
+    """A solved game, in memory."""
+
+    def __init__(self, solved: Solved) -> None:
+        self.index, self.unchecked, self.census = solved.index, solved.ends_in, solved.census
+
+    def read(self, entries: Integers) -> Bytes:
+        return self.unchecked[entries]
+
+    def read_all(self) -> Bytes:
+        return self.unchecked
+
+
+class TableFile(Entries):
+    """The same, mapped from a file. `remedy` ends the message of any error."""
+
+    def __init__(self, path: Path, rules: str, index_size: int, remedy: str) -> None:
+        self._path, self._remedy = path, remedy
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                raise self._error("is not a tablebase")
+            facts = self._read_facts(file.readline(_MAX_HEADER))
+            entries_at = file.tell() + 8 * facts["index"]
+            checksums_at, blocks = entries_at + facts["entries"], -(-facts["entries"] // BLOCK)
+            size, expected = os.fstat(file.fileno()).st_size, checksums_at + 4 * (1 + blocks)
+            if size != expected:
+                raise self._error(f"is damaged: it has {size:,} bytes, where its header needs {expected:,}")
+            content = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+        checksums = content[checksums_at:].view("<u4")
+        if zlib.crc32(content[:entries_at].data) != checksums[0]:
+            raise self._error("is damaged: its header or its index does not match its checksum")
+        if (facts["rules"], facts["index"]) != (rules, index_size):
+            raise self._error(f"is for other rules: {quote(facts['rules'])}, not {quote(rules)}")
+        index = content[entries_at - 8 * index_size : entries_at].view("<i8").copy()
+        super().__init__(Solved(index, content[entries_at:checksums_at], facts["census"]))
+        self._checksums, self._is_checked = checksums[1:], np.zeros(blocks, np.bool_)
+
+    def read(self, entries: Integers) -> Bytes:
+        blocks = entries // BLOCK
+        self._check(np.unique(blocks[~self._is_checked[blocks]]))
+        return super().read(entries)
+
+    def read_all(self) -> Bytes:
+        self._check(np.flatnonzero(~self._is_checked))
+        return super().read_all()
+
+    def _check(self, blocks: Integers) -> None:
+        for block in blocks.tolist():
+            if zlib.crc32(self.unchecked[block * BLOCK : (block + 1) * BLOCK].data) != self._checksums[block]:
+                raise self._error(f"is damaged: block {block:,} does not match its checksum")
+            self._is_checked[block] = True
+
+    def _read_facts(self, line: bytes) -> dict[str, Any]:
+        try:
+            facts: object = json.loads(line)
+        except (ValueError, RecursionError):
+            facts = None
+        match facts:
+            case {"format": int(version)} if version != FORMAT:
+                raise self._error(f"has format {quote(version)}, and this release reads only format {FORMAT}")
+            case {"format": _, "rules": rules, "index": int(index), "entries": int(entries), "census": [*census]}:
+                if min(index, entries) > 0:
+                    return {"rules": rules, "index": index, "entries": entries, "census": tuple(census)}
+        raise self._error("is damaged: its header cannot be read")
+
+    def _error(self, cause: str) -> TablebaseError:
+        return TablebaseError(f"{self._path} {cause}; {self._remedy}")

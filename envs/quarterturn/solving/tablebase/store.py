@@ -1,0 +1,75 @@
+"""Where tables are kept, and how one is found, opened or built."""
+
+import functools
+import os
+import shlex
+from pathlib import Path
+
+import platformdirs
+
+from quarterturn.core import registry
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
+from quarterturn.core.options import options_as_text
+from quarterturn.core.tablebase_plan import TablebasePlan
+from quarterturn.jit.arrays import Bytes
+from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
+from quarterturn.solving.tablebase.file import TableFile, write_table
+from quarterturn.solving.tablebase.probe import Probe
+
+
+@functools.lru_cache(maxsize=16)
+def plan_for(game: Game) -> TablebasePlan:
+    plan = game._engine.definition.tablebase_plan()
+    if plan is None:
+        raise OptionError(f"{game.name} has no tablebase; qt.solve gives exact answers for small positions")
+    return plan
+
+
+def rules_of(game: Game) -> str:
+    """The same for all games that one table serves."""
+    return f"{game.name}_v{game.version}-{plan_for(game).label}"
+
+
+def path_for(game: Game) -> Path:
+    folder = os.environ.get("QUARTERTURN_TABLES") or platformdirs.user_cache_dir("quarterturn", appauthor=False)
+    return Path(os.path.expanduser(folder), f"{rules_of(game)}.table").absolute()
+
+
+def command_for(game: Game) -> str:
+    defaults = options_as_text(registry.game(game.name, version=game.version).options)
+    options = [item for item in options_as_text(game.options).items() if item not in defaults.items()]
+    options += [("version", str(game.version))] * bool(game.version)
+    flags = (word for name, text in options for word in (f"--{name}", text))
+    return shlex.join(["quarterturn", "tablebase", game.name, *flags])
+
+
+def find(game: Game) -> Probe | None:
+    """The game's table, if it has one and that has been built. A damaged file is an error."""
+    try:
+        path = path_for(game)
+        file = path.stat()
+    except (OptionError, FileNotFoundError, NotADirectoryError, PermissionError):
+        return None
+    return _open(game, path, file.st_ino, file.st_size, file.st_mtime_ns)
+
+
+def find_for(game: Game, states: Bytes) -> Probe | None:
+    """The same, if it holds all these positions. One that was typed may have other pieces than the game's start."""
+    table = find(game)
+    return table if table and table.covers(states).all() else None
+
+
+@functools.lru_cache(maxsize=8)  # a table remembers which of its blocks have been checked
+def _open(game: Game, path: Path, *_which_file: int) -> Probe:
+    plan, remedy = plan_for(game), f"delete it, or replace it with: {command_for(game)} --rebuild"
+    return Probe(game, plan, TableFile(path, rules_of(game), plan.index_size, remedy))
+
+
+def build(game: Game, threads: int | None = None, report: Report = lambda *_: None) -> None:
+    """Any table that was there stays until the new one is whole."""
+    plan, path = plan_for(game), path_for(game)
+    check_room(plan, path.parent)
+    solved = solve_and_check(game, plan, threads or os.cpu_count() or 1, report)
+    report("saving", 0, 1)
+    write_table(path, rules_of(game), solved)

@@ -1,0 +1,177 @@
+import json
+import shlex
+import shutil
+import signal
+import types
+
+import numpy as np
+import psutil
+import pytest
+
+import quarterturn as qt
+from quarterturn.cli import main
+from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
+from quarterturn.solving import solver
+from quarterturn.solving.tablebase import file, store
+from tests.processes import start
+from tests.samples import DATA
+from tests.tablebases import SMALL
+
+TINY = "house_of_doors", "--size", "3", "--doors", "2"
+
+
+def command(capsys, *arguments):
+    with pytest.raises(SystemExit) as stopped:
+        main(arguments)
+    return stopped.value.code, *capsys.readouterr()
+
+
+def replace(path, content):
+    path.unlink()
+    path.write_bytes(content)
+
+
+def test_a_missing_table_gives_the_command_that_builds_it(tables, capsys):
+    with pytest.raises(qt.TablebaseError, match=r"with: quarterturn tablebase house_of_doors$"):
+        qt.tablebase("house_of_doors")
+    game = qt.game("house_of_doors", size=3, push="straight", start="a1 c3 b2N")
+    with pytest.raises(qt.TablebaseError) as missing:
+        qt.tablebase(game)
+    assert not tables.exists()
+    assert command(capsys, *shlex.split(str(missing.value).partition("with: quarterturn")[2]))[0] == 0
+    assert qt.tablebase(game).census == [8, 72]
+
+
+def test_the_command_builds_once_and_then_checks(tables, capsys):
+    status, output, progress = command(capsys, "tablebase", *TINY, "--threads", "3")
+    assert (status, "turn 3\n" in progress) == (0, True)
+    assert "won: 2,880 (14.49%)\nlost: 232 (1.17%)\ndrawn: 16,760 (84.34%)\nlongest win: 2 " in output
+    status, output, progress = command(capsys, "tablebase", *TINY, "--json")
+    assert (status, json.loads(output)["census"], progress) == (0, [220, 2756, 12, 124], "")
+
+    (path,) = tables.iterdir()
+    whole = path.read_bytes()
+    replace(path, whole[:-100] + b"\x07" + whole[-99:])
+    status, _, error = command(capsys, "tablebase", *TINY)
+    assert (status, "is damaged" in error, "--rebuild" in error) == (2, True, True)
+    assert command(capsys, "tablebase", *TINY, "--rebuild")[0] == 0
+    assert path.read_bytes() == whole
+
+
+def test_the_solve_command_reads_the_table(table, capsys):
+    position = str(table.sample(1, value=0, seed=0)[0])
+    output = command(capsys, "solve", "house_of_doors", "--size", "3", "--doors", "5", "--position", position)[1]
+    assert "value: a draw" in output
+    assert "best play: never ends\nsearched: nothing" in output
+
+
+def test_a_table_of_the_first_format_opens(tables):
+    tables.mkdir()
+    shutil.copy(DATA / "tablebase_v1.table", tables / "house_of_doors_v0-3x3-2-sweep.table")
+    table = qt.tablebase("house_of_doors", size=3, doors=2)
+    assert table.census == [220, 2756, 12, 124]
+    search = solver.prepare(table.game.start(0), 2, None, 1)
+    for wanted in ({"turns": 2}, {"turns": 1, "value": -1}, {"turns": 1}):
+        states = table.sample(20, seed=0, **wanted)
+        for state, value, turns in zip(states, *table.lookup(states), strict=True):
+            found = search.solve(state, turns=2)
+            assert (found.value, found.turns) == (value, turns)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda whole: b"", "is not a tablebase"),
+        (lambda whole: b"PK" + whole, "is not a tablebase"),
+        (lambda whole: whole[:40], "header cannot be read"),
+        (lambda whole: whole[:-1], "bytes, where its header needs"),
+        (lambda whole: whole + b"\n", "bytes, where its header needs"),
+        (lambda whole: whole.replace(b'"format": 1', b'"format": 2', 1), "has format 2"),
+        (lambda whole: whole.replace(b"131400", b"131401", 1), "does not match its checksum"),
+        (lambda whole: whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:], "does not match its checksum"),
+    ],
+)
+def test_a_damaged_file_is_refused(damage, message, table):
+    path = store.path_for(SMALL)
+    replace(path, damage(path.read_bytes()))
+    for use in (qt.tablebase, lambda game: qt.solve(game.start(0))):
+        with pytest.raises(qt.TablebaseError, match=f"{path.name} .*{message}.*--rebuild"):
+            use(SMALL)
+
+
+def test_no_damaged_entry_is_ever_read(table):
+    states = table.sample(3000, value=None, seed=0)
+    path, (values, turns) = store.path_for(SMALL), table.lookup(states)
+    content = np.fromfile(path, np.uint8)
+    content[3 * file.BLOCK : 4 * file.BLOCK] ^= 1
+    replace(path, content.tobytes())
+    damaged, refused = qt.tablebase(SMALL), 0
+    for row in range(300):
+        try:
+            assert damaged.lookup(states[row : row + 1]) == (values[row], turns[row])
+        except qt.TablebaseError:
+            refused += 1
+    assert 0 < refused < 200
+    for turns in (1, 20):
+        with pytest.raises(qt.TablebaseError, match="does not match its checksum"):
+            damaged.sample(1000, turns, seed=0)
+
+
+def test_a_table_for_other_rules_is_refused(table):
+    other = qt.game("house_of_doors", size=3, doors=5, push="straight")
+    shutil.copy(store.path_for(SMALL), store.path_for(other))
+    with pytest.raises(qt.TablebaseError, match=r"is for other rules: .*3x3-5-sweep"):
+        qt.tablebase(other)
+
+
+@pytest.mark.parametrize(
+    ("game", "message"),
+    [
+        (qt.game("house_of_doors", size=5, doors=1), "no tablebase for size=5"),
+        (qt.game("house_of_doors", size=8), "no tablebase for size=8"),
+        (qt.game("house_of_doors", start="random", doors=9), "9 doors, which has 65,625,331,200 positions"),
+        (qt.game("turning_points"), "turning_points has no tablebase"),
+    ],
+)
+def test_a_game_that_is_too_large_is_refused(game, message, tables):
+    with pytest.raises(qt.OptionError, match=message):
+        qt.tablebase(game, build=True)
+
+
+@pytest.mark.parametrize(
+    ("module", "function", "message"),
+    [(psutil, "virtual_memory", r"6\.\d\d GB of memory"), (shutil, "disk_usage", "2.48 GB of disk")],
+)
+def test_memory_and_disk_are_checked_first(module, function, message, tables, monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=10**12))
+    monkeypatch.setattr(module, function, lambda *_: types.SimpleNamespace(available=10**9, free=10**9))
+    with pytest.raises(qt.TablebaseError, match=f"needs {message}.* 1.00 GB is free"):
+        qt.tablebase("house_of_doors", build=True)
+
+
+def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
+    def solve(plan, spread, honestly=DoorsPlan.solve):
+        solved = honestly(plan, spread)
+        solved.ends_in[solved.ends_in == 3] = 5
+        return solved
+
+    monkeypatch.setattr(DoorsPlan, "solve", solve)
+    with pytest.raises(qt.TablebaseError, match="disagrees with the rules"):
+        qt.tablebase("house_of_doors", build=True, size=3, doors=2)
+    assert list(tables.iterdir()) == []
+
+
+def test_games_too_long_for_a_byte_are_refused(tables, monkeypatch):
+    monkeypatch.setattr("quarterturn.core.tablebase_plan.LONGEST", 2)
+    with pytest.raises(qt.OptionError, match="last 3 turns or more"):
+        qt.tablebase("house_of_doors", build=True, size=3, doors=2)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+def test_a_build_that_is_stopped_leaves_nothing(stop, status, tables):
+    process = start("-m", "quarterturn", "tablebase", "house_of_doors", "--start", "random", "--doors", "6")
+    assert "turn 1\n" in process.stderr
+    process.send_signal(stop)
+    assert "Traceback" not in process.communicate(timeout=60)[1]
+    assert (process.returncode, list(tables.iterdir())) == (status, [])
