@@ -24,7 +24,7 @@ from quarterturn.records.dataset import dataset
 from quarterturn.records.reader import read_records
 from quarterturn.solving.solver import solve
 from quarterturn.solving.tablebase.file import TablebaseError
-from quarterturn.solving.tablebase.table import tablebase
+from quarterturn.solving.tablebase.table import Tablebase, tablebase
 
 __all__ = [
     "Agent",
@@ -38,6 +38,7 @@ __all__ = [
     "State",
     "States",
     "Step",
+    "Tablebase",
     "TablebaseError",
     "agent",
     "batch",

@@ -1,30 +1,28 @@
-"""How often a policy is exactly right, on positions where the solver knows and the choice matters."""
+"""How often a policy is exactly right, on positions where the answer is known and the choice matters."""
 
-import functools
 import itertools
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import AgentLike, agent
+from quarterturn.analysis import exam as exams
+from quarterturn.analysis.grade_picture import draw_grades
+from quarterturn.analysis.questions import Question, questions
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
-from quarterturn.core.batch import batch
-from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import Game, State, row_of, state_of
-from quarterturn.solving.alphabeta import MAX_DEPTH, survey
-from quarterturn.solving.deepening import Solver
+from quarterturn.core.errors import OptionError, quote, whole_number
+from quarterturn.core.game import Game, row_of
+from quarterturn.core.progress import Progress, reporting
+from quarterturn.core.states import rows_of
 
-MAX_POSITIONS = 100_000
+POSITIONS, MAX_POSITIONS = 1000, 100_000
 BLUNDERS = 10
-# log10 of the lines of play left: a game this small is graded throughout, and any other in its endgames.
-_WHOLE_GAME, _ENDGAME = 11.5, 7
-_WIN_WITHIN = 2  # turns, in a game that can go on for ever
-_GAMES_AT_ONCE = 256
-_PATIENCE = 5000  # positions in a row where the choice does not matter, before giving up
+_AT_ONCE = 256  # positions, for one call of the policy
 
 
 @dataclass(frozen=True)
@@ -41,76 +39,83 @@ class Grade:
     random_accuracy: float  # what uniformly random play can expect on the same positions
     positions: int
     blunders: tuple[Blunder, ...] = field(repr=False)  # the worst first
+    by_turns: Mapping[str, "Grade"] = field(default_factory=dict, repr=False, hash=False)  # the bands of an exam
+
+    def plot(self, path: str | os.PathLike[str]) -> None:
+        """Draw the accuracy in each band, beside that of random play."""
+        plot_grades(path, {"policy": self})
 
     def __str__(self) -> str:
         low, high = self.interval
-        return (
+        whole = (
             f"{self.accuracy:.3f} right ({low:.3f} to {high:.3f}) on {self.positions:,} positions; "
             f"random play gets {self.random_accuracy:.3f}"
         )
+        width = max(map(len, self.by_turns), default=0)
+        return "\n".join([whole, *(f"  {band:{width}}  {part}" for band, part in self.by_turns.items())])
+
+
+def plot_grades(path: str | os.PathLike[str], grades: Mapping[str, Grade]) -> None:
+    bands = {name: {**whole.by_turns, "all": whole} for name, whole in grades.items()}
+    chances = {band: part.random_accuracy for band, part in next(iter(bands.values())).items()}
+    scores = {name: [(part.accuracy, *part.interval) for part in parts.values()] for name, parts in bands.items()}
+    draw_grades(path, chances, scores)
 
 
 def grade(
     game: str | Game,
     policy: AgentLike,
-    positions: int = 1000,
+    positions: int = POSITIONS,
     seed: int = 0,
     *,
+    exam: bool = False,
     dtype: DTypeLike = "int8",
+    progress: Progress | None = None,
     **options: Any,
 ) -> Grade:
-    """Grade a policy, or any agent, against the solver. The positions depend on the game and the seed alone."""
+    """Grade a policy, or any agent, on positions that depend on the game and the seed alone, or on the game's exam."""
     game = registry.game_for(grade, game, options)
     player = agent(policy, whole_number("seed", seed, 0), dtype=dtype)
     player.check(game)
-    exam = _exam(game, whole_number("positions", positions, 1, MAX_POSITIONS), seed)
-    states = np.stack([row_of(state) for state, _ in exam])
-    answers = [player.choose(game, states[first : first + 1024]) for first in range(0, len(states), 1024)]
-    chances = [np.mean([loss == 0 for loss in losses.values()]) for _, losses in exam]
+    count = whole_number("positions", positions, 1, MAX_POSITIONS)
+    if exam and count != POSITIONS:
+        raise OptionError(f"the exam has its own positions, so it cannot go with positions={quote(positions)}")
+    bands: tuple[str, ...] = ()
+    unasked = questions(game, count, seed)
+    if exam:
+        paper = exams.exam(game)
+        player.check_positions(game, rows_of(paper.states[-1:]))  # the deepest, so that a refusal comes at once
+        bands, unasked = paper.bands, _exam_questions(paper)
 
-    wrong, mistakes = 0, {}
-    for (state, losses), action, chance in zip(exam, np.concatenate(answers).tolist(), chances, strict=True):
-        if losses[action]:
-            wrong += 1
-            right = tuple(state.move(other) for other, loss in losses.items() if loss == 0)
-            mistakes[Blunder(str(state), state.move(action), right)] = losses[action], chance
-    worst = sorted(mistakes, key=mistakes.__getitem__, reverse=True)  # the most lost, where it was easiest not to
-    accuracy = 1 - wrong / len(exam)
-    return Grade(accuracy, interval(accuracy, len(exam)), float(np.mean(chances)), len(exam), tuple(worst[:BLUNDERS]))
-
-
-@functools.lru_cache(maxsize=4)  # a trainer grades on the same positions again and again
-def _exam(game: Game, positions: int, seed: int) -> list[tuple[State, dict[int, int]]]:
-    """Positions in which some actions are right and some are not, with what each action loses."""
-    solver = Solver(game, megabytes=16)
-    turns = None if game._engine.definition.always_ends else _WIN_WITHIN
-    judge = functools.lru_cache(maxsize=4096)(solver.action_losses)
-    candidates = _candidates(game, seed)
-    exam: list[tuple[State, dict[int, int]]] = []
-    while len(exam) < positions:
-        judged = ((state, judge(state, turns)) for state in itertools.islice(candidates, _PATIENCE))
-        question = next(((state, losses) for state, losses in judged if any(losses.values())), None)
-        if question is None:
-            raise OptionError(f"random play finds no position of {game} where the choice provably matters")
-        exam.append(question)
-    return exam
+    answers: list[tuple[Question, int]] = []
+    with reporting(progress, "positions", len(bands) or count) as advance:
+        while asked := list(itertools.islice(unasked, _AT_ONCE)):
+            states = np.stack([row_of(question.state) for question in asked])
+            player.check_positions(game, states)
+            answers += zip(asked, player.choose(game, states).tolist(), strict=True)
+            advance(len(asked))
+    by_turns = {band: _marked([*itertools.compress(answers, map(band.__eq__, bands))]) for band in dict.fromkeys(bands)}
+    return replace(_marked(answers), by_turns=by_turns)
 
 
-def _candidates(game: Game, seed: int) -> Iterator[State]:
-    """One position from each of endless random games, uniformly among those that are small enough to solve."""
-    random, games = np.random.default_rng(seed), batch(game, _GAMES_AT_ONCE, seed=seed)
-    is_small = (
-        not game._engine.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
-    )
-    while True:
-        step, live = games.reset(), np.ones(len(games), np.bool_)
-        states, choices = [], []
-        while live.any():
-            states.append(games.rows().copy())
-            choices.append(np.where(live, step.action_mask.sum(axis=1), 0))
-            step = games.step(games.random_actions(), where=live, out=step)
-            live &= ~(step.terminated | step.truncated)
-        lines_left = np.cumsum(np.log10(np.maximum(choices, 1))[::-1], axis=0)[::-1]
-        fits = (np.array(choices) > 0) & (lines_left <= (np.inf if is_small else _ENDGAME))
-        for row, ply in enumerate(np.argmax(fits * random.random(fits.shape), axis=0)):
-            yield state_of(game, states[ply][row])
+def _exam_questions(exam: exams.Exam) -> Iterator[Question]:
+    for state, mask, right in zip(exam.states, exam.states.action_masks(), exam.right, strict=True):
+        legal = np.flatnonzero(mask)
+        yield Question(state, dict(zip(legal.tolist(), (1 - right[legal]).tolist(), strict=True)))
+
+
+def _marked(answers: Sequence[tuple[Question, int]]) -> Grade:
+    chances = [[*question.losses.values()].count(0) / len(question.losses) for question, _ in answers]
+    wrong = [row for row, (question, action) in enumerate(answers) if question.losses[action]]
+    # The worst lose the most, where it was easiest not to.
+    wrong.sort(key=lambda row: (answers[row][0].losses[answers[row][1]], chances[row]), reverse=True)
+    worst = {(answers[row][0].state, answers[row][1]): answers[row] for row in wrong}
+    blunders = tuple(itertools.starmap(_blunder, itertools.islice(worst.values(), BLUNDERS)))
+    accuracy = 1 - len(wrong) / len(answers)
+    return Grade(accuracy, interval(accuracy, len(answers)), float(np.mean(chances)), len(answers), blunders)
+
+
+def _blunder(question: Question, action: int) -> Blunder:
+    state = question.state
+    right = tuple(state.move(other) for other, loss in question.losses.items() if loss == 0)
+    return Blunder(str(state), state.move(action), right)

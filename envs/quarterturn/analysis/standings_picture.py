@@ -29,7 +29,7 @@ def draw_standings(
     path: str | os.PathLike[str], title: str, names: Sequence[str], ratings: Array, intervals: Array, ahead: Array
 ) -> None:
     kind, rows = picture_format(path), np.arange(len(names))
-    labels = [_label(name) for name in names]
+    labels = [short_label(name) for name in names]
     side = min(2.2 + 0.3 * len(names), 24)
     size = min(9, 50 * side / len(names))
     margin = max(map(len, labels)) * size / 120
@@ -54,6 +54,6 @@ def draw_standings(
         figure.savefig(file, format=kind, dpi=120)
 
 
-def _label(name: str) -> str:
+def short_label(name: str) -> str:
     name, half = printable(name), _LONGEST_LABEL // 2
     return name if len(name) <= _LONGEST_LABEL else f"{name[:half]}...{name[3 - half :]}"

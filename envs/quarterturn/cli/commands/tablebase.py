@@ -10,10 +10,10 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from quarterturn.cli.flags import AsJson, GameName, with_game_options
-from quarterturn.cli.terminal import print_json, printable
+from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
 from quarterturn.core.batch import MAX_THREADS
-from quarterturn.core.errors import whole_number
+from quarterturn.core.errors import printable, whole_number
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
 from quarterturn.solving.tablebase.table import tablebase

@@ -26,6 +26,14 @@ def plan_for(game: Game) -> TablebasePlan:
     return plan
 
 
+def can_have(game: Game) -> bool:
+    try:
+        plan_for(game)
+    except OptionError:
+        return False
+    return True
+
+
 def rules_of(game: Game) -> str:
     """The same for all games that one table serves."""
     return f"{game.name}_v{game.version}-{plan_for(game).label}"
@@ -46,11 +54,9 @@ def command_for(game: Game) -> str:
 
 def find(game: Game) -> Probe | None:
     """The game's table, if it has one and that has been built. A damaged file is an error."""
-    try:
-        path = path_for(game)
-        file = path.stat()
-    except (OptionError, FileNotFoundError, NotADirectoryError, PermissionError):
+    if not can_have(game) or not os.path.exists(path := path_for(game)):
         return None
+    file = path.stat()
     return _open(game, path, file.st_ino, file.st_size, file.st_mtime_ns)
 
 

@@ -8,7 +8,7 @@ and its high half counts the stored ones before them.
 from quarterturn.authoring import MOVER, Bytes, Integers, Tables, bits, kernel
 from quarterturn.games.house_of_doors.encoding import DOORS, TOKENS
 from quarterturn.games.house_of_doors.rules import settle
-from quarterturn.games.house_of_doors.tablebase.geometry import EDGES, SYMMETRIES
+from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, EDGES, SYMMETRIES
 
 SETS_IN_WORD = 32
 
@@ -45,19 +45,25 @@ def count_images(house: Tables, doors: int) -> int:
 
 
 @kernel
-def number(house: Tables, index: Integers, doors: int) -> int:
-    """Which of the stored sets this is."""
-    rank = 0  # among all sets
+def rank_of(house: Tables, doors: int) -> int:
+    """Which of all the sets this is."""
+    rank = 0
     for nth in range(1, house.doors + 1):
         rank += house.choose[lowest_bit(doors), nth]
         doors &= doors - 1
+    return rank
+
+
+@kernel
+def number(index: Integers, rank: int) -> int:
+    """And which of the stored ones."""
     word: int = index[rank >> 5]
     return (word >> 32) + bits.popcount(word & (1 << (rank & 31)) - 1)
 
 
 @kernel
 def _numbered(house: Tables, index: Integers, wanted: int) -> int:
-    """The inverse of `number`."""
+    """The stored set with this number."""
     at, span = 0, len(index)
     while span > 1:
         at += span // 2 * (index[at + span // 2] >> 32 <= wanted)
@@ -89,17 +95,20 @@ def list_sets(house: Tables, index: Integers, sets: Integers) -> int:
 @kernel
 def locate(house: Tables, index: Integers, states: Bytes, entries: Integers) -> None:
     """Each position's entry, or -1 if it has another number of doors."""
+    cells = house.cells
     for row in range(len(states)):
-        state, doors = states[row], 0
-        for cell in range(house.cells):
-            doors |= house.cell_doors[cell, state[DOORS + cell] & 0x0F]
-        entry = -1
+        doors, mover = 0, bits.signed(states[row, MOVER])
+        for cell in range(CELLS):
+            doors |= house.cell_doors[cell, states[row, DOORS + cell] & 0x0F]
+        entries[row] = -1
         if bits.popcount(doors) == house.doors:
             stored, symmetry = stored_form(house, doors)
-            entry = number(house, index, stored)
-            for seat in (bits.signed(state[MOVER]), bits.signed(state[MOVER]) ^ 1):
-                entry = entry * house.cells + house.cell_image[symmetry, state[TOKENS + seat]]
-        entries[row] = entry
+            mine, theirs = states[row, TOKENS + mover], states[row, TOKENS + (mover ^ 1)]
+            placing = house.cell_image[symmetry, mine] * cells + house.cell_image[symmetry, theirs]
+            entries[row] = rank_of(house, stored) << 8 | placing
+    for row in range(len(states)):  # a short loop of its own, in which many reads of the index are under way at once
+        if entries[row] >= 0:
+            entries[row] = number(index, entries[row] >> 8) * cells * cells + (entries[row] & 0xFF)
 
 
 @kernel

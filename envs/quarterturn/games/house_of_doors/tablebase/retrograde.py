@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from quarterturn.authoring import Array, Bytes, Integers, Tables, bits, kernel
 from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, CORNERS, RIM
-from quarterturn.games.house_of_doors.tablebase.numbering import count_images, lowest_bit, number, stored_form
+from quarterturn.games.house_of_doors.tablebase.numbering import count_images, lowest_bit, number, rank_of, stored_form
 
 load, store, popcount, signed = bits.load, bits.store, bits.popcount, bits.signed
 
@@ -62,7 +62,7 @@ def find_links(house: Tables, graph: Graph, index: Integers, start: int, stop: i
         corners = graph.corners[at]
         for link in range(graph.first_link[at], graph.first_link[at + 1]):
             stored, symmetry = stored_form(house, graph.sets[at] ^ house.corner_edges[lowest_bit(corners)])
-            graph.links[link] = number(house, index, stored) << 3 | symmetry
+            graph.links[link] = number(index, rank_of(house, stored)) << 3 | symmetry
             corners &= corners - 1
 
 

@@ -1,0 +1,68 @@
+"""`quarterturn grade`: how often agents are exactly right."""
+
+import contextlib
+import dataclasses
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from quarterturn.agents.names import short_names
+from quarterturn.analysis import grading
+from quarterturn.analysis.standings_picture import picture_format
+from quarterturn.cli.agents import AGENT_HELP, command_line_agent, with_snapshots
+from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
+from quarterturn.cli.terminal import print_json, print_table
+from quarterturn.core import registry
+from quarterturn.core.rows import board_dtype
+
+
+@with_game_options
+def command(
+    game: GameName,
+    agents: Annotated[list[str], typer.Argument(help=f"One or more of: {AGENT_HELP}.")],
+    options: dict[str, str],
+    exam: Annotated[bool, typer.Option("--exam", help="Use the game's exam, and report each band of depth.")] = False,
+    positions: Annotated[int, typer.Option(help="How many, from random games, without --exam.")] = grading.POSITIONS,
+    plot: Annotated[Path | None, typer.Option(help="Draw the result in this .png, .svg or .pdf file.")] = None,
+    dtype: Annotated[str, typer.Option(help="Of the observations that a policy gets: int8 or float32.")] = "int8",
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Compare agents' moves with the exact answers."""
+    rules = registry.game_from_text(game, options)
+    if plot:
+        picture_format(plot)
+    grades = {}
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
+            texts = list(dict.fromkeys(with_snapshots(agents)))
+            names = zip(short_names(texts), texts, strict=True)
+            players = {name: command_line_agent(text, seed, board_dtype(dtype)) for name, text in names}
+            for player in players.values():
+                player.check(rules)
+            for name, player in players.items():
+                grades[name] = grading.grade(rules, player, positions, seed, exam=exam)
+    finally:  # after an error or Ctrl-C too
+        if grades and as_json:
+            print_json({name: dataclasses.asdict(grade) for name, grade in grades.items()})
+        elif grades:
+            _print_grades(grades)
+    if plot:
+        grading.plot_grades(plot, grades)
+
+
+def _print_grades(grades: dict[str, grading.Grade]) -> None:
+    columns = [{**grade.by_turns, "all": grade} for grade in grades.values()]
+    print_table(
+        ["band", "positions", "chance", *grades],
+        (
+            [band, f"{part.positions:,}", f"{part.random_accuracy:.3f}", *(_cell(column[band]) for column in columns)]
+            for band, part in columns[0].items()
+        ),
+    )
+
+
+def _cell(grade: grading.Grade) -> str:
+    return "{:.3f} ({:.2f} to {:.2f})".format(grade.accuracy, *grade.interval)
