@@ -93,3 +93,42 @@ def test_bad_input(arguments, message):
 def test_intervals_are_wilsons():
     assert interval(0.5, 100) == pytest.approx((0.4038, 0.5962), abs=1e-4)
     assert interval(1, 10) == pytest.approx((0.7225, 1), abs=1e-4)
+
+
+def test_a_seed_gives_the_games_of_the_first_release():
+    result = qt.match("house_of_doors", ["random", "random"], games=300, seed=3, opening=2, start="random")
+    assert (result.scores, result.samples) == (pytest.approx((158 / 300, 141 / 300)), 150)
+
+
+def test_every_order_of_six_is_played_and_every_round_has_its_own_opening():
+    fewer, more = (
+        qt.match("turning_points", ["random"] * 6, n, opening=2, players=6, board="hexagon:2") for n in (719, 720)
+    )
+    assert (fewer.samples, more.samples, len({game.seating for game in more.games})) == (120, 120, 720)
+    assert {len({game.record.actions[:2] for game in more.games[at : at + 6]}) for at in range(0, 720, 6)} == {1}
+
+
+def test_records_name_the_agents_and_the_opening():
+    for played in qt.match("turning_points", [first_legal, "random"], games=2, opening=3, board="3x3").games:
+        assert (played.record.agents[played.seating.index(0)], played.record.opening) == ("first_legal", 3)
+
+
+def test_each_round_begins_at_one_of_the_starts():
+    starts = ["a1N", "b2E c3S"]
+    result = qt.match("turning_points", ["random", "random"], games=40, starts=starts, board="3x3")
+    begun = [str(game.record.start) for game in result.games]
+    assert (set(begun), begun[::2], result.samples) == (set(starts), begun[1::2], 20)
+    assert all(game.record.result == game.returns for game in result.games)
+    alone = qt.match("house_of_doors", ["random", "random"], games=4, starts="a1 d4 b2N", start="random", doors=1)
+    assert ({str(game.record.start) for game in alone.games}, alone.samples) == ({"a1 d4 b2N"}, 4)
+
+
+def test_an_opening_that_max_cycles_cuts_off_is_refused():
+    with pytest.raises(qt.OptionError, match="max_cycles ends the game first"):
+        qt.match("house_of_doors", ["random", "random"], games=2, opening=60, max_cycles=15)
+    assert qt.match("house_of_doors", ["random", "random"], games=2, opening=59, max_cycles=15).truncated
+
+
+def test_the_advice_knows_of_the_opening():
+    warnings = [qt.match("turning_points", [first_legal] * 2, 200, opening=n, board="2x2").warning for n in (0, 1)]
+    assert [warning.rpartition("; ")[2] for warning in warnings] == ["add an opening", "use a longer opening"]

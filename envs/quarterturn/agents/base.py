@@ -59,7 +59,7 @@ class Agent(ABC):
             game, rows, is_over = given.game, row_of(given)[None], given.is_over
         else:
             states = States(given)
-            game, rows, is_over = states.game, rows_of(states), states.is_over.any()
+            game, rows, is_over = states.game, rows_of(states), bool(states.is_over.any())
         if is_over:
             place = "" if isinstance(given, State) else f"row {states.is_over.argmax()}: "
             raise self.error(f"{place}the game is over, so there is nothing to play")

@@ -28,7 +28,8 @@ class GrowingFile(contextlib.ExitStack):
         self._path, self.parts = path, 0
         self._stream = _standard_stream(path)
         if self._stream is None and path.exists() and not path.is_file():  # a pipe ends when it is first closed
-            self._stream = self.enter_context(path.open("wb"))
+            self._stream = path.open("wb")
+            self.callback(_close_quietly, self._stream)
         elif self._stream is None:
             check_writable(path)
 
@@ -54,6 +55,11 @@ class GrowingFile(contextlib.ExitStack):
             except BaseException:
                 os.truncate(self._path, size)
                 raise
+
+
+def _close_quietly(stream: BinaryIO) -> None:
+    with contextlib.suppress(OSError):  # only what could not be written is left to flush, and that was reported
+        stream.close()
 
 
 def _standard_stream(path: Path) -> BinaryIO | None:

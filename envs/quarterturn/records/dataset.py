@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -73,7 +73,7 @@ def dataset(
 def _listed(records: object) -> list[Record]:
     if isinstance(records, str | os.PathLike):
         records = read_records(records)
-    listed = list(records) if isinstance(records, Iterable) else [records]
+    listed: list[Any] = list(records) if isinstance(records, Iterable) else [records]
     for number, record in enumerate(listed):
         if not isinstance(record, Record):
             raise QuarterturnError(f"a dataset is made of Records, or of a file of them, not of {quote(record)}")
