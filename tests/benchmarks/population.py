@@ -1,0 +1,70 @@
+"""Exploitability, tournaments and intervals: python -m tests.benchmarks.population [exploit|tournament|coverage]
+
+Times are processor times, with the kernels compiled.
+"""
+
+import resource
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import quarterturn as qt
+from quarterturn.analysis import ratings
+from tests.analysis.test_ratings import simulate
+
+
+def timed(work, *arguments, **settings):
+    began = time.process_time()
+    return work(*arguments, **settings), time.process_time() - began
+
+
+def exploit():
+    small = qt.game("turning_points", board="2x2")
+    qt.exploitability(small, "random")
+    found, seconds = timed(qt.exploitability, "turning_points", "random", board="3x3")
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    print(f"3x3: {found.positions:,} positions in {seconds:.1f} s, with {megabytes:.0f} MB for the whole process")
+
+    from open_spiel.python import policy
+    from open_spiel.python.algorithms import exploitability
+
+    from quarterturn.adapters import openspiel
+
+    theirs, ratios = openspiel.load(small), []
+    for _ in range(3):
+        expected, slow = timed(exploitability.nash_conv, theirs, policy.UniformRandomPolicy(theirs))
+        found, quick = timed(qt.exploitability, small, "random")
+        assert abs(found.nash_conv - expected) < 1e-9
+        ratios.append(slow / quick)
+    print(f"2x2: {quick * 1000:.1f} ms, and {slow:.2f} s for OpenSpiel; median ratio {statistics.median(ratios):.0f}")
+
+
+def tournament():
+    """The snapshots are the shipped 4x4 network, with less and less noise on its weights."""
+    game, random = qt.game("turning_points", board="4x4"), np.random.default_rng(0)
+    trained = qt.agent("baseline").evaluator(game).parameters
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(folder, f"{number:04}.npz") for number in range(20)]
+        for path, noise in zip(paths, np.linspace(1, 0, len(paths)), strict=True):
+            noisy = {name: each + random.normal(0, noise * each.std(), each.shape) for name, each in trained.items()}
+            qt.save_weights(path, game, noisy)
+        qt.match(game, paths[:2], 2, opening=2)
+        result, seconds = timed(lambda: str(qt.tournament(game, paths, games=400, opening=2)))
+    print(f"{result}\n20 snapshots in {seconds:.0f} s")
+
+
+def coverage():
+    truth, random = np.array([0, 80, -200, 350, 20.0]), np.random.default_rng(1)
+    for players, rounds in ((2, 200), (2, 20), (3, 67), (3, 7)):
+        found = np.array([ratings.elo(*simulate(truth, players, rounds, random)) for _ in range(2000)])
+        share = np.mean(np.abs(found[:, 0, 1:] - truth[1:]) <= found[:, 1, 1:])
+        print(f"{players} players, {rounds} rounds a match: {share:.3f} of the intervals of 2,000 tournaments cover")
+
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or ("exploit", "tournament", "coverage"):
+        {"exploit": exploit, "tournament": tournament, "coverage": coverage}[part]()
