@@ -97,6 +97,8 @@ def main(folder: Path) -> None:
     }
     for name, record in games.items():
         save_picture(record, folder / name, scale=0.66, rate=12.5)
+    ladder = ["random", "greedy", "alphabeta:2", "mcts:100", "baseline@3", "baseline"]
+    qt.tournament("turning_points", ladder, opening=2, board="4x4").plot(folder / "tournament.png")
 
 
 if __name__ == "__main__":

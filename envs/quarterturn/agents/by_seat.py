@@ -22,6 +22,11 @@ class SeatedAgent(Agent):
         for agent in self._seated:
             agent.reseed(int(self.random.integers(2**63)))
 
+    def admit(self, game: Game, starts: Bytes | None = None, opening: int = 0) -> None:
+        self.check(game)
+        for agent in self._seated:
+            agent.admit(game, starts, opening)
+
     def check(self, game: Game) -> None:
         if len(self._seated) != game.players:
             raise self.error(f"it has an agent for {len(self._seated)} seats, but the game has {game.players}")
