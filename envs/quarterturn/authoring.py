@@ -5,6 +5,7 @@ from quarterturn.core.chance import roll
 from quarterturn.core.definition import Definition
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
 from quarterturn.core.game import State
+from quarterturn.core.guide import Figure, Guide, Lesson
 from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state, win_payoff
 from quarterturn.core.notation import words
 from quarterturn.core.options import Option
@@ -24,4 +25,5 @@ __all__ = [  # noqa: RUF022  (by subject)
     "TableBlock", "bits", "copy_state", "roll", "win_payoff",
     "Array", "Bytes", "Flags", "Integers", "Stream", "Tables",
     "Painter", "Target", "Disc", "Line", "Point", "Polygon", "Shape", "Text", "palette", "seat_colour", "shapes",
+    "Guide", "Lesson", "Figure",
 ]  # fmt: skip

@@ -3,12 +3,24 @@
 It has only the required kernels, up to four players, turns that do not alternate, and NamedTuple tables.
 """
 
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from quarterturn import NotationError, OptionError
-from quarterturn.authoring import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, Definition, kernel, roll
+from quarterturn.authoring import (
+    MID_TURN,
+    MOVER,
+    NEW_TURN,
+    OVER,
+    PHASE,
+    Definition,
+    Figure,
+    Guide,
+    Lesson,
+    kernel,
+    roll,
+)
 
 HEAP = 2
 MOST = 3  # pebbles in one take
@@ -56,6 +68,17 @@ class Kernels:
         out[tables.heap + 2 + (state[MOVER] + tables.players - seat) % tables.players] = 1
 
 
+class PebblesGuide(Guide):
+    boards: ClassVar = {"Usual": {}, "Short": {"heap": 5}}
+
+    def lessons(self):
+        figure = Figure("After take2, the same player goes again.", "5 0", "take2")
+        yield Lesson("Take the last pebble", "Take one, two or three from the heap.", (figure,), {"heap": 5})
+
+    def why_over(self, state):
+        return "The last pebble has been taken."
+
+
 class Pebbles(Definition):
     name = "pebbles"
     kernels = Kernels
@@ -92,3 +115,6 @@ class Pebbles(Definition):
 
     def write_move(self, state, action):
         return f"take{action + 1}"
+
+    def guide(self):
+        return PebblesGuide()

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 from quarterturn.core.errors import QuarterturnError
+from quarterturn.core.guide import Guide
 from quarterturn.core.options import Option, options_of_constructor
 from quarterturn.core.tablebase_plan import TablebasePlan
 from quarterturn.drawing.painter import Painter
@@ -86,6 +87,10 @@ class Definition(ABC):
 
     def painter(self) -> Painter | None:
         """What draws the board, in a game that has a picture."""
+        return None
+
+    def guide(self) -> Guide | None:
+        """What teaches the game in the browser."""
         return None
 
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:

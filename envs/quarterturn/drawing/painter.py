@@ -1,7 +1,7 @@
 """What a game's author writes to give it a picture."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from quarterturn.drawing.palette import on, seat_colour
@@ -16,7 +16,8 @@ class Target:
     outline: tuple[Point, ...]  # it overlaps no other legal move's
     marks: tuple[Shape, ...] = ()  # show that the move is legal
     preview: tuple[Shape, ...] = ()  # shown while it is pointed at
-    group: str = ""  # where targets are too small for a finger, a tap offers all moves of the group
+    group: str = ""  # a tap offers all moves of the group as buttons
+    spot: Point | None = None  # where its probability or result is written; by default, the outline's middle
 
 
 class Painter(ABC):
@@ -43,5 +44,13 @@ class Painter(ABC):
 
     def badge(self, seat: int, centre: Point, radius: float) -> Iterable[Shape]:
         """What stands for a seat, beside its name."""
-        colour = seat_colour(seat)
-        return Disc(centre, radius, colour), Text(centre, str(seat), 1.2 * radius, on(colour))
+        return plain_badge(seat, centre, radius)
+
+    def legend(self) -> Mapping[str, Sequence[Shape]]:
+        """What each mark means, with a sample of it at any place and size."""
+        return {}
+
+
+def plain_badge(seat: int, centre: Point, radius: float) -> Iterable[Shape]:
+    colour = seat_colour(seat)
+    return Disc(centre, radius, colour), Text(centre, str(seat), 1.2 * radius, on(colour))

@@ -1,6 +1,7 @@
 """The shapes that every picture is made of. Units are pixels, from the top left; colours are `#rrggbb`."""
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -50,6 +51,24 @@ class Picture:
     height: int
     shapes: tuple[Shape, ...]  # from back to front
     description: str  # for those who cannot see it
+
+
+def bounds(shapes: Iterable[Shape]) -> tuple[float, float, float, float]:
+    """The left, top, width and height of a box around them."""
+    (left, right), (top, bottom) = ((min(axis), max(axis)) for axis in zip(*_extremes(shapes), strict=True))
+    return left, top, right - left, bottom - top
+
+
+def _extremes(shapes: Iterable[Shape]) -> Iterator[Point]:
+    for shape in shapes:
+        match shape:
+            case Polygon(points, _, reach) | Line(points, _, reach):
+                pass
+            case Disc(centre, reach):
+                points = (centre,)
+            case Text(centre, text, size):
+                points, reach = (centre,), 0.3 * size * max(2, len(text))
+        yield from ((x + way * reach, y + way * reach) for x, y in points for way in (-1, 1))
 
 
 def towards(origin: Point, angle: float, distance: float) -> Point:

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from quarterturn.authoring import OVER, PHASE, Integers, Option, OptionError, State, one_of, quote, whole_number, words
 from quarterturn.games.house_of_doors import encoding, rules
 from quarterturn.games.house_of_doors.encoding import KINDS
+from quarterturn.games.house_of_doors.guide import HouseOfDoorsGuide
 from quarterturn.games.house_of_doors.notation import Notation
 from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
 from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
@@ -55,6 +56,9 @@ class HouseOfDoors(Notation):
 
     def painter(self) -> HouseOfDoorsPainter:
         return HouseOfDoorsPainter(self)
+
+    def guide(self) -> HouseOfDoorsGuide:
+        return HouseOfDoorsGuide(self)
 
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         return symmetries(self.size)

@@ -46,10 +46,7 @@ class HouseOfDoorsPainter(Painter):
         if landing is not None:
             hinge, start, end = self._swing(cell, side, landing)
             angle = start + part * (end - start)
-            yield Polygon((hinge, *shapes.arc(hinge, 0.96 * self._pitch, start, angle, 24)), palette.GLOW)
-            yield from self._door(hinge, start, palette.mix(palette.BOARD, _TRAIL, 0.45))
-            if part > 0.5:
-                yield from self._curved_arrow(hinge, 0.84 * self._pitch, start, angle, _TRAIL)
+            yield from self._wake(hinge, start, angle)
         for seat in range(2):
             yield from self._footprint(seat, self._token(before, seat), self._token(after, seat), part)
         if landing is None or progress == 1:
@@ -72,7 +69,7 @@ class HouseOfDoorsPainter(Painter):
         if landing is None:
             cell = int(self._game.tables.neighbour[cell, side])
             centre = self._centre(cell)
-            mark = Disc(centre, 0.09 * pitch, palette.mix(palette.TILE, colour, 0.6))
+            mark = self._dot(centre, colour)
             preview = tuple(self.badge(state[MOVER], centre, _TOKEN * pitch))
             return Target(shapes.arc(centre, 0.33 * pitch, 0, 270, 3), (mark,), preview, self._name(cell))
         centre, (hinge, start, end) = self._centre(cell), self._swing(cell, side, landing)
@@ -82,7 +79,33 @@ class HouseOfDoorsPainter(Painter):
             (hinge, *shapes.arc(hinge, 0.96 * pitch, start, end, 24)), palette.mix(palette.TILE, colour, 0.25)
         )
         preview = sweep, *self._curved_arrow(hinge, 0.84 * pitch, start, end, colour), *self._door(hinge, end, colour)
-        return Target((rim[0], rim[1], hinge, rim[3], rim[2]), marks, preview, self._name(cell))
+        spot = shapes.between(hinge, centre, 0.68)  # clear of the curved arrow
+        return Target((rim[0], rim[1], hinge, rim[3], rim[2]), marks, preview, self._name(cell), spot)
+
+    def legend(self) -> dict[str, tuple[Shape, ...]]:
+        pitch, origin, colour = self._pitch, (0.0, 0.0), palette.seat_colour(0)
+        tile = shapes.box(0, 0, 0.4 * pitch, 0.4 * pitch, palette.TILE, 0.07 * pitch)
+        step = tile, self._dot((0.2 * pitch, 0.2 * pitch), colour)
+        swing = tile, *self._curved_arrow(origin, 0.33 * pitch, 90, 180, colour)
+        return {
+            "A token, with its seat's number.": (*self.badge(0, origin, 9),),
+            "A door. It blocks steps and pushes.": (*self._door(origin, 90, _DOOR),),
+            "A dot: you can step here.": step,
+            "A curved arrow: you can swing a door this way.": swing,
+            "A padlock: the door that the second action may not swing.": (*_padlock(origin, 9),),
+            "A gold quarter circle: the last swing, from the pale door.": (*self._wake(origin, 90, 180),),
+            "A small ring with a line: where a token came from.": (*self._footprint(0, origin, (0.4 * pitch, 0), 1),),
+        }
+
+    def _dot(self, centre: Point, colour: str) -> Disc:
+        return Disc(centre, 0.09 * self._pitch, palette.mix(palette.TILE, colour, 0.6))
+
+    def _wake(self, hinge: Point, start: float, angle: float) -> Iterator[Shape]:
+        """What a door leaves behind as it swings from one angle to another."""
+        yield Polygon((hinge, *shapes.arc(hinge, 0.96 * self._pitch, start, angle, 24)), palette.GLOW)
+        yield from self._door(hinge, start, palette.mix(palette.BOARD, _TRAIL, 0.45))
+        if abs(angle - start) > 45:
+            yield from self._curved_arrow(hinge, 0.84 * self._pitch, start, angle, _TRAIL)
 
     def _floor(self) -> Iterator[Shape]:
         size, pitch, label_size = self._game.size, self._pitch, max(14.0, 0.14 * self._pitch)

@@ -7,6 +7,7 @@ from typing import ClassVar
 from quarterturn.authoring import Option, OptionError, grid, one_of, quote, whole_number
 from quarterturn.games.turning_points import encoding, rules
 from quarterturn.games.turning_points.board import read_board
+from quarterturn.games.turning_points.guide import TurningPointsGuide
 from quarterturn.games.turning_points.notation import Notation
 from quarterturn.games.turning_points.picture import TurningPointsPainter
 from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables
@@ -49,6 +50,9 @@ class TurningPoints(Notation):
 
     def painter(self) -> TurningPointsPainter:
         return TurningPointsPainter(self)
+
+    def guide(self) -> TurningPointsGuide:
+        return TurningPointsGuide(self)
 
 
 def _read_seats(seats: object, players: int, tiling: grid.Tiling) -> list[int]:

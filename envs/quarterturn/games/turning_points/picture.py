@@ -9,6 +9,7 @@ from quarterturn.games.turning_points.layout import MARKER, Layout
 from quarterturn.games.turning_points.notation import Notation
 
 _PIECE = 0.385  # a piece's radius, in cells
+_STRIP = 0.36  # how far a move's target reaches into its cell
 _LINK = "#7d5a0c"
 _SECONDS = 0.28  # to place an arrow, or to turn one
 # Half of an arrow, as distances to the right of and ahead of the centre of a piece of radius 1.
@@ -40,8 +41,7 @@ class TurningPointsPainter(Painter):
         yield from self._backdrop
         yield from (self._tile(cell, palette.GLOW) for cell in dict.fromkeys(cells))
         radius = _PIECE * layout.pitch * (1 if now else part)
-        yield Disc(layout.centre(cells[0]), 1.15 * radius, palette.INK)
-        yield Disc(layout.centre(cells[0]), 1.06 * radius, palette.WHITE)
+        yield from _ring(layout.centre(cells[0]), radius)
 
         cell, direction = chain[now]
         earlier = arrows.pop(cell, direction)
@@ -59,14 +59,42 @@ class TurningPointsPainter(Painter):
         return _SECONDS * len(self._game.chain(before, action))
 
     def target(self, state: Bytes, action: int) -> Target:
-        cell, direction = self._game.placement(state, action)
-        centre, corners = self._layout.centre(cell), self._layout.corners(cell)
-        wedge = centre, corners[direction], corners[(direction + 1) % len(corners)]
-        mark = Disc(centre, 0.055 * self._layout.pitch, palette.STONE)
-        return Target(wedge, (mark,), self._arrow(cell, direction), grid.cell_name(cell))
+        """The strip along the side that the arrow will face. The middle of a cell is no move's."""
+        (cell, direction), layout = self._game.placement(state, action), self._layout
+        ends = direction, (direction + 1) % len(layout.angles)
+        outer, inner = ([layout.corners(cell, inset)[end] for end in ends] for inset in (0, _STRIP * layout.pitch))
+        spot = shapes.towards(layout.centre(cell), layout.angles[direction], 0.32 * layout.pitch)
+        marks, preview = (self._chevron(cell, direction),), self._arrow(cell, direction)
+        return Target((*outer, *reversed(inner)), marks, preview, grid.cell_name(cell), spot)
 
     def badge(self, seat: int, centre: Point, radius: float) -> tuple[Shape, ...]:
         return _piece(centre, radius, self._layout.angles[self._game.seats[seat]], palette.seat_colour(seat))
+
+    def legend(self) -> dict[str, tuple[Shape, ...]]:
+        angles, seats, cell = self._layout.angles, self._game.seats, self._game.board.cells[0]
+        ways, own, colour = range(len(angles)), angles[seats[0]], palette.seat_colour(0)
+        tile = Polygon(self._layout.corners(cell), palette.BOARD), self._tile(cell, palette.TILE)
+        empty: tuple[Shape, ...] = (*tile, *(self._chevron(cell, way) for way in ways))
+        marks: dict[str, tuple[Shape, ...]] = {
+            "Outside the board: the direction that a seat owns.": (*_pointer((0, 0), 9, own, colour, "0"),),
+            "An arrow in a seat's colour scores for that seat.": _piece((0, 0), 9, own, colour),
+            "An empty cell. Each chevron places an arrow that faces its way.": empty,
+            "A ring: the arrow that was placed last.": (*_ring((0, 0), 9), *_piece((0, 0), 9, own, colour)),
+            "A gold cell: its arrow was placed or turned by the last move.": (self._tile(cell, palette.GLOW),),
+            "The last chain, in order: one arrow turned the next.": (*_pointer((0, 0), 9, 90, _LINK, "1"),),
+        }
+        if unowned := [angles[way] for way in ways if way not in seats]:
+            marks["A grey arrow faces nobody's direction."] = _piece((0, 0), 9, unowned[0], palette.STONE)
+        if len(self._layout.outline) > len(self._game.board.cells):
+            marks["A hole. It takes no arrow, and stops a chain."] = (self._tile(cell, palette.BOARD),)
+        return marks
+
+    def _chevron(self, cell: grid.Cell, direction: int) -> Line:
+        """It points the way that an arrow would face."""
+        layout, angle = self._layout, self._layout.angles[direction]
+        tip = shapes.towards(layout.centre(cell), angle, 0.36 * layout.pitch)
+        left, right = (shapes.towards(tip, angle + turn, 0.085 * layout.pitch) for turn in (-135, 135))
+        return Line((left, tip, right), palette.mix(palette.TILE, self._colours[direction], 0.65), 0.035 * layout.pitch)
 
     def _empty_board(self) -> Iterator[Shape]:
         layout, board = self._layout, self._game.board
@@ -106,6 +134,10 @@ def _piece(centre: Point, radius: float, angle: float, colour: str) -> tuple[Sha
         for right, ahead in _ARROW
     )
     return Disc(centre, radius, colour), Polygon(tuple(points), palette.on(colour), 0.055 * radius)
+
+
+def _ring(centre: Point, radius: float) -> tuple[Shape, ...]:
+    return Disc(centre, 1.15 * radius, palette.INK), Disc(centre, 1.06 * radius, palette.WHITE)
 
 
 def _pointer(centre: Point, radius: float, angle: float, colour: str, text: str) -> Iterator[Shape]:
