@@ -1,6 +1,7 @@
 """A viewer on a free loopback port, in a thread of the test."""
 
 import contextlib
+import socket
 import threading
 
 from quarterturn.agents import agent
@@ -9,13 +10,13 @@ from quarterturn.viewer.opponents import Opponents
 
 
 @contextlib.contextmanager
-def serving(start, seats, host="127.0.0.1", **named):
+def serving(start, seats, host="127.0.0.1", port=0, **named):
     """Yields its address. `host` only tells it what to accept."""
-    from quarterturn.viewer.server import Server, application, listen
+    from quarterturn.viewer.server import Server, application
 
     opponents = Opponents(start.game, {name: agent(spec) for name, spec in named.items()}, seed=0)
     running = Server(application(Api(start, seats, opponents), host))
-    with listen("127.0.0.1", 0) as listener:
+    with socket.create_server(("127.0.0.1", port)) as listener:
         thread = threading.Thread(target=running.run, args=[[listener]])
         thread.start()
         try:

@@ -1,5 +1,6 @@
 import contextlib
 import re
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
@@ -77,9 +78,10 @@ def test_an_agent_from_the_command_line_plays_only_its_own_game(client):
 
 @pytest.mark.parametrize("name", ["weights.npz", "this:s", "mcts:1000000", "perfect", "alphabeta:9", "human", 3, None])
 def test_no_other_agent_is_taken_from_a_request(client, name):
-    response = client.post("/api/act", json={**GAME, "agent": name})
-    assert response.status_code == 400
-    assert response.json()["error"].startswith("unknown agent")
+    for route, kind in [("act", "agent"), ("policy", "network"), ("values", "network")]:
+        response = client.post(f"/api/{route}", json={**GAME, "agent": name})
+        assert response.status_code == 400
+        assert response.json()["error"].startswith(f"unknown {kind}")
     assert "this" not in sys.modules
 
 
@@ -127,6 +129,14 @@ MALFORMED = [
     ("load?name=mine.txt", {"content": b"game: turning_points\nmoves: z"}, 400, "mine.txt, line 2, move 1"),
     ("load?number=2", {"content": b"game: turning_points"}, 400, "no record 2: it holds 1"),
     ("load?number=x", {"content": b""}, 400, "a whole number"),
+    ("upload?name=mine.txt", {"content": b"hello"}, 400, "mine.txt has no record"),
+    ("pick", {"json": {"file": "/etc/passwd", "name": "x", "number": 1}}, 410, "load it again"),
+    ("view", {"json": {**GAME, "agents": ["one"]}}, 400, "for each of the 2 seats"),
+    ("view", {"json": {**GAME, "opening": 2}}, 400, "opening must be"),
+    ("policy", {"json": {**GAME, "agent": "random"}}, 400, "unknown network 'random'"),
+    ("review", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "two players"),
+    ("puzzle", {"json": {**GAME, "turns": 1}}, 400, "has no puzzle"),
+    ("puzzle", {"json": {"game": "house_of_doors", "turns": 10}}, 400, "no puzzle of 10 turns"),
     ("nothing", {"json": GAME}, 404, "Not Found"),
 ]
 
@@ -146,9 +156,42 @@ values = st.recursive(
 )
 
 
-@given(st.sampled_from(["new", "view", "save", "act"]), st.sampled_from([*GAME, "end", "animate", "agent"]), values)
+ROUTES = ["new", "describe", "view", "guide", "save", "act", "solve", "policy", "values", "review", "puzzle", "pick"]
+FIELDS = [*GAME, "end", "animate", "bare", "agent", "agents", "names", "opening", "turns", "file", "name", "number"]
+
+
+@given(st.sampled_from(ROUTES), st.sampled_from(FIELDS), values)
 def test_no_value_of_any_field_breaks_the_server(client, route, field, value):
-    assert client.post(f"/api/{route}", json={**GAME, "agent": "random", field: value}).status_code in (200, 400)
+    question = {**GAME, "agent": "random", "file": "x", "name": "x", "number": 1, field: value}
+    assert client.post(f"/api/{route}", json=question).status_code in (200, 400, 410)
+
+
+def test_a_networks_values_are_in_the_rewards_that_it_was_trained_on(client):
+    game = {**GAME, "moves": ["a1S", "d4S", "b2S"], "agent": "baseline"}
+    win, margin = (
+        client.post("/api/values", json={**game, "options": {"board": "4x4", "reward": reward}}).json()
+        for reward in ("win", "margin")
+    )
+    assert win["values"] == margin["values"]
+    assert [len(row) for row in win["values"]] == [2] * 4
+    assert (win["note"], margin["note"]) == ("Trained with reward=margin.", "")
+
+
+def test_a_file_over_the_limit_is_refused(client, monkeypatch):
+    monkeypatch.setattr("quarterturn.viewer.server.MAX_BYTES", 100)
+    for route in ("upload", "load"):
+        assert "100 bytes at most" in client.post(f"/api/{route}", content=b"#" * 101).json()["error"]
+
+
+def test_a_free_port_is_the_same_at_every_start_unless_it_is_taken(monkeypatch):
+    from quarterturn.viewer import server
+
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        usual = spare.getsockname()[1]
+    monkeypatch.setattr(server, "USUAL_PORTS", [usual])
+    for _ in range(2):
+        with server.listen("127.0.0.1", 0) as first, server.listen("127.0.0.1", 0) as second:
+            assert first.getsockname()[1] == usual != second.getsockname()[1]
 
 
 def test_it_answers_while_agents_think_and_limits_how_many_do():

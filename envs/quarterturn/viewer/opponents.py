@@ -1,22 +1,26 @@
-"""Who may take a seat, and the advice that a player may ask for."""
+"""Who may take a seat."""
 
+import contextlib
+import functools
 import itertools
+import random
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from quarterturn.agents import agent
-from quarterturn.agents.base import Agent
+from quarterturn.agents.base import Agent, Evaluator
 from quarterturn.core.errors import QuarterturnError, one_of
 from quarterturn.core.game import Game, State, playable
 from quarterturn.solving.solver import solve
+from quarterturn.viewer.insight import SECONDS, TURNS, has_table
 
 HUMAN = "human"
 DEFAULT = "mcts:1000"
 ADVISER = "mcts:5000"
-SOLVER_SECONDS = 3
+SOLVER = "solver"  # plays what it can prove best within its time, and otherwise as the adviser does
 
 # Each of these answers within seconds on every board.
-STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200")
+STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200", "baseline_v1")
 
 
 class Opponents:
@@ -31,36 +35,50 @@ class Opponents:
         # On another board a named agent might not fit, or might think for ever.
         ours, theirs = ((each.name, each.version, each._engine.fixed_options) for each in (self._game, game))
         named = self._named if ours == theirs else ()
-        return list(dict.fromkeys([*(name for name in STANDARD if _fits(name, game)), *named]))
+        return list(dict.fromkeys([*_standard_for(game), *named]))
+
+    def networks(self, game: Game) -> list[str]:
+        """Those of the names that have a network. A standard one with a colon only adds a search to another."""
+        names = (name for name in self.names(game) if name != SOLVER and not (name in STANDARD and ":" in name))
+        return [name for name in names if self._agent(name).evaluator(game)]
 
     def choose(self, name: object, state: State) -> int:
         name, state = one_of("agent", name, self.names(state.game)), playable(state.game, state)
-        if name in STANDARD:
-            return agent(name, next(self._seeds)).act(state)
-        with self._one_at_a_time:
-            return self._named[name].act(state)
+        if name == SOLVER:
+            action = self.proven_action(state)
+            return self.choose(ADVISER, state) if action is None else action
+        with self._turn_of(name):
+            return self._agent(name).act(state)
+
+    def proven_action(self, state: State) -> int | None:
+        if has_table(state):
+            return self._agent("perfect").act(state)
+        actions = solve(state, None if state.game._engine.definition.always_ends else TURNS, SECONDS).actions
+        return random.Random(next(self._seeds)).choice(actions) if actions else None
+
+    @contextlib.contextmanager
+    def network(self, name: object, game: Game) -> Iterator[Evaluator]:
+        name = one_of("network", name, self.networks(game))
+        evaluator = self._agent(name).evaluator(game)
+        assert evaluator is not None
+        with self._turn_of(name):
+            yield evaluator
+
+    def _agent(self, name: str) -> Agent:
+        return self._named[name] if name in self._named and name not in STANDARD else agent(name, next(self._seeds))
+
+    def _turn_of(self, name: str) -> contextlib.AbstractContextManager[object]:
+        return contextlib.nullcontext() if name in STANDARD else self._one_at_a_time
+
+
+@functools.lru_cache(maxsize=8)
+def _standard_for(game: Game) -> list[str]:
+    return [name for name in STANDARD if _fits(name, game)] + [SOLVER] * (game.players == 2)
 
 
 def _fits(name: str, game: Game) -> bool:
     try:
-        agent(name).check(game)
+        agent(name).admit(game)
     except QuarterturnError:
         return False
     return True
-
-
-def exact_value(state: State) -> tuple[str, list[int]]:
-    """A sentence about the position under perfect play, and the actions that keep its value."""
-    solution = solve(playable(state.game, state), seconds=SOLVER_SECONDS)
-    if solution.value is None:
-        return f"The solver proved nothing in {SOLVER_SECONDS} seconds. Ask again later in the game.", []
-    outcome = "it is a draw"
-    if solution.value:
-        outcome = f"player_{state.mover if solution.value > 0 else 1 - state.mover} wins"
-        if solution.margin:
-            outcome += f" by {abs(solution.margin)}"
-        elif solution.turns:
-            outcome += f" in {solution.turns} turn{'s' * (solution.turns > 1)}"
-    actions = list(solution.actions)
-    best = " ".join(map(state.move, actions[:8])) + (f" and {len(actions) - 8} more" if len(actions) > 8 else "")
-    return f"With perfect play {outcome}." + (f" Best: {best}." if best else ""), actions

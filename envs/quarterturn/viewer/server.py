@@ -23,11 +23,15 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.viewer.api import Api, Json
+from quarterturn.viewer.api import Api
+from quarterturn.viewer.questions import Json
+from quarterturn.viewer.uploads import MAX_BYTES, Gone
 
-MAX_BODY = 1_000_000  # bytes
+MAX_BODY = 1_000_000  # bytes, of a question that is not a file
 MAX_SEARCHES = 3  # at one time
 MAX_OTHER_WORK = 16
+# A browser keeps a page's games by its address, so the port should be the same at every start.
+USUAL_PORTS = range(8490, 8500)
 
 _STATIC = Path(__file__).with_name("static")
 _HEADERS = {
@@ -47,11 +51,15 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
 
         return Route(f"/{answer.__name__}", endpoint, methods=["POST"])
 
+    async def upload(request: Request) -> Response:
+        return await _work(functools.partial(api.upload, await _body(request, MAX_BYTES), _file_name(request)), others)
+
     async def load(request: Request) -> Response:
-        name, number = request.query_params.get("name", "the file")[:200], request.query_params.get("number", "1")
+        number = request.query_params.get("number", "1")
         if not re.fullmatch("[0-9]{1,9}", number):
             raise HTTPException(400, f"a record's number is a whole number, not {quote(number)}")
-        return await _work(functools.partial(api.load, await _body(request), name, int(number)), others)
+        content = await _body(request, MAX_BYTES)
+        return await _work(functools.partial(api.load, content, _file_name(request), int(number)), others)
 
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         cause = _why_foreign(request, host)
@@ -60,8 +68,10 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
         return response
 
     routes = [
-        *(question(answer, others) for answer in (api.setup, api.new, api.view, api.save)),
-        *(question(answer, searches) for answer in (api.act, api.solve)),
+        *(question(answer, others) for answer in (api.setup, api.new, api.describe, api.view, api.guide, api.save)),
+        *(question(answer, others) for answer in (api.pick, api.puzzles, api.puzzle, api.policy, api.values)),
+        *(question(answer, searches) for answer in (api.act, api.hint, api.solve, api.results, api.review)),
+        Route("/upload", upload, methods=["POST"]),
         Route("/load", load, methods=["POST"]),
     ]
     mounts = [Mount("/api", routes=routes), Mount("/", StaticFiles(directory=_STATIC, html=True))]
@@ -70,6 +80,10 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
 
 
 def listen(host: str, port: int) -> socket.socket:
+    """Port 0 is the first usual one that is free, or else any."""
+    for usual in () if port else USUAL_PORTS:
+        with contextlib.suppress(QuarterturnError):
+            return listen(host, usual)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, TypeError, UnicodeError) as error:
@@ -103,13 +117,18 @@ def _why_foreign(request: Request, listening_on: str) -> str | None:
     return None
 
 
-async def _body(request: Request) -> bytes:
+def _file_name(request: Request) -> str:
+    """Only for messages: nothing is opened by it."""
+    return request.query_params.get("name", "the file")[:200]
+
+
+async def _body(request: Request, limit: int = MAX_BODY) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > MAX_BODY:
-                raise HTTPException(413, f"a request may have {MAX_BODY:,} bytes at most")
+            if len(body) > limit:
+                raise HTTPException(413, f"a request may have {limit:,} bytes at most")
     except ClientDisconnect:
         raise HTTPException(400, "the request was cut short") from None
     return bytes(body)
@@ -132,7 +151,7 @@ async def _work(answer: Callable[[], Json], places: threading.Semaphore) -> Resp
     try:
         return _json(await run_in_threadpool(answer))
     except QuarterturnError as error:
-        raise HTTPException(400, error.plain) from None
+        raise HTTPException(410 if isinstance(error, Gone) else 400, error.plain) from None
     finally:
         places.release()
 

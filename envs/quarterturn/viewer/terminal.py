@@ -8,9 +8,8 @@ from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import State
 from quarterturn.core.record import Record
 from quarterturn.files import atomic_write
-from quarterturn.viewer.opponents import ADVISER, HUMAN, Opponents, exact_value
-
-_HELP = "Type a move, or one of: moves, hint, value, undo, save FILE, quit."
+from quarterturn.viewer.advice import exact_value, hint
+from quarterturn.viewer.opponents import HUMAN, Opponents
 
 
 class TerminalGame:
@@ -18,13 +17,15 @@ class TerminalGame:
         self._seats, self._opponents = seats, opponents
         self._states, self._actions = [start], list[int]()
         self._saved: set[str] = set()
+        value = "value, " if start.game.players == 2 else ""
+        self._help = f"Type a move, or one of: moves, hint, {value}undo, save FILE, quit."
         self._turn_limit = NEVER if HUMAN in seats else turn_limit(start.game)  # people can just quit
 
     def run(self) -> None:
         """Until the person quits, or a game between agents ends. After the last move one can still undo or save."""
         print(f"{self._states[0].game}\n\n{self._states[0].diagram()}")
         if HUMAN in self._seats:
-            print(_HELP)
+            print(self._help)
         turns_left = self._turn_limit
         while turns_left:
             state = self._states[-1]
@@ -54,11 +55,11 @@ class TerminalGame:
     def _obey(self, line: str, state: State) -> None:
         match line.lower().split():
             case [] | ["help" | "?"] | ["save"]:
-                print(_HELP)
+                print(self._help)
             case ["moves"]:
                 print(" ".join(map(state.move, state.legal_actions())) or "The game is over.")
             case ["hint"]:
-                print(f"{ADVISER} would play {state.move(self._opponents.choose(ADVISER, state))}.")
+                print(hint(state, self._opponents)[0])
             case ["value"]:
                 print(exact_value(state)[0])
             case ["undo"]:

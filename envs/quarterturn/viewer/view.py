@@ -1,42 +1,75 @@
-"""All that the page needs to show a position: shapes, frames and where to click."""
+"""All that the page needs to show a position: facts, shapes, frames and where to click."""
 
-from collections.abc import Iterable
-from typing import Any
+import itertools
+from collections.abc import Iterable, Sequence
 
 from quarterturn.core.game import State, describe, row_of
-from quarterturn.core.pictures import animate, draw
+from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.pictures import LastMove, animate, board, draw, moving_boards
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
 from quarterturn.drawing.scene import FRAME_RATE
-from quarterturn.drawing.shapes import Shape
+from quarterturn.drawing.shapes import Point, Shape
+from quarterturn.viewer.questions import Json
 
 
-def view(record: Record, animated: bool) -> dict[str, Any]:
-    """The last position of a record."""
+def view(record: Record, animated: bool, bare: bool) -> Json:
+    """The last position of a record. A `bare` picture is the board alone, without the seats' cards."""
     states = record.states()
     state, last = states[-1], (states[-2], record.actions[-1]) if record.actions else None
-    ending = record.interruption
-    actions = [] if ending else state.legal_actions()
-    answer = {
-        "status": ending or describe(state),
+    actions = [] if record.interruption else state.legal_actions()
+    facts = _facts(record, states) | {
         "mover": state.mover if actions else None,
-        "position": str(state),
         "last": last and {"move": last[0].move(last[1]), "seat": last[0].mover},
-        "colours": [seat_colour(seat) for seat in range(state.game.players)],
     }
     if not state.game._engine.has_picture:
-        return answer | {"diagram": state.diagram(), "legal": [{"move": state.move(action)} for action in actions]}
-    frames = list(animate(*last, ending)) if last and animated else [draw(state, last, ending)]
+        return facts | {"diagram": state.diagram(), "legal": [{"move": state.move(action)} for action in actions]}
+    size, frames = _frames(state, last, animated, bare, record.interruption)
     table = _ShapeTable()
-    return answer | {
-        "size": [frames[0].width, frames[0].height],
+    return facts | {
+        "size": size,
         "style": svg.STYLE,
         "rate": FRAME_RATE,
-        "frames": [table.numbers(frame.shapes) for frame in frames],
+        "frames": [table.numbers(frame) for frame in frames],
         "legal": [_legal_move(state, action, table) for action in actions],
         "shapes": table.elements(),
     }
+
+
+def _facts(record: Record, states: list[State]) -> Json:
+    state, guide, seats = states[-1], record.game._engine.definition.guide(), range(record.game.players)
+    turn_takers = [before.mover for before, after in itertools.pairwise(states) if not _is_mid_turn(after)]
+    return {
+        "text": str(record),
+        "position": str(state),
+        "status": record.interruption or describe(state),
+        "again": _is_mid_turn(state),
+        "due": guide.due(row_of(state)) if guide and not state.is_over else "",
+        "why": guide.why_over(row_of(state)) if guide and state.is_over else "",
+        "winners": state.winners,
+        "forfeit": record.forfeit,
+        "scores": state.scores,
+        "turns": [turn_takers.count(seat) for seat in seats],
+        "colours": [seat_colour(seat) for seat in seats],
+    }
+
+
+def _is_mid_turn(state: State) -> bool:
+    return bool(row_of(state)[PHASE] == MID_TURN)
+
+
+def _frames(
+    state: State, last: LastMove | None, animated: bool, bare: bool, status: str | None
+) -> tuple[Point, Sequence[Iterable[Shape]]]:
+    if bare:
+        painter = state.game._engine.painter
+        return (painter.width, painter.height), [
+            *(moving_boards(*last) if last and animated else ()),
+            board(state, last),
+        ]
+    pictures = list(animate(*last, status)) if last and animated else [draw(state, last, status)]
+    return (pictures[0].width, pictures[0].height), [picture.shapes for picture in pictures]
 
 
 class _ShapeTable:
@@ -52,13 +85,15 @@ class _ShapeTable:
         return [svg.element(shape) for shape in self._numbers]
 
 
-def _legal_move(state: State, action: int, table: _ShapeTable) -> dict[str, Any]:
+def _legal_move(state: State, action: int, table: _ShapeTable) -> Json:
     target = state.game._engine.painter.target(row_of(state), action)
     if target is None:
         return {"move": state.move(action)}
+    spot = target.spot or [sum(axis) / len(axis) for axis in zip(*target.outline, strict=True)]
     return {
         "move": state.move(action),
         "outline": [[round(x, 1), round(y, 1)] for x, y in target.outline],
+        "spot": [round(axis, 1) for axis in spot],
         "marks": table.numbers(target.marks),
         "preview": table.numbers(target.preview),
         "group": target.group,

@@ -8,4 +8,31 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
-export const titleOf = (name) => name.replaceAll("_", " ").replace(/^.|(?<= )\w(?=\w\w)/g, (x) => x.toUpperCase());
+export function makeSvg(tag, attributes = {}, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+// A small picture from the server. For a game without pictures it is a diagram in text.
+export function picture({ diagram, box, style, shapes }) {
+  if (diagram) return make("pre", {}, diagram);
+  const attributes = { ...style, viewBox: box.join(" "), "aria-hidden": true };
+  return makeSvg("svg", attributes, ...shapes.map((shape) => makeSvg(...shape)));
+}
+
+// A changing status is read out again each time that it is set.
+export function setText(id, text) {
+  if ($(id).textContent !== text) $(id).textContent = text;
+}
+
+// Returns a function that passes its arguments on, unless they are the same as the last time.
+export function whenChanged(action) {
+  let last = [];
+  return (...values) => {
+    if (values.every((value, index) => value === last[index])) return;
+    last = values;
+    action(...values);
+  };
+}

@@ -1,40 +1,88 @@
-// The form that chooses a game and its options.
+// The dialog that chooses a game, its board and who plays. The server describes each choice as it is made.
 
-import { ask } from "./ask.js";
-import { $, make, titleOf } from "./dom.js";
+import { ask, attempts } from "./ask.js";
+import { $, make, picture } from "./dom.js";
+import { fillOptions, labelOptions, showOptionFields, typedOptions } from "./options.js";
+import { usualSeats, wishFor } from "./seating.js";
+import { seatMenu } from "./seats.js";
+import { open, table } from "./table.js";
+import { titleOf } from "./words.js";
 
-// `current` gives the game on the board, and `onStart` gets the new game.
-export function setUpNewGame(games, current, onStart) {
-  function showOptions() {
-    const { options } = games.find(({ name }) => name === $("game").value);
-    const chosen = current().record.game === $("game").value ? current().chosen : {};
-    const fields = Object.entries(options).map(([name, help]) => {
-      const input = make("input", { name, value: chosen[name] ?? "", placeholder: "default", spellcheck: false });
-      input.autocapitalize = input.autocomplete = "off";
-      return make("label", {}, name, input, make("small", {}, help));
-    });
-    $("options").replaceChildren(...fields);
-    $("new-error").textContent = "";
+const nextDraft = attempts();
+let picks; // by seat, the players chosen since the dialog opened
+
+function seatsFor(game) {
+  return usualSeats(game).map((usual, seat) => (game.agents.includes(picks[seat]) ? picks[seat] : usual));
+}
+
+function showBoards({ boards }) {
+  const buttons = boards.map(({ name, options, isChosen }) => {
+    const button = make("button", { type: "button", onclick: () => pickBoard(options) }, name);
+    button.ariaPressed = isChosen;
+    return button;
+  });
+  const focused = [...$("boards").children].indexOf(document.activeElement);
+  $("boards").replaceChildren(...buttons);
+  buttons[focused]?.focus();
+  $("more").open ||= !boards.some(({ isChosen }) => isChosen);
+}
+
+function showDraft(game) {
+  const menus = seatsFor(game).map((player, seat) =>
+    seatMenu(game, seat, player, (name) => {
+      picks[seat] = name;
+    }),
+  );
+  $("new-seats").replaceChildren(...menus);
+  $("sketch").replaceChildren(picture(game.sketch));
+  showBoards(game);
+  labelOptions(game.optionLabels);
+}
+
+// The game that the form describes; nothing if it is refused, or if the form has changed or closed meanwhile.
+async function draft() {
+  const isCurrent = nextDraft();
+  $("new-form").ariaBusy = true;
+  const answer = await ask("new", { game: $("game").value, options: typedOptions() }, isCurrent).catch(
+    (error) => error,
+  );
+  if (!isCurrent()) return null;
+  $("new-form").ariaBusy = false;
+  $("new-error").textContent = answer.message ?? "";
+  if (answer instanceof Error) return null;
+  showDraft(answer);
+  return answer;
+}
+
+function pickBoard(options) {
+  fillOptions(options);
+  draft();
+}
+
+export function setUpNewGame({ games }) {
+  function pickGame() {
+    showOptionFields(games.find(({ name }) => name === $("game").value));
+    for (const id of ["boards", "sketch", "new-seats"]) $(id).replaceChildren();
+    $("more").open = false;
+    pickBoard(table.game.record.game === $("game").value ? table.game.chosen : {});
   }
 
   $("game").replaceChildren(...games.map(({ name }) => new Option(titleOf(name), name)));
-  $("game").onchange = showOptions;
-  $("cancel").onclick = () => $("new").close();
+  $("game").onchange = pickGame;
+  $("options").oninput = draft;
   $("open-new").onclick = () => {
-    $("game").value = current().record.game;
-    showOptions();
+    picks = [];
+    $("game").value = table.game.record.game;
+    pickGame();
     $("new").showModal();
   };
   $("new-form").onsubmit = async (event) => {
     event.preventDefault();
-    const options = Object.fromEntries([...new FormData($("new-form"))].filter(([, text]) => text.trim()));
-    $("start").disabled = true;
-    try {
-      onStart(await ask("new", { game: $("game").value, options }));
-      $("new").close();
-    } catch (error) {
-      $("new-error").textContent = error.message;
-    }
-    $("start").disabled = false;
+    const game = await draft();
+    if (!game || !$("new").open) return;
+    const seats = seatsFor(game);
+    wishFor(game, seats);
+    $("new").close();
+    open(() => ({ game, seats }));
   };
 }

@@ -1,0 +1,46 @@
+// Who sits where, and what the page calls them.
+
+import { HUMAN, RECORDED } from "./game.js";
+import { forThisTab } from "./storage.js";
+
+let wishes; // the seats that the person last asked for, whether or not they suit the game on the table
+let standIn; // the agent for a seat whose own cannot play this game
+
+export function setUpSeating(setup, isSameCommand) {
+  wishes = (isSameCommand && forThisTab.get("wishes")) || setup.seats;
+  standIn = setup.opponent;
+  forThisTab.set("wishes", wishes);
+}
+
+// The seats that a new game is offered with. One is always a person's.
+export function usualSeats({ players, agents }) {
+  const opponent = wishes.findLast((name) => name !== HUMAN) ?? HUMAN;
+  const asked = Array.from({ length: players }, (_, seat) => wishes[seat] ?? opponent);
+  const seats = asked.map((name) => (agents.includes(name) ? name : standIn));
+  return seats.includes(HUMAN) ? seats : seats.with(0, HUMAN);
+}
+
+// Notes what a person changed, for later games. Watching, and looking at a record, are for one game only.
+export function wishFor(game, seats) {
+  if (game.puzzle || !seats.includes(HUMAN) || seats.includes(RECORDED)) return;
+  const usual = usualSeats(game);
+  seats.forEach((name, seat) => {
+    wishes[seat] = name === usual[seat] ? (wishes[seat] ?? name) : name;
+  });
+  forThisTab.set("wishes", wishes);
+}
+
+// A record's seats keep their names, and no agent plays on by itself.
+export function recordedSeats({ players, record }) {
+  return Array.from({ length: players }, (_, seat) => ((record.agents?.[seat] ?? HUMAN) === HUMAN ? HUMAN : RECORDED));
+}
+
+// An agent's name, with a long path cut to the part that tells it from the others.
+export const labelOf = (game, name) => (Object.hasOwn(game.labels, name) ? game.labels[name] : name);
+
+export function nameOf({ game, seats }, seat) {
+  const names = seats.map((name, other) => labelOf(game, name || game.record.agents[other]));
+  const isShared = names.filter((name) => name === names[seat]).length > 1;
+  if (seats[seat] === HUMAN) return isShared ? `player_${seat}` : "you";
+  return isShared ? `${names[seat]} (player_${seat})` : names[seat];
+}

@@ -1,0 +1,116 @@
+"""The dialog for a new game, and who sits where."""
+
+import dataclasses
+
+import pytest
+
+import quarterturn as qt
+from tests.samples import DATA
+from tests.viewer.browsing import IN_CHROMIUM, PEOPLE, SQUARES
+
+pytestmark = IN_CHROMIUM
+
+
+def test_a_common_board_and_its_players_are_picked(visit):
+    tab = visit(SQUARES, ["human", "random"])
+    tab.draft(board="3 players")
+    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["3 players"]
+    assert tab.seats("#new-seats") == ["human", "random", "random"]
+    for seat, name in enumerate(["greedy", "human"]):
+        tab.locator("#new-seats select").nth(seat).select_option(name)
+    tab.start()
+    assert (tab.seats(), len(tab.moves())) == (["greedy", "human", "random"], 1)
+    assert tab.saved().game == qt.game("turning_points", players=3)
+
+
+def test_other_options_and_agents_in_every_seat(visit):
+    tab = visit(SQUARES, ["human", "random"])
+    tab.draft()
+    tab.click("summary")
+    assert tab.locator("#options span").all_text_contents() == ["players", "board", "directions", "reward"]
+    tab.fill("[name=players]", "5")
+    tab.click("#start")
+    tab.text("#new-error", "too few for 5 players")
+    tab.fill("[name=board]", "hexagon:2")
+    tab.keyboard.press("Enter")
+    tab.locator("#seats select").nth(4).wait_for()
+    tab.locator("#seats select").first.select_option("greedy")
+    tab.text("#detail", "The board is full")
+    assert tab.saved().game == qt.game("turning_points", players=5, board="hexagon:2")
+    tab.draft()
+    assert tab.seats("#new-seats") == ["human", *["random"] * 4]
+
+
+@pytest.mark.parametrize("how", ["pasted", "typed"])
+def test_a_board_on_three_lines_has_three_ranks(visit, how):
+    tab = visit(SQUARES, PEOPLE)
+    tab.draft()
+    tab.click("summary")
+    tab.fill("[name=board]", "")
+    (tab.keyboard.insert_text if how == "pasted" else tab.keyboard.type)("...\n.#.\n...")
+    tab.start()
+    assert tab.saved().game.options["board"] == ".../.#./..."
+
+
+@pytest.mark.parametrize("how", ["Cancel", "Escape", "Cancel and open again"])
+def test_cancel_after_a_slow_start_leaves_the_game(visit, how):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play("a1S")
+    tab.draft(board="4x4")
+    release = tab.hold("new")
+    tab.click("#start")
+    tab.keyboard.press("Escape") if how == "Escape" else tab.click("#cancel")
+    if "again" in how:
+        tab.click("#open-new")
+    release()
+    assert tab.moves() == ["a1S"]
+
+
+def test_a_new_game_after_watching_has_a_seat_for_the_person(visit):
+    tab = visit(qt.game("turning_points", board="2x1").start(), ["random", "greedy"])
+    tab.draft()
+    tab.start()
+    assert tab.seats() == ["human", "greedy"]
+
+
+@pytest.mark.parametrize("agents", [None, ("random", "mcts:100")])
+def test_a_new_game_after_load_has_the_seats_from_before(visit, agents):
+    tab = visit(SQUARES, ["greedy", "human"])
+    tab.load(str(dataclasses.replace(next(qt.read_records(DATA / "records_v0.txt")), agents=agents)))
+    tab.draft()
+    tab.start()
+    assert tab.seats() == ["greedy", "human"]
+
+
+def test_the_commands_opponent_returns_with_its_board(visit):
+    tab = visit(SQUARES, ["human", "mine"], mine="random")
+    tab.draft(board="4x4")
+    tab.start()
+    assert tab.seats() == ["human", "mcts:1000"]
+    tab.reload()
+    tab.draft(board="3x3")
+    tab.start()
+    assert tab.seats() == ["human", "mine"]
+
+
+def test_an_opponent_chosen_beside_the_board_stays_for_the_next_game(visit):
+    tab = visit(SQUARES, ["human", "random"])
+    tab.locator("#seats select").last.select_option("greedy")
+    tab.draft(game="house_of_doors")
+    tab.start()
+    assert tab.seats() == ["human", "greedy"]
+
+
+@pytest.mark.parametrize(
+    ("path", "shown"),
+    [
+        ("/data/a rather long folder/snapshots/000{}.npz", "000{}.npz"),
+        ("runs/ppo_8x8_lr0.001_seed{}.npz", "…_seed{}.npz"),
+    ],
+)
+def test_long_paths_in_one_folder_differ_near_their_start(visit, path, shown):
+    paths = [path.format(number) for number in (1, 2)]
+    tab = visit(qt.game("turning_points", board="2x1").start(), paths, **dict.fromkeys(paths, "random"))
+    tab.position()
+    assert tab.seats() == [shown.format(number) for number in (1, 2)]
+    assert tab.saved().agents == tuple(paths)

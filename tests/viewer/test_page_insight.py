@@ -1,0 +1,105 @@
+"""What a network thinks, exact results, and puzzles."""
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from tests.viewer.browsing import DOORS, IN_CHROMIUM, PEOPLE, SQUARES
+
+pytestmark = IN_CHROMIUM
+
+
+def tags(tab):
+    found = "all => Object.fromEntries(all.map((one) => [one.dataset.tag, one.textContent]))"
+    return tab.eval_on_selector_all("[data-tag]", found)
+
+
+def first_is_likeliest(observations, masks):
+    """Half for the first legal action. The mover expects 0.5, the next seat -0.2 and the third -0.3."""
+    priors = masks / (masks.sum(axis=1, keepdims=True) - 1)
+    priors[np.arange(len(masks)), masks.argmax(axis=1)] = 1
+    return priors, np.tile([0.5, -0.2, -0.3], (len(masks), 1))
+
+
+def test_a_networks_probabilities_and_values_at_any_position_of_a_record(visit):
+    game = qt.game("turning_points", players=3, board="hexagon:2")
+    tab = visit(game.start(), ["human"] * 3, mine=qt.agent(first_is_likeliest, simulations=0))
+    tab.load("game: turning_points\nplayers: 3\nboard: hexagon:2\nmoves: a1W b1E a2W c2E b3NW c3NE b2SW")
+    record = tab.saved()
+    tab.select_option("#network", "mine")
+    tab.click("#moves li:nth-child(4)")
+    tab.position()
+    tab.wait_for_selector("#thoughts[aria-busy=false]")
+    state = record.states()[4]
+    likeliest, *others = map(state.move, state.legal_actions())
+    assert tags(tab) == {likeliest: "50"} | dict.fromkeys(others, "3")
+    assert tab.text_content("#favourites li") == f"{likeliest} 50%"
+    values = ["player_0 \N{MINUS SIGN}0.30", "player_1 +0.50", "player_2 \N{MINUS SIGN}0.20"]
+    assert tab.locator("#values li").all_text_contents() == values
+    assert tab.eval_on_selector_all("#graph polyline", "all => all.map((one) => one.points.length)") == [8] * 3
+    tab.click("#graph", position={"x": tab.locator("#graph").bounding_box()["width"] - 6, "y": 20})
+    assert tab.place() == "move 7 of 7"
+    shown = [float(text[-5:].replace("\N{MINUS SIGN}", "-")) for text in tab.locator("#values li").all_text_contents()]
+    assert (shown, tags(tab)) == (pytest.approx(record.result, abs=0.005), {})
+
+
+def test_the_choice_of_network_outlasts_a_board_that_it_does_not_fit(visit):
+    tab = visit(DOORS, PEOPLE)
+    tab.select_option("#network", "baseline")
+    tab.wait_for_selector("[data-tag]")
+    tab.draft(board="5x5")
+    tab.start()
+    assert (tab.is_disabled("#network"), tab.is_visible("#graph"), tags(tab)) == (True, False, {})
+    tab.draft(board="Standard")
+    tab.start()
+    tab.wait_for_selector("[data-tag]")
+
+
+def test_moves_are_marked_with_their_exact_results_and_so_are_those_that_gave_one_up(visit):
+    def result(state, seat):
+        return qt.solve(state).value * (1 if state.mover == seat else -1)
+
+    tab = visit(SQUARES, PEOPLE)
+    tab.load("game: turning_points\nboard: 3x2\nmoves: a1N b2S c1E a2N b1N c2S")
+    record = tab.saved()
+    states = record.states()
+    tab.check("#exact")
+    tab.click("#moves li:nth-child(1)")
+    tab.position()
+    tab.wait_for_selector("#exact-part[aria-busy=false]")
+    expected = {
+        states[1].move(action): "=✓✕"[result(states[1].play(action), 1)] for action in states[1].legal_actions()
+    }
+    assert tags(tab) == expected
+    assert len(set(expected.values())) > 1
+    steps = zip(record.moves, states, states[1:], strict=False)
+    blunders = [move for move, state, after in steps if result(after, state.mover) < result(state, state.mover)]
+    assert tab.locator("#moves .blunder").all_text_contents() == blunders != []
+    tab.uncheck("#exact")
+    assert (tags(tab), tab.locator("#moves .blunder").count()) == ({}, 0)
+
+
+def test_a_puzzle_is_failed_tried_again_and_solved(visit):
+    tab, game = visit(SQUARES, PEOPLE), DOORS.game
+    tab.click("#open-puzzles")
+    tab.click("text='Win in 2'")
+    assert tab.text("#goal", "Puzzle") == "Puzzle: win in 2 turns."
+    start = game.parse(tab.position())
+    assert (qt.solve(start, 2).turns, tab.seats()[1 - start.mover]) == (2, "solver")
+    tab.locator("#seats select").nth(1 - start.mover).select_option("human")
+    while "Not solved" not in tab.text_content("#goal"):
+        state = game.parse(tab.position())
+        tab.play(state.move(next(action for action in state.legal_actions() if not state.play(action).is_over)))
+    tab.click("#retry")
+    assert tab.position() == str(start)
+    tab.locator("#seats select").nth(1 - start.mover).select_option("solver")
+    while not game.parse(tab.position()).is_over:
+        tab.click("#hint")
+        tab.text("#advice-text", "A perfect player")
+        tab.play(tab.get_attribute("#advice", "data-moves"))
+    assert (tab.text_content("#goal"), tab.text_content("#headline")) == ("Solved!", "You win!")
+    tab.click("#next-puzzle")
+    tab.text("#goal", "Puzzle: win in 2")
+    tab.draft(game="turning_points")
+    tab.start()
+    assert (tab.seats(), tab.is_visible("#puzzle")) == (PEOPLE, False)

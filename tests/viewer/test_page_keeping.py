@@ -1,0 +1,162 @@
+"""Nothing drops moves without a way back."""
+
+import pytest
+
+import quarterturn as qt
+from tests.samples import DATA
+from tests.viewer.browsing import DOORS, IN_CHROMIUM, PEOPLE, SQUARES, target
+
+pytestmark = IN_CHROMIUM
+
+LONG = list(qt.read_records(DATA / "records_v0.txt"))[3]  # 16 moves of House of Doors
+MOVES = ["a1S", "c3N", "b2E"]
+
+
+def earlier_games(tab):
+    tab.click("#open-earlier")
+    count = tab.locator("#kept li").count()
+    games = [tab.saved(f"#kept li:nth-child({row + 1}) >> text=Save").moves for row in range(count)]
+    tab.keyboard.press("Escape")
+    return [list(moves) for moves in games]
+
+
+def test_undo_goes_one_move_back_and_redo_returns(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(str(LONG))
+    tab.click("#moves li:nth-child(4)")
+    assert tab.place() == "move 4 of 16"
+    tab.click("#undo")
+    assert (tab.place(), tab.position()) == ("move 3 of 16", str(LONG.states()[3]))
+    tab.click("#redo")
+    assert tab.place() == "move 4 of 16"
+    for keys, place in [("Control+z", 3), ("Control+z", 2), ("Control+y", 3), ("Control+Shift+z", 4)]:
+        tab.keyboard.press(keys)
+        assert tab.place() == f"move {place} of 16"
+    assert tab.saved() == LONG
+
+
+def test_undo_and_redo_pass_over_an_agents_reply(visit):
+    tab = visit(DOORS, ["human", "random"])
+    tab.play("a1N", "a2N")
+    played = tab.moves()
+    for button, place in [("#undo", 1), ("#undo", 0), ("#redo", 1), ("#redo", 4), ("#undo", 1)]:
+        tab.click(button)
+        assert tab.place() == f"move {place} of 4"
+    tab.play("a2N")  # the same move again brings the same reply
+    assert (tab.place(), tab.moves()) == ("move 4 of 4", played)
+
+
+def test_a_move_at_an_earlier_position_keeps_the_other_line(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(str(LONG))
+    tab.play("a1N")
+    assert tab.moves() == ["a1N"]
+    assert "16 moves" in tab.text_content("#notice-text")
+    tab.click("#notice-action")
+    tab.text("#count", "of 16")
+    assert tab.saved() == LONG
+    assert sorted(earlier_games(tab)) == [list(LONG.moves), ["a1N"]]
+
+
+def test_an_agent_that_takes_a_recorded_seat_plays_its_own_move_from_there(visit):
+    tab = visit(SQUARES, PEOPLE, last=lambda observations, masks: masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1))
+    tab.load("game: turning_points\nboard: 3x3\nmoves: b2S c3N c1E")
+    tab.click("#forward")
+    tab.position()
+    tab.locator("#seats select").last.select_option("last")
+    tab.click("#run")
+    assert tab.moves() == ["b2S", "a1E"]
+    assert ["b2S", "c3N", "c1E"] in earlier_games(tab)
+
+
+@pytest.mark.parametrize("way", ["load", "new game", "puzzle"])
+def test_a_game_that_makes_way_can_be_brought_back(visit, way):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES)
+    if way == "load":
+        tab.load(str(LONG))
+    elif way == "new game":
+        tab.draft()
+        tab.start()
+    else:
+        tab.click("#open-puzzles")
+        tab.click("text='Win in 1'")
+    tab.text("#notice-text", "3 moves")
+    assert tab.moves() != MOVES
+    tab.click("#open-earlier")
+    tab.click("#kept >> text=Open")
+    tab.text("#count", "move 3 of 3")
+    tab.play("a3W")
+    assert earlier_games(tab) == [[*MOVES, "a3W"]]
+
+
+def test_a_reload_keeps_the_game_the_place_and_the_pause(visit):
+    tab = visit(qt.game("house_of_doors", size=8, doors=0).start(0), ["random", "random"])
+    tab.text("#count", "move 1 of")
+    tab.click("#run")
+    before = tab.place(), tab.moves(), tab.position()
+    tab.reload()
+    assert (tab.place(), tab.moves(), tab.position()) == before
+    assert (tab.text_content("#run"), tab.text_content("#detail")) == ("Play", "Paused. Press Play to go on.")
+    tab.click("#first")
+    tab.position()
+    tab.reload()
+    assert tab.place() == f"move 0 of {len(before[1])}"
+
+
+def test_save_works_while_the_server_is_down_and_play_goes_on_when_it_is_back(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES)
+    tab.stop_server()
+    tab.play("a3W")
+    tab.text("#notice-text", "does not answer")
+    assert list(tab.saved().moves) == tab.moves() == MOVES
+    tab.start_server(SQUARES, PEOPLE)
+    tab.play("a3W")
+    tab.reload()
+    assert tab.moves() == [*MOVES, "a3W"]
+
+
+def test_a_server_that_is_started_for_another_game_offers_the_last_one(visit):
+    tab = visit(SQUARES, ["human", "mine"], mine="random")
+    tab.play("a1S")
+    played = tab.moves()
+    tab.stop_server()
+    tab.start_server(DOORS, PEOPLE)
+    tab.reload()
+    assert tab.position() == str(DOORS)
+    tab.click("#notice-action")
+    tab.text("h1", "Turning Points")
+    assert (tab.moves(), tab.seats()) == (played, ["human", "mine (recorded)"])
+
+
+def test_two_tabs_keep_their_own_games(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES)
+    other = tab.context.new_page()
+    other.goto(tab.url)
+    other.click(target("b1W"))
+    other.wait_for_selector("#moves button")
+    other.close()
+    tab.reload()
+    assert tab.moves() == MOVES
+    assert sorted(earlier_games(tab)) == [MOVES, ["b1W"]]
+
+
+def test_games_are_forgotten_only_after_a_question(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play("a1S")
+    tab.click("#open-earlier")
+    for answer, left in [("dismiss", 1), ("accept", 0)]:
+        tab.once("dialog", lambda question, answer=answer: getattr(question, answer)())
+        tab.click("#forget")
+        assert tab.locator("#kept li").count() == left
+
+
+def test_a_browser_that_keeps_nothing_says_so_and_plays_on(visit):
+    full = "addEventListener('DOMContentLoaded', () => { Storage.prototype.setItem = () => { throw new Error(); }; })"
+    tab = visit(SQUARES, PEOPLE, script=full)
+    tab.play("a1S")
+    assert "Save yours" in tab.text_content("#notice-text")
+    tab.play("c3N")
+    assert earlier_games(tab) == [["a1S", "c3N"]]

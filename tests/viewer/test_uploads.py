@@ -1,0 +1,53 @@
+import pytest
+
+import quarterturn as qt
+from quarterturn.viewer.uploads import RecordFile
+from tests.samples import DATA
+
+TEXT = (DATA / "records_v0.txt").read_text()
+RECORDS = list(qt.read_records(DATA / "records_v0.txt"))
+
+
+def records(content, count=None):
+    file = RecordFile(content, "f.txt")
+    return [file.record(number + 1, "f.txt") for number in range(count or len(file))]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n").upper().encode(),
+        TEXT.replace("game:", "Next game\ngame:").encode(),
+        TEXT.replace("game:", "\ufeffgame:").encode(),
+    ],
+    ids=["utf-16", "windows", "titles", "joined"],
+)
+def test_each_game_is_read_as_the_reader_reads_it(content):
+    assert records(content) == RECORDS
+
+
+def test_wherever_the_last_game_is_cut_the_others_open():
+    last = f"\n{RECORDS[0]}"
+    for length in range(len(last)):
+        assert records(f"{RECORDS[1]}\n{RECORDS[0]}{last[:length]}".encode(), 2) == [RECORDS[1], RECORDS[0]]
+
+
+def test_zeros_that_a_crash_left_at_the_end_spoil_only_the_last_game():
+    file = RecordFile(TEXT.encode() + b"\0" * 100, "f.txt")
+    assert file.record(5, "f.txt") == RECORDS[4]
+    with pytest.raises(qt.NotationError, match="line 57: this is binary data"):
+        file.record(6, "f.txt")
+
+
+def test_a_damaged_game_is_named_by_its_line_and_hides_no_other():
+    file = RecordFile(TEXT.replace("board: hex:", "baord: hex:").encode(), "f.txt")
+    with pytest.raises(qt.NotationError, match=r"f\.txt, line 14: unknown header 'baord'"):
+        file.record(2, "f.txt")
+    assert [file.record(number, "f.txt") for number in (1, 3)] == [RECORDS[0], RECORDS[2]]
+
+
+@pytest.mark.parametrize(("content", "cause"), [(b"", "no record"), (b"hello", "no record"), (b"\0" * 9, "binary")])
+def test_a_file_without_a_game_is_refused_with_the_cause(content, cause):
+    with pytest.raises(qt.QuarterturnError, match=cause):
+        RecordFile(content, "f.txt")
