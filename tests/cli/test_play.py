@@ -3,6 +3,7 @@ import http.client
 import io
 import json
 import re
+import shutil
 import signal
 import socket
 import sys
@@ -69,10 +70,32 @@ def test_a_person_may_ask_for_the_moves_a_hint_and_the_value(play):
     assert "With perfect play player_1 wins by 1. Best: b1W b1N." in output
 
 
+def test_the_exact_value_is_offered_for_two_players_only(play):
+    assert ["value" in play(f"--terminal --players {count} --opponent human")[1] for count in (2, 3)] == [True, False]
+
+
 def test_agents_alone_stop_at_the_end_or_at_the_games_limit(play):
     assert "game over" in play("--terminal --watch --board 3x3 --opponent random")[1]
     output = play("house_of_doors --terminal --watch --size 8 --doors 0 --opponent random --seed 0")[1]
     assert output.endswith("truncated after 200 turns.\n")
+
+
+@pytest.mark.parametrize(
+    ("game", "file", "flags", "shown"),
+    [
+        ("turning_points", "4x4", "", "board='4x4'"),
+        ("turning_points", "4x4", "turning_points --reward margin", "board='4x4', seats=('S', 'N'), reward='margin'"),
+        ("house_of_doors", "4x4", "", "house_of_doors_v0"),
+        ("turning_points", "4x4", "--board 3x3", "these weights are for board='4x4', not '3x3'"),
+        ("turning_points", "4x4", "--board hexagon:2", "these weights are for board='4x4', not 'hexagon:2'"),
+        ("turning_points", "4x4", "house_of_doors", "these weights are for turning_points_v0"),
+    ],
+)
+def test_what_the_flags_leave_open_is_taken_from_the_weight_file(play, game, file, flags, shown):
+    shutil.copy(Path(qt.__file__).parent / f"games/{game}/baselines/{file}.npz", "mine.npz")
+    status, output, errors = play(f"{flags} --terminal --opponent mine.npz:2")
+    assert shown in output + errors
+    assert status == (2 if "these weights" in shown else 0)
 
 
 def test_a_third_game_is_playable_with_no_extra(play, monkeypatch):

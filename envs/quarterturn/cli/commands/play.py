@@ -1,5 +1,6 @@
 """`quarterturn play`: a board in the browser or in the terminal."""
 
+import contextlib
 import os
 import secrets
 import sys
@@ -13,7 +14,8 @@ from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core import registry
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import Game, playable
+from quarterturn.core.game import Game, playable, row_of
+from quarterturn.core.options import options_as_text
 from quarterturn.extras import require
 from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents
@@ -32,7 +34,7 @@ def command(
     position: Annotated[str | None, typer.Option(help="Begin at this position.")] = None,
     terminal: Annotated[bool, typer.Option("--terminal", help="Play here, and not in a browser.")] = False,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(help="The port to listen on; 0 for any free one.")] = 0,
+    port: Annotated[int, typer.Option(help="The port to listen on; 0 for a free one, from 8490 up.")] = 0,
     browser: Annotated[bool, typer.Option(help="Open the page, where there is a screen.")] = True,
     seed: Annotated[int | None, typer.Option(help="Seed for the agents and a random start.")] = None,
 ) -> None:
@@ -44,17 +46,28 @@ def command(
     if not host.strip():
         raise OptionError("--host is blank; give an address such as 127.0.0.1")
     seed = secrets.randbits(32) if seed is None else whole_number("--seed", seed, 0, 2**62)
-    rules = registry.game_from_text(registry.game_names()[0] if game is None else game, options)
+    named = {name: command_line_agent(name, seed) for name in dict.fromkeys(opponent or [DEFAULT]) if name != HUMAN}
+    rules = _rules(game, options, next((each.trained_on for each in named.values() if each.trained_on), None))
     start = rules.start(seed) if position is None else playable(rules, position)
     seats = _seats(rules, opponent or [DEFAULT], None if watch else whole_number("--seat", seat, 0, rules.players - 1))
-    named = {name: command_line_agent(name, seed) for name in dict.fromkeys(seats) if name != HUMAN}
     for player in named.values():
-        player.check(rules)  # a misfit is refused now, and not in the middle of a game
+        player.admit(rules, row_of(start)[None])  # a misfit is refused now, and not in the middle of a game
     opponents = Opponents(rules, named, seed)
     if terminal:
         TerminalGame(start, seats, opponents).run()
     else:
         _serve(Api(start, seats, opponents), host, port, browser)
+
+
+def _rules(name: str | None, options: dict[str, str], trained: Game | None) -> Game:
+    """What the flags leave open is as in the game that a weight file was `trained` on."""
+    if name is None:
+        name = trained.name if trained else registry.game_names()[0]
+    if trained and trained.name == name:
+        needs = options_as_text({"version": trained.version, **trained._engine.fixed_options})
+        with contextlib.suppress(OptionError):  # the flags contradict the file, which will then refuse their game
+            return registry.game_from_text(name, needs | options)
+    return registry.game_from_text(name, options)
 
 
 def _seats(game: Game, agents: list[str], own_seat: int | None) -> list[str]:
