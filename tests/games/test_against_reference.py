@@ -4,10 +4,11 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import quarterturn as qt
+from quarterturn.core.batch_kernels import BLOCK
 from tests import reference
 from tests.games.strategies import house_of_doors_cases, turning_points_cases
 from tests.reference import views
@@ -60,8 +61,33 @@ def test_a_batch_plays_by_the_same_rules(cases, data, seed):
         assert np.flatnonzero(step.action_mask[1]).tolist() == sorted(views.action_ids(shown).values())
 
 
+@both_games
+@settings(max_examples=20)
+@given(data=st.data(), seed=st.integers(0, 999))
+def test_games_played_side_by_side_go_as_each_would_alone(cases, data, seed):
+    name, options, text = data.draw(cases())
+    game, size, draws = qt.game(name, **options), BLOCK + 9, np.random.default_rng(seed)
+    assume(not game.parse(text).is_over)
+    batch = qt.batch(game, size, seed=seed, starts=[text, game.start(seed)])
+    batch.reset()
+    for _ in range(4):
+        before, actions, where = batch.states(), batch.random_actions(), draws.random(size) < 0.8
+        batch.step(actions, where)
+        alone = qt.States(map(qt.State.play, before, actions))
+        assert before.play(actions) == alone
+        assert (batch.states(final=True)[where], batch.states()[~where]) == (alone[where], before[~where])
+
+
+@pytest.mark.parametrize("seats", ["S,N", "E,W", "S,W"])
+@pytest.mark.parametrize("board", ["4x2", "3x3", "5x3", "9x9", "#..../..#../...##", "####/.#../....", "..#/..#/..#"])
+def test_two_players_on_square_tiles(board, seats):
+    game = qt.game("turning_points", board=board, seats=seats)
+    compare(game, reference.twin(game.start()), seed=0, actions=16)
+
+
 @pytest.mark.parametrize(
-    ("players", "board"), [(4, "26x26"), (6, "rhombus:26"), (5, "hexagon:13"), (4, "26x1"), (6, "hex:" + "." * 26)]
+    ("players", "board"),
+    [(2, "26x25"), (4, "26x26"), (6, "rhombus:26"), (5, "hexagon:13"), (4, "26x1"), (6, "hex:" + "." * 26)],
 )
 def test_the_largest_boards(players, board):
     game = qt.game("turning_points", players=players, board=board)

@@ -1,4 +1,4 @@
-"""Kernels check no bounds, so their tests run once more in a process where Numba does."""
+"""Kernels check no bounds, so their tests run once more in a process where Numba does, and on a plain processor."""
 
 import pytest
 
@@ -42,3 +42,8 @@ def test_no_agent_or_solver_goes_out_of_bounds():
         print(qt.solve(qt.game("turning_points", board="3x2").start()).value)
     """
     assert python(script, NUMBA_BOUNDSCHECK="1") == "0"
+
+
+def test_the_kernels_run_on_a_processor_without_wide_vectors_or_bit_deposit():
+    tests = "tests/games/test_against_reference.py", "tests/jit/test_bits.py"
+    assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, NUMBA_CPU_NAME="generic")

@@ -1,3 +1,5 @@
+import string
+
 import pytest
 
 import quarterturn as qt
@@ -110,3 +112,10 @@ def test_bad_positions(text, cause):
 def test_an_illegal_move_names_its_cause(action, cause):
     with pytest.raises(qt.IllegalMove, match=cause):
         game(board=".../.#./...").parse("a1N").play(action)
+
+
+def test_a_score_can_be_the_whole_of_the_largest_board():
+    game = qt.game("turning_points", players=6, board="rhombus:26")
+    for seat, side in enumerate(game.options["seats"]):
+        state = game.parse(" ".join(f"{file}{rank + 1}{side}" for file in string.ascii_lowercase for rank in range(26)))
+        assert state.scores == tuple(676 * (other == seat) for other in range(6))

@@ -3,7 +3,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from quarterturn.jit import bits
-from quarterturn.jit.compiler import Compiler
+from quarterturn.jit.compiler import Compiler, kernel
 
 compiled = Compiler("tests", None)
 words = st.integers(-(2**63), 2**63 - 1)
@@ -24,10 +24,18 @@ def test_nth_bit_of_several_words(several):
     assert [compiled(bits.nth_bit_from)(array, 8, len(array) - 8, n) for n in range(len(ones))] == ones
 
 
-@given(words, st.integers(1, 64), st.integers(0, 80))
-def test_spread_writes_its_bits_and_stays_in_the_array(word, count, spare):
-    padded = np.full(300, 9, np.int8)
-    end = 5 + count + spare
-    compiled(bits.spread)(padded[:end], 5, word, count)
-    assert padded[5 : 5 + count].tolist() == [word >> bit & 1 for bit in range(count)]
-    assert {*padded[:5], *padded[end:]} == {9}
+SOURCES = [63, 0, 0, 9, None, None, None, None, 40, 17]
+unpack = bits.unpacker(SOURCES)
+
+
+@kernel
+def unpack_at_3(out, word):
+    unpack(out, 3, word, 0x01000101)
+
+
+@given(words)
+def test_an_unpacker_writes_its_flags_and_no_more(word):
+    out = np.full(16, 9, np.int8)
+    compiled(unpack_at_3)(out, word)
+    flags = [word >> bit & 1 for bit in SOURCES if bit is not None]
+    assert out.tolist() == [9, 9, 9, *flags[:4], 1, 1, 0, 1, *flags[4:], 9, 9, 9]

@@ -145,6 +145,11 @@ def write_samples():
     import selfplay_ppo
 
     (DATA / "values.pickle").write_bytes(pickle.dumps({label: values(label) for label in GAMES}))
+    large = [
+        qt.game("turning_points", players=players, board=board) for players, board in ((2, "13x11"), (5, "hexagon:6"))
+    ]
+    states = [game.parse("b2E c2W k9E") for game in large]
+    (DATA / "large_boards.pickle").write_bytes(pickle.dumps([(state, str(state)) for state in states]))
     pins = {
         "texts": {label: [str(value) for value in values(label)] for label in GAMES},
         "episodes": {kind: {label: digest(play(game_of(label))) for label in GAMES} for kind, play in EPISODES.items()},

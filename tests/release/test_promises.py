@@ -61,3 +61,8 @@ def test_a_released_checkpoint_resumes(tmp_path):
         **pins.CHECKPOINT_SETTINGS, steps=128, evaluations=1, out=str(tmp_path), resume=True
     )
     assert [row["steps"] for row in selfplay_ppo.train(settings).history] == [0, 64, 128]
+
+
+def test_released_pickles_of_large_boards_open():
+    for state, text in pickle.loads((pins.DATA / "large_boards.pickle").read_bytes()):
+        assert state == state.game.parse(text)

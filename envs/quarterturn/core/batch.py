@@ -15,7 +15,7 @@ from quarterturn.core.errors import QuarterturnError, whole_number
 from quarterturn.core.game import Game, State, state_of
 from quarterturn.core.rows import board_dtype, check_actions, one_per_row, seat_per_row, views
 from quarterturn.core.states import Starts, States, as_states, rows_of, start_rows_of, states_of
-from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, aligned
 from quarterturn.jit.workers import Workers
 
 MAX_GAMES = 2**22
@@ -93,12 +93,14 @@ class Batch:
         states = self.rows()
         actions = one_per_row("actions", actions, self._size)
         where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
-        step = Step(*[np.empty(*array) for array in self._layout]) if out is None else self._reusable(out)
-        check_actions(self._game, states, actions, where)
+        step = Step(*[aligned(*array) for array in self._layout]) if out is None else self._reusable(out)
+        run = self._game._engine.run_unchecked
+        if max(self._workers.run(run, (batch_kernels.first_illegal_row,), (states, actions, where))) >= 0:
+            check_actions(self._game, states, actions, where)
         boards = step.observation if self._dtype.itemsize == 1 else np.empty(step.observation.shape, np.int8)
         games = states, self._finals, self._ended, self._turns_left, self._paid, self._streams
         self._workers.run(
-            self._game._engine.run_unchecked,
+            run,
             (batch_kernels.step_rows, self._turn_limit, self._starts),
             (*games, actions, where, boards.reshape(self._size, -1), *step[1:]),
         )
@@ -159,10 +161,12 @@ class Batch:
     def _reusable(self, out: Step) -> Step:
         if not isinstance(out, Step):
             raise QuarterturnError(f"out must be a Step that this batch returned, not a {type(out).__name__}")
-        for name, array, layout in zip(out._fields, out, self._layout, strict=True):
-            if not (isinstance(array, np.ndarray) and (array.shape, array.dtype) == layout and array.flags.carray):
+        for name, array, (shape, dtype) in zip(out._fields, out, self._layout):  # noqa: B905  (strict is slow)
+            if not (
+                isinstance(array, np.ndarray) and array.shape == shape and array.dtype == dtype and array.flags.carray
+            ):
                 raise QuarterturnError(
-                    f"out.{name} must be a writable, contiguous {layout[1]} array of shape {layout[0]}; "
+                    f"out.{name} must be a writable, contiguous {dtype} array of shape {shape}; "
                     "pass a Step that this batch returned"
                 )
         return out

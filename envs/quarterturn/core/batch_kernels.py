@@ -9,13 +9,16 @@ from quarterturn.core.hooks import (
     is_legal,
     observe,
     payoff,
-    play,
+    play_many,
     random_action,
     show,
     write_mask,
 )
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.jit.bits import unsigned
 from quarterturn.jit.compiler import kernel
+
+BLOCK = 256  # games that a step takes through all its stages, while they are in the processor's cache
 
 
 @kernel
@@ -58,27 +61,24 @@ def random_rows(tables: Tables, states: Bytes, streams: Stream, actions: Integer
 
 
 @kernel
-def _may_play(tables: Tables, state: Bytes, action: int) -> bool:
-    return bool(state[PHASE] != OVER and 0 <= action < tables.num_actions and is_legal(tables, state, action))
-
-
-@kernel
-def play_rows(tables: Tables, states: Bytes, actions: Integers) -> bool:
-    """False if it stopped at an illegal action."""
-    for row in range(len(states)):
-        if not _may_play(tables, states[row], actions[row]):
-            return False
-        play(tables, states[row], actions[row])
-    return True
-
-
-@kernel
 def first_illegal_row(tables: Tables, states: Bytes, actions: Integers, where: Array) -> int:
     """-1 if every action is legal."""
     for row in range(len(states)):
-        if where[row] and not _may_play(tables, states[row], actions[row]):
+        state, action = states[row], actions[row]
+        if where[row] and not (
+            state[PHASE] != OVER and 0 <= action < tables.num_actions and is_legal(tables, state, action)
+        ):
             return row
     return -1
+
+
+@kernel
+def _pay(tables: Tables, players: int, states: Bytes, paid: Array, rewards: Array) -> None:
+    for row in range(len(states)):
+        for seat in range(players):
+            total = payoff(tables, states[row], seat)
+            rewards[row, seat] = total - paid[row, seat]
+            paid[row, seat] = total
 
 
 @kernel
@@ -101,28 +101,28 @@ def step_rows(
     terminated: Array,
     truncated: Array,
 ) -> None:
-    players = tables.players
-    for row in range(len(states)):
-        state = states[row]
-        if where[row]:
-            play(tables, state, actions[row])
-            turns_left[row] = count_turn(state, turns_left[row])
-        for seat in range(players):
-            total = payoff(tables, state, seat)
-            rewards[row, seat] = total - paid[row, seat]
-            paid[row, seat] = total
-        over = state[PHASE] == OVER
-        done = over or turns_left[row] == 0
-        terminated[row], truncated[row], ended[row] = over, done and not over, done
-        if done:
-            copy_state(state, finals[row])
-            begin(tables, state, streams[row], starts)
-            turns_left[row] = turn_limit
-            for seat in range(players):
-                paid[row, seat] = payoff(tables, state, seat)
-    # A loop of its own: it has no hard branches, and never waits for bytes that were only just stored.
-    for row in range(len(states)):
-        state = states[row]
-        movers[row] = state[MOVER]
-        observe(tables, state, movers[row], observations[row])
-        write_mask(tables, state, masks[row])
+    for first in range(0, len(states), BLOCK):
+        rows = slice(first, min(first + BLOCK, len(states)))
+        play_many(tables, states[rows], actions[rows], where[rows], movers[rows])
+        if tables.players == 2:  # the same call, for which the compiler then needs no loop over seats
+            _pay(tables, 2, states[rows], paid[rows], rewards[rows])
+        else:
+            _pay(tables, tables.players, states[rows], paid[rows], rewards[rows])
+        for row in range(unsigned(rows.start), unsigned(rows.stop)):
+            state = states[row]
+            left = turns_left[row] = count_turn(state, turns_left[row]) if where[row] else turns_left[row]
+            over = state[PHASE] == OVER
+            done = over or left == 0
+            terminated[row], truncated[row], ended[row] = over, done and not over, done
+            if done:
+                copy_state(state, finals[row])
+                begin(tables, state, streams[row], starts)
+                turns_left[row] = turn_limit
+                for seat in range(tables.players):
+                    paid[row, seat] = payoff(tables, state, seat)
+        # A loop of its own: it has no hard branches, and never waits for bytes that were only just stored.
+        for row in range(unsigned(rows.start), unsigned(rows.stop)):
+            state = states[row]
+            movers[row] = state[MOVER]
+            observe(tables, state, movers[row], observations[row])
+            write_mask(tables, state, masks[row])

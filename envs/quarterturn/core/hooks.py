@@ -5,7 +5,7 @@ but equal positions must have equal bytes. A game defines kernels with these nam
 """
 
 from quarterturn.core.chance import roll
-from quarterturn.jit.arrays import Bytes, Flags, Stream, Tables
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import load, popcount, store
 from quarterturn.jit.compiler import hook, kernel
 
@@ -67,6 +67,14 @@ def score(tables: Tables, state: Bytes, seat: int) -> int:
 def payoff(tables: Tables, state: Bytes, seat: int) -> float:
     """The seat's return so far."""
     return win_payoff(tables, state, seat)
+
+
+@hook
+def play_many(tables: Tables, states: Bytes, actions: Integers, where: Array, scratch: Integers) -> None:
+    """`play` in each row that `where` marks. `scratch` has a spare number for each row."""
+    for row in range(len(states)):
+        if where[row]:
+            play(tables, states[row], actions[row])
 
 
 @hook

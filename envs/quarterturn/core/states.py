@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from quarterturn.core import batch_kernels
 from quarterturn.core.errors import QuarterturnError, as_integer, quote
 from quarterturn.core.game import Game, State, playable, state_of
-from quarterturn.core.hooks import MOVER, OVER, PHASE
+from quarterturn.core.hooks import MOVER, OVER, PHASE, play_many
 from quarterturn.core.rows import check_actions, one_per_row, seat_per_row
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
@@ -68,9 +68,9 @@ class States(Sequence[State]):
 
     def play(self, actions: ArrayLike) -> States:
         """The positions after one action id in each."""
-        actions, rows = one_per_row("actions", actions, len(self)), self._rows.copy()
-        if not self.game._engine.run(batch_kernels.play_rows, rows, actions):
-            check_actions(self.game, self._rows, actions, np.ones(len(self), np.bool_))
+        actions, everyone = one_per_row("actions", actions, len(self)), np.ones(len(self), np.bool_)
+        check_actions(self.game, self._rows, actions, everyone)
+        self.game._engine.run(play_many, rows := self._rows.copy(), actions, everyone, np.empty_like(actions))
         return states_of(self.game, rows)
 
     def __len__(self) -> int:

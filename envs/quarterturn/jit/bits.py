@@ -1,6 +1,6 @@
 """Word-at-a-time work on byte arrays, for tuned kernels. A word is a signed, little-endian 64-bit integer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -46,52 +46,59 @@ def _signed(typing: Any, value: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, signature, args: args[0]
 
 
-def _spreader(count: int) -> Any:
-    """An instruction that writes the lowest `count` bits of a word as as many bytes, in one vector store."""
+def _unsigned(typing: Any, value: Any) -> Any:
+    return types.uint64(types.uint64), lambda context, builder, signature, args: args[0]
 
-    def spread(typing: Any, array: Any, at: Any, word: Any) -> Any:
+
+def _copier(count: int) -> Any:
+    """An instruction that copies `count` bytes, in one load and one store."""
+
+    def copy(typing: Any, out: Any, at: Any, array: Any, start: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-            bits = builder.trunc(args[2], ir.IntType(count))
-            flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), count))
-            vector = builder.zext(flags, ir.VectorType(ir.IntType(8), count))
-            builder.store(vector, _pointer(context, builder, signature.args[0], args, vector.type, count), align=1)
+            vector = ir.VectorType(ir.IntType(8), count)
+            source = builder.load(_pointer(context, builder, signature.args[2], args[2:], vector, count), align=1)
+            builder.store(source, _pointer(context, builder, signature.args[0], args, vector, count), align=1)
 
-        return types.void(array, types.int64, types.int64), emit
+        return types.void(out, types.int64, array, types.int64), emit
 
-    return intrinsic(spread)
+    return intrinsic(copy)
 
 
-def _quadruple(typing: Any, out: Any, at: Any, array: Any, start: Any, bit: Any) -> Any:
-    """Take one bit from each of 16 bytes, and write it as four equal bytes."""
+def unpacker(sources: Iterable[int | None]) -> Callable[[Flags, int, int, int], None]:
+    """An instruction ``(out, at, word, fill)`` that writes a flag for each source: the word's bit of that number.
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        narrow, wide = (ir.VectorType(ir.IntType(size), 16) for size in (8, 32))
-        source = builder.load(_pointer(context, builder, signature.args[2], args[2:], narrow, 16), align=1)
-        flags = builder.and_(builder.lshr(builder.zext(source, wide), wide([bit.literal_value] * 16)), wide([1] * 16))
-        target = _pointer(context, builder, signature.args[0], args, wide, 64)
-        builder.store(builder.mul(flags, wide([0x01010101] * 16)), target, align=1)
+    Where the sources are None, it writes the four bytes of `fill` over and over.
+    """
+    bits = tuple(sources)
 
-    return types.void(out, types.int64, array, types.int64, bit), emit
+    def unpack(typing: Any, out: Any, at: Any, word: Any, fill: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            vector = ir.VectorType(ir.IntType(8), len(bits))
+
+            def pick(source: Any, places: list[int]) -> Any:
+                eight = builder.bitcast(source, ir.VectorType(ir.IntType(8), 8))
+                return builder.shuffle_vector(eight, eight, ir.VectorType(ir.IntType(32), len(places))(places))
+
+            masks = vector([0 if bit is None else 1 << bit % 8 for bit in bits])
+            found = builder.and_(pick(args[2], [(bit or 0) // 8 for bit in bits]), masks)
+            filled = builder.and_(
+                pick(args[3], [at % 4 for at in range(len(bits))]), vector([int(bit is None) for bit in bits])
+            )
+            flags = builder.or_(builder.zext(builder.icmp_unsigned("!=", found, vector(None)), vector), filled)
+            builder.store(flags, _pointer(context, builder, signature.args[0], args, vector, len(bits)), align=1)
+
+        return types.void(out, types.int64, types.int64, types.int64), emit
+
+    instruction: Callable[[Flags, int, int, int], None] = intrinsic(unpack)
+    return instruction
 
 
 load: Callable[[Any, int], int] = intrinsic(_load)  # the word that starts at a byte
 store: Callable[[Any, int, int], None] = intrinsic(_store)
 popcount: Callable[[int], int] = intrinsic(_popcount)
 signed: Callable[[Any], int] = intrinsic(_signed)  # Numba merges signed and unsigned integers into floats
-spread16: Callable[[Flags, int, int], None] = _spreader(16)
-spread32: Callable[[Flags, int, int], None] = _spreader(32)
-spread64: Callable[[Flags, int, int], None] = _spreader(64)
-quadruple: Callable[[Flags, int, Any, int, int], None] = intrinsic(prefer_literal=True)(_quadruple)
-
-
-@kernel
-def spread(out: Flags, at: int, word: int, count: int) -> None:
-    """Write `count` bits as bytes. It may write past them, so fill `out` from left to right."""
-    if at + 64 <= out.size:
-        spread64(out, at, word)
-    else:
-        for bit in range(min(count, out.size - at)):
-            out[at + bit] = word >> bit & 1
+unsigned: Callable[[Any], int] = intrinsic(_unsigned)  # as an index, it is spared the test for a negative one
+copy4, copy16, copy32 = map(_copier, (4, 16, 32))
 
 
 _NTH_BIT_OF_BYTE = np.argsort(
@@ -100,9 +107,34 @@ _NTH_BIT_OF_BYTE = np.argsort(
 _ONES, _PAIRS, _QUADS, _NIBBLES, _TOPS = (np.uint64(EVERY_BYTE * byte) for byte in (1, 0x55, 0x33, 0xF, 0x80))
 
 
+def _has_fast_deposit(context: Any) -> bool:
+    _, processor, features = context.codegen().magic_tuple()
+    return "+bmi2" in features and processor not in ("bdver4", "znver1", "znver2")  # these only emulate it
+
+
+def _nth_bit_by_deposit(typing: Any, word: Any, n: Any) -> Any:
+    """`nth_bit` in three instructions, or -1 on a processor that lacks them."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, n = args
+        if not _has_fast_deposit(context):
+            return word.type(-1)
+        kind = ir.FunctionType(word.type, [word.type] * 2)
+        deposit = builder.module.declare_intrinsic("llvm.x86.bmi.pdep.64", (), kind)
+        return builder.cttz(builder.call(deposit, [builder.shl(n.type(1), n), word]), ir.IntType(1)(0))
+
+    return types.int64(types.int64, types.int64), emit
+
+
+_by_deposit: Callable[[int, int], int] = intrinsic(_nth_bit_by_deposit)
+
+
 @kernel
 def nth_bit(word: int, n: int) -> int:
     """Where the word's nth set bit is, counting from 0, without a branch."""
+    found = _by_deposit(word, n & 63)
+    if found >= 0:  # decided when it is compiled
+        return found
     counts = np.uint64(word) - (np.uint64(word) >> 1 & _PAIRS)
     counts = (counts & _QUADS) + (counts >> 2 & _QUADS)
     totals = (counts + (counts >> 4) & _NIBBLES) * _ONES  # byte k: the set bits in bytes 0 to k
@@ -112,11 +144,20 @@ def nth_bit(word: int, n: int) -> int:
 
 
 @kernel
-def nth_bit_from(array: Any, start: int, end: int, n: int) -> int:
-    """The same for the bit set in the bytes from `start` to `end`."""
+def _nth_bit_of_words(array: Any, start: int, words: int, n: int) -> int:
     skipped, skipped_bits, seen = 0, 0, 0
-    for at in range(start, end - 8, 8):  # always to the end, since where it would stop is unpredictable
-        seen += popcount(load(array, at))
+    for word in range(words - 1):  # always to the end, since where it would stop is unpredictable
+        seen += popcount(load(array, start + 8 * word))
         skipped += 8 * (seen <= n)
         skipped_bits = max(skipped_bits, seen * (seen <= n))
     return 8 * skipped + nth_bit(load(array, start + skipped), n - skipped_bits)
+
+
+@kernel
+def nth_bit_from(array: Any, start: int, end: int, n: int) -> int:
+    """The same for the bit set in the bytes from `start` to `end`. Short sets get code without a loop."""
+    if end - start == 8:
+        return nth_bit(load(array, start), n)
+    if end - start == 24:
+        return _nth_bit_of_words(array, start, 3, n)
+    return _nth_bit_of_words(array, start, (end - start) >> 3, n)

@@ -38,6 +38,12 @@ class _BlockType(types.Record):  # type: ignore[misc]
     pass
 
 
+class _BlockModel(models.RecordModel):  # type: ignore[misc]
+    def from_argument(self, builder: Any, pointer: Any) -> Any:
+        pointer.add_attribute("noalias")  # no other array overlaps it, so a loop need not read a field again
+        return super().from_argument(builder, pointer)
+
+
 @functools.cache
 def _numba_type(dtype: np.dtype[Any]) -> _BlockType:
     record = from_dtype(dtype)
@@ -52,5 +58,5 @@ def _unbox(block_type: _BlockType, block: Any, unboxer: Any) -> NativeValue:
     return NativeValue(unboxer.builder.bitcast(pointer, unboxer.context.get_value_type(block_type)))
 
 
-register_model(_BlockType)(models.RecordModel)
+register_model(_BlockType)(_BlockModel)
 unbox(_BlockType)(_unbox)

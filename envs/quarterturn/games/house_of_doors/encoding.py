@@ -16,9 +16,17 @@ from quarterturn.authoring import MID_TURN, MOVER, PHASE, Bytes, Flags, Tables, 
 
 TOKENS, DOORS = 2, 8
 KINDS = 12  # of action at a cell; an observation has as many planes
+MOST_WORDS = 8  # of cells, in the largest house; the smallest has two
 LOCKED = 4  # how many bits above a door its lock is
 MINE, THEIRS, MY_TURN, SECOND_ACTION = range(4)  # planes; the doors and the locked door follow
 _SIDES = 0x0F * bits.EVERY_BYTE
+_flags_of_8_cells = bits.unpacker(bit for cell in range(8) for bit in (*[None] * 4, *range(8 * cell, 8 * cell + 8)))
+
+
+@kernel
+def _is_past(tables: Tables, word: int) -> bool:
+    """Whether the cells end before this word. Loops over a fixed range that stop here compile to no loop at all."""
+    return word >= 2 and bool(8 * word >= tables.cells)
 
 
 @kernel
@@ -57,8 +65,10 @@ def swing_and_lock(tables: Tables, state: Bytes, action: int) -> None:
 
 @kernel
 def unlock_doors(tables: Tables, state: Bytes) -> None:
-    for at in range(DOORS, bits.signed(tables.swings_at), 8):
-        bits.store(state, at, bits.load(state, at) & _SIDES)
+    for word in range(MOST_WORDS):
+        if _is_past(tables, word):
+            break
+        bits.store(state, DOORS + 8 * word, bits.load(state, DOORS + 8 * word) & _SIDES)
 
 
 @kernel
@@ -72,17 +82,20 @@ def swings_to_free_sides(doors: int) -> int:
 
 @kernel
 def allow_only(tables: Tables, state: Bytes, cell: int, steps: int, swings: int) -> None:
-    for at in range(bits.signed(tables.swings_at), bits.signed(tables.steps_at), 8):
-        bits.store(state, at, 0)
+    for word in range(MOST_WORDS):
+        if _is_past(tables, word):
+            break
+        bits.store(state, tables.swings_at + 8 * word, 0)
     state[tables.swings_at + cell] = swings
     bits.store(state, tables.steps_at, steps)
 
 
 @kernel
 def allow_all_unlocked(tables: Tables, state: Bytes, steps: int) -> None:
-    swings_at = bits.signed(tables.swings_at)
-    for at in range(0, swings_at - DOORS, 8):
-        bits.store(state, swings_at + at, swings_to_free_sides(bits.load(state, DOORS + at)))
+    for word in range(MOST_WORDS):
+        if _is_past(tables, word):
+            break
+        bits.store(state, tables.swings_at + 8 * word, swings_to_free_sides(bits.load(state, DOORS + 8 * word)))
     bits.store(state, tables.steps_at, steps)
 
 
@@ -100,9 +113,11 @@ def is_legal(tables: Tables, state: Bytes, action: int) -> bool:
 
 @kernel
 def count_actions(tables: Tables, state: Bytes) -> int:
-    count = 0
-    for at in range(bits.signed(tables.swings_at), state.size, 8):
-        count += bits.popcount(bits.load(state, at))
+    swings_at, count = bits.signed(tables.swings_at), bits.popcount(bits.signed(state[tables.steps_at]))
+    for word in range(MOST_WORDS):
+        if _is_past(tables, word):
+            break
+        count += bits.popcount(bits.load(state, swings_at + 8 * word))
     return count
 
 
@@ -114,31 +129,25 @@ def nth_action(tables: Tables, state: Bytes, n: int) -> int:
 
 
 @kernel
-def _spread_cells(state: Bytes, at: int, cells: int, backdrop: int, out: Flags) -> None:
-    """Write twelve flags for each cell: the four of `backdrop`, then the eight of the cell's byte."""
-    backdrop *= 0x001001001001
-    for cell in range(0, cells, 4):
-        four = bits.load(state, at + cell - 4) >> 32  # the word that ends with these cells is always in the array
-        four = four & 0xFFFF | (four & 0xFFFF0000) << 8
-        four = (four & 0x0000FF0000FF) << 4 | (four & 0x00FF0000FF00) << 8 | backdrop
-        if cell + 4 <= cells:
-            bits.spread32(out, KINDS * cell, four)
-            bits.spread16(out, KINDS * cell + 32, four >> 32)
-        else:
-            bits.spread(out, KINDS * cell, four, 4 * KINDS)
+def _unpack_cells(state: Bytes, at: int, cells: int, backdrop: int, out: Flags) -> None:
+    """Write twelve flags for each cell: the four bytes of `backdrop`, then the eight bits of the cell's byte."""
+    _flags_of_8_cells(out, 0, bits.load(state, at), backdrop)
+    _flags_of_8_cells(out, KINDS * (cells - 8), bits.load(state, at + cells - 8), backdrop)  # runs may overlap
+    for run in range(1, (cells - 1) >> 3):
+        _flags_of_8_cells(out, 8 * KINDS * run, bits.load(state, at + 8 * run), backdrop)
 
 
 @kernel
 def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
-    backdrop = (state[MOVER] == seat) << MY_TURN | (state[PHASE] == MID_TURN) << SECOND_ACTION
-    _spread_cells(state, DOORS, tables.cells, backdrop, out)
+    backdrop = (state[MOVER] == seat) << 8 * MY_TURN | (state[PHASE] == MID_TURN) << 8 * SECOND_ACTION
+    _unpack_cells(state, DOORS, tables.cells, backdrop, out)
     out[KINDS * state[TOKENS + seat] + MINE] = 1
     out[KINDS * state[TOKENS + (seat ^ 1)] + THEIRS] = 1
 
 
 @kernel
 def write_mask(tables: Tables, state: Bytes, out: Flags) -> None:
-    _spread_cells(state, bits.signed(tables.swings_at), tables.cells, 0, out)
+    _unpack_cells(state, bits.signed(tables.swings_at), tables.cells, 0, out)
     token, steps = state[TOKENS + state[MOVER]], state[tables.steps_at]
     for side in range(4):
         out[KINDS * token + side] = steps >> side & 1

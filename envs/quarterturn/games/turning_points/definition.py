@@ -41,9 +41,10 @@ class TurningPoints(Notation):
             "seats": tuple(self.directions[direction] for direction in self.seats),
             "reward": one_of("reward", reward, ("win", "margin")),
         }
-        self.tables, self.observation_shape = build_tables(self.board, self.seats, reward == "margin")
-        self.state_size = int(self.tables.view_at[players])
-        self._numbers = {cell: number for number, cell in enumerate(self.board.cells)}
+        self.tables, self.observation_shape, numbers = build_tables(self.board, self.seats, reward == "margin")
+        self.state_size = int(self.tables.empties_at[players])
+        self._numbers = dict(zip(self.board.cells, numbers, strict=True))
+        self._cells = dict(zip(numbers, self.board.cells, strict=True))
 
     def max_actions(self, turns: int) -> int:
         return min(turns, len(self.board.cells))

@@ -1,45 +1,42 @@
 """How a position of Turning Points lies in bytes, and becomes observations and masks.
 
-A position keeps the board once for each seat, already turned to that seat's view, so that an observation is
-a straight run over bytes. In a view, a cell is the bit of its arrow's direction, or the next bit up if it is
-empty; holes and padding are 0. Seat 0's view is the board's own frame.
+    byte 0, 1      2         8            16                  board_at       empties_at[seat]
+    mover, phase | zero... | cells left | how many arrows   | a mark for   | a bit for each square
+                                          face each way       each square    that the seat sees empty
 
-    byte 0, 1      2         8            16               view_at[0]      view_at[1]
-    mover, phase | zero... | cells left | a bit for each | seat 0's view | seat 1's view ...
-                                          empty cell
+Squares are numbered rank by rank from a1, with the holes, and a cell is known by the place of its mark. A mark is
+the bit of its arrow's direction, or the next bit up if the cell is empty. Holes and padding are 0.
 
-A view's squares are numbered as cells are, but with the holes.
+An observation is painted a square at a time. But for two players who face each other over square tiles, a mark's
+bits are just its planes, so there it is unpacked eight squares at a time: forwards for seat 0, backwards for seat 1.
 """
 
-from quarterturn.authoring import MOVER, Bytes, Flags, Tables, bits, kernel
+from quarterturn.authoring import MOVER, Bytes, Flags, Integers, Tables, bits, kernel
 
 NOWHERE = 2  # a byte that is always 0: what lies off the board
-CELLS_LEFT = 8
-EMPTY_CELLS = 16
-NO_ARROW = 255
+CELLS_LEFT, COUNTS = 8, 16
+COUNT_BITS = 10  # for each direction
+NO_ARROW = 7
+PATTERN = 32  # bytes of a square's planes, padded
 
-
-@kernel
-def _split(tables: Tables, number: int) -> tuple[int, int]:
-    """divmod by the number of directions. Dividing by a constant is several times faster."""
-    return (number >> 2, number & 3) if tables.directions == 4 else (number // 6, number % 6)
+_planes_of_8_squares = bits.unpacker(range(64))
+_planes_turned_round = bits.unpacker(
+    8 * square + bit for square in range(7, -1, -1) for bit in (2, 3, 0, 1, 4, 5, 6, 7)
+)
+_mask_of_16_squares = bits.unpacker(action // 4 for action in range(16 * 4))
+_mask_of_16_hexes = bits.unpacker(action // 6 for action in range(16 * 6))
 
 
 @kernel
 def placement(tables: Tables, state: Bytes, action: int) -> tuple[int, int]:
     """The cell and direction of the mover's action."""
-    square, facing = _split(tables, action)
-    return tables.cell_at[state[MOVER], square], tables.true_direction[state[MOVER], facing]
+    entry = tables.placements[state[MOVER], bits.unsigned(action)]
+    return bits.unsigned(entry >> 3), bits.unsigned(entry & 7)
 
 
 @kernel
 def is_empty(tables: Tables, state: Bytes, cell: int) -> bool:
-    return bool(state[tables.byte_of[cell, 0]] == 1 << tables.directions)
-
-
-@kernel
-def faced_arrow(tables: Tables, state: Bytes, cell: int, direction: int) -> int:
-    return int(state[tables.faced_byte[cell, direction]])
+    return bool(state[cell] == tables.empty)
 
 
 @kernel
@@ -48,58 +45,108 @@ def cells_left(state: Bytes) -> int:
 
 
 @kernel
-def fill(state: Bytes, cell: int) -> None:
-    word = EMPTY_CELLS + 8 * (cell >> 6)
-    bits.store(state, word, bits.load(state, word) ^ 1 << (cell & 63))
-    bits.store(state, CELLS_LEFT, cells_left(state) - 1)
+def arrows_facing(state: Bytes, direction: int) -> int:
+    return bits.load(state, COUNTS) >> COUNT_BITS * direction & (1 << COUNT_BITS) - 1
 
 
 @kernel
-def point(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
-    # There are always two seats; spelling them out keeps a loop out of the commonest game.
-    state[tables.byte_of[cell, 0]] = tables.looks_like[direction, 0]
-    state[tables.byte_of[cell, 1]] = tables.looks_like[direction, 1]
-    for seat in range(2, tables.players):
-        state[tables.byte_of[cell, seat]] = tables.looks_like[direction, seat]
+def _add(state: Bytes, at: int, change: int) -> None:
+    bits.store(state, at, bits.load(state, at) + change)
 
 
 @kernel
-def arrows_facing_home(tables: Tables, state: Bytes, seat: int) -> int:
-    count = 0
-    for at in range(tables.view_at[seat], tables.view_at[seat + 1], 8):
-        count += bits.popcount(bits.load(state, at) & bits.EVERY_BYTE << tables.home)
-    return count
+def _fill(state: Bytes, bit: int) -> None:
+    _add(state, bit >> 6 << 3, -1 << (bit & 63))
+
+
+@kernel
+def put_arrow(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
+    state[cell] = 1 << direction
+    _add(state, CELLS_LEFT, -1)
+    _add(state, COUNTS, 1 << COUNT_BITS * direction)
+    for seat in range(6):  # a fixed range, which compiles to no loop at all
+        if seat >= 2 and seat >= tables.players:
+            break
+        _fill(state, tables.empty_bit[cell, seat])
+
+
+@kernel
+def turn_clockwise(tables: Tables, state: Bytes, cell: int) -> int:
+    """Gives the arrow's new direction. An empty cell or a hole stays as it is, and gives NO_ARROW."""
+    mark = state[cell]
+    state[cell] = tables.turned[mark]
+    _add(state, COUNTS, tables.count_change[mark])
+    return bits.unsigned(tables.next_direction[mark])
+
+
+@kernel
+def keep_link(links: Integers, count: int, row: int, cell: int, direction: int) -> int:
+    """Add where one game's chain stands to a list, unless it has ended. Gives the list's new length."""
+    links[bits.unsigned(count)] = bits.signed(row) << 32 | bits.signed(cell) << 3 | bits.signed(direction)
+    return count + (direction != NO_ARROW)
+
+
+@kernel
+def read_link(links: Integers, index: int) -> tuple[int, int, int]:
+    link = links[index]
+    return bits.unsigned(link >> 32), bits.unsigned(link >> 3 & 0x1FFFFFFF), bits.unsigned(link & 7)
 
 
 @kernel
 def count_actions(tables: Tables, state: Bytes) -> int:
-    return bits.signed(bits.load(state, CELLS_LEFT) * tables.directions)
+    return bits.signed(cells_left(state) * tables.directions)
 
 
 @kernel
 def nth_action(tables: Tables, state: Bytes, n: int) -> int:
-    nth_empty, facing = _split(tables, n)
-    cell = bits.nth_bit_from(state, bits.signed(EMPTY_CELLS), bits.signed(tables.view_at[0]), nth_empty)
-    return bits.signed(tables.first_action[state[MOVER], cell]) + facing
+    nth_empty = n * tables.per_direction >> 16
+    square = bits.nth_bit_from(state, bits.signed(tables.empties_at[0]), bits.signed(tables.empties_at[1]), nth_empty)
+    return bits.signed(tables.first_action[state[MOVER], bits.unsigned(square)] + n - nth_empty * tables.directions)
 
 
 @kernel
 def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
-    view, squares, planes = bits.signed(tables.view_at[seat]), tables.squares, tables.planes
-    backdrop = tables.backdrop[seat, state[MOVER]]  # the planes that are the same all over
-    if planes == 8:  # a cell's byte is its planes, so a word is eight cells
-        for square in range(0, squares, 8):
-            bits.spread(out, 8 * square, bits.load(state, view + square) | backdrop, 64)
+    if not tables.is_face_to_face:
+        _paint(tables, state, bits.unsigned(seat), out)
+        return
+    board, last = bits.signed(tables.board_at), tables.squares - 8  # the last run may overlap the one before
+    backdrop = tables.backdrop[bits.unsigned(seat), state[MOVER]]
+    if seat == 0:
+        for run in range((last + 7) >> 3):
+            _planes_of_8_squares(out, 64 * run, bits.load(state, board + 8 * run) | backdrop, 0)
+        _planes_of_8_squares(out, 8 * last, bits.load(state, board + last) | backdrop, 0)
     else:
-        for square in range(squares):
-            bits.spread(out, planes * square, state[view + square] | backdrop, planes)
+        for run in range((last + 7) >> 3):
+            _planes_turned_round(out, 64 * run, bits.load(state, board + last - 8 * run) | backdrop, 0)
+        _planes_turned_round(out, 8 * last, bits.load(state, board) | backdrop, 0)
+
+
+@kernel
+def _paint(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
+    """Copy the pattern for each square's mark. Its padding spills into the next square, so the last takes care."""
+    cells, patterns = tables.shown_cell[seat], tables.patterns[seat, state[MOVER]]
+    planes, last = tables.planes, tables.squares - 1
+    if planes <= 16:
+        for square in range(last):
+            bits.copy16(out, planes * square, patterns, PATTERN * state[cells[square]])
+    else:
+        for square in range(last):
+            bits.copy32(out, planes * square, patterns, PATTERN * state[cells[square]])
+    pattern = PATTERN * state[cells[bits.unsigned(last)]]
+    for at in (0, (planes - 8) >> 1, planes - 8):
+        bits.store(out, planes * last + at, bits.load(patterns, pattern + at))
 
 
 @kernel
 def write_mask(tables: Tables, state: Bytes, out: Flags) -> None:
-    view, squares, directions = bits.signed(tables.view_at[state[MOVER]]), tables.squares, tables.directions
-    done = squares & -16 if directions == 4 else 0
-    for square in range(0, done, 16):
-        bits.quadruple(out, 4 * square, state, view + square, 4)
-    for square in range(done, squares):
-        bits.spread(out, directions * square, -bits.signed(state[view + square] >> directions), directions)
+    empties, runs = bits.signed(tables.empties_at[state[MOVER]]), tables.squares >> 4
+    for run in range(runs):
+        sixteen = bits.load(state, empties + 2 * run - 6) >> 48  # the word that ends with them is always in the array
+        if tables.directions == 4:
+            _mask_of_16_squares(out, 64 * run, sixteen, 0)
+        else:
+            _mask_of_16_hexes(out, 96 * run, sixteen, 0)
+    for square in range(16 * runs, tables.squares):
+        flags = 4 * (state[bits.unsigned(empties + (square >> 3))] >> (square & 7) & 1)
+        bits.copy4(out, tables.directions * square, tables.zeros_then_ones, flags)
+        bits.copy4(out, tables.directions * (square + 1) - 4, tables.zeros_then_ones, flags)

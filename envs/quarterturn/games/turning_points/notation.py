@@ -14,20 +14,21 @@ class Notation(Definition):
     board: Board
     seats: list[int]  # the direction that each owns
     directions: tuple[str, ...]
-    _numbers: dict[grid.Cell, int]
+    _numbers: dict[grid.Cell, int]  # as the kernels know the cells
+    _cells: dict[int, grid.Cell]
 
     def arrows(self, state: Bytes) -> dict[grid.Cell, int]:
         """The direction of each arrow on the board."""
-        marks = state[self.tables.byte_of[: len(self._numbers), 0]].tolist()
+        marks = state[list(self._cells)].tolist()
         ways = (mark.bit_length() - 1 for mark in marks)
         return {cell: way for cell, way in zip(self._numbers, ways, strict=True) if way < len(self.directions)}
 
     def placement(self, state: Bytes, action: int) -> tuple[grid.Cell, int]:
         """The cell and direction of the mover's action, in the board's own frame."""
         number, direction = self.compiled(encoding.placement)(self.tables, state, action)
-        if number == len(self._numbers):
+        if number not in self._cells:
             raise IllegalMove(f"action {action} is on a hole or off the board; the action mask shows what is legal")
-        return self.board.cells[number], direction
+        return self._cells[number], direction
 
     def chain(self, state: Bytes, action: int) -> list[tuple[grid.Cell, int]]:
         """The arrow that a legal action places, and then each that turns, with the direction that it turns to."""
@@ -36,7 +37,7 @@ class Notation(Definition):
         number, links = self._numbers[cell], []
         self.compiled(rules.place)(self.tables, state, number, direction)
         while direction != NO_ARROW:
-            links.append((self.board.cells[number], direction))
+            links.append((self._cells[number], direction))
             number, direction = self.compiled(rules.turn_next)(self.tables, state, number, direction)
         return links
 
@@ -57,8 +58,9 @@ class Notation(Definition):
 
     def read_move(self, state: Bytes, word: str) -> int:
         cell, direction = self._read_arrow(word)
-        facing = int(self.tables.looks_like[direction, state[MOVER]]).bit_length() - 1
-        return int(self.tables.first_action[state[MOVER], self._numbers[cell]]) + facing
+        seat, square = state[MOVER], self._numbers[cell] - self.tables.board_at
+        facing = (direction + self.seats[0] - self.seats[seat]) % len(self.directions)
+        return int(self.tables.first_action[seat, square] + facing)
 
     def write_move(self, state: Bytes, action: int) -> str:
         return self._write_arrow(*self.placement(state, action))

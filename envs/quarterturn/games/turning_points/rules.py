@@ -1,16 +1,20 @@
-"""The rules of Turning Points. Cells are numbered rank by rank from a1, and directions clockwise."""
+"""The rules of Turning Points. Directions are numbered clockwise."""
 
-from quarterturn.authoring import MOVER, OVER, PHASE, Bytes, Stream, Tables, copy_state, kernel, win_payoff
-from quarterturn.games.turning_points.encoding import (
-    NO_ARROW,
-    arrows_facing_home,
-    cells_left,
-    faced_arrow,
-    fill,
-    is_empty,
-    placement,
-    point,
+from quarterturn.authoring import (
+    MOVER,
+    OVER,
+    PHASE,
+    Array,
+    Bytes,
+    Integers,
+    Stream,
+    Tables,
+    copy_state,
+    kernel,
+    win_payoff,
 )
+from quarterturn.games.turning_points import encoding
+from quarterturn.games.turning_points.encoding import NO_ARROW, placement
 
 
 @kernel
@@ -22,26 +26,23 @@ def start(tables: Tables, state: Bytes, stream: Stream) -> None:
 def is_legal(tables: Tables, state: Bytes, action: int) -> bool:
     """An arrow goes on an empty cell, and may face in any direction."""
     cell, _ = placement(tables, state, action)
-    return is_empty(tables, state, cell)
+    return encoding.is_empty(tables, state, cell)
 
 
 @kernel
 def place(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
     """Put an arrow down and pass the turn. The game ends once the board is full."""
-    fill(state, cell)
-    point(tables, state, cell, direction)
+    encoding.put_arrow(tables, state, cell, direction)
     state[MOVER] = tables.next_seat[state[MOVER]]
-    if cells_left(state) == 0:
+    if encoding.cells_left(state) == 0:
         state[PHASE] = OVER
 
 
 @kernel
 def turn_next(tables: Tables, state: Bytes, cell: int, direction: int) -> tuple[int, int]:
     """The arrow that this one faces turns a notch clockwise. Gives its cell and new direction, or NO_ARROW."""
-    faced, turned = tables.neighbour[cell, direction], tables.clockwise[faced_arrow(tables, state, cell, direction)]
-    if turned != NO_ARROW:
-        point(tables, state, faced, turned)
-    return faced, turned
+    faced = tables.neighbour[cell, direction]
+    return faced, encoding.turn_clockwise(tables, state, faced)
 
 
 @kernel
@@ -54,21 +55,36 @@ def play(tables: Tables, state: Bytes, action: int) -> None:
 
 
 @kernel
+def play_many(tables: Tables, states: Bytes, actions: Integers, where: Array, links: Integers) -> None:
+    """The same in many games. Their chains advance side by side, so the processor need not guess where each ends."""
+    running = 0
+    for row in range(len(states)):
+        if where[row]:
+            cell, direction = placement(tables, states[row], actions[row])
+            place(tables, states[row], cell, direction)
+            running = encoding.keep_link(links, running, row, cell, direction)
+    while running:
+        count, running = running, 0
+        for index in range(count):
+            row, cell, direction = encoding.read_link(links, index)
+            cell, direction = turn_next(tables, states[row], cell, direction)
+            running = encoding.keep_link(links, running, row, cell, direction)
+
+
+@kernel
 def score(tables: Tables, state: Bytes, seat: int) -> int:
     """A point for each arrow that faces the seat's side."""
-    return arrows_facing_home(tables, state, seat)
+    return encoding.arrows_facing(state, tables.side[seat])
 
 
 @kernel
 def winners(tables: Tables, state: Bytes) -> int:
     """All who have the top score share the win."""
-    best, winning = -1, 0
+    best, winning = 0, 0
     for seat in range(tables.players):
-        points = score(tables, state, seat)
-        if points > best:
-            best, winning = points, 0
-        if points == best:
-            winning |= 1 << seat
+        best = max(best, score(tables, state, seat))
+    for seat in range(tables.players):
+        winning |= (score(tables, state, seat) == best) << seat
     return winning
 
 
