@@ -67,7 +67,7 @@ def values(label):
 def digest(parts):
     found = hashlib.sha256()
     for part in map(np.asarray, parts):
-        found.update(f"{part.dtype}{part.shape}".encode() + (part + 0).tobytes())  # adding 0 turns -0.0 into 0.0
+        found.update(f"{part.dtype}{part.shape}".encode() + (part.ravel() + 0).tobytes())  # + 0 turns -0.0 into 0.0
     return found.hexdigest()[:16]
 
 
