@@ -4,6 +4,7 @@ from quarterturn import games as _games  # noqa: F401  (registers the built-in g
 from quarterturn import house_of_doors_v0, turning_points_v0
 from quarterturn.adapters import registration as _registration  # noqa: F401  (lists them with frameworks)
 from quarterturn.adapters.aec import env
+from quarterturn.adapters.parallel import parallel_env
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent
 from quarterturn.agents.search import search
@@ -53,6 +54,7 @@ __all__ = [
     "house_of_doors_v0",
     "load_weights",
     "match",
+    "parallel_env",
     "read_records",
     "register",
     "save_weights",

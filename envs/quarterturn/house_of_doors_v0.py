@@ -2,8 +2,9 @@
 
 import functools
 
-from quarterturn.adapters import aec
+from quarterturn.adapters import aec, parallel
 
-__all__ = ["env", "raw_env"]
+__all__ = ["env", "parallel_env", "raw_env"]
 
 env = raw_env = functools.partial(aec.env, "house_of_doors", version=0)
+parallel_env = functools.partial(parallel.parallel_env, "house_of_doors", version=0)

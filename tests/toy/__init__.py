@@ -27,5 +27,6 @@ def registered(definition=Pebbles):
     finally:
         del registry._definitions[definition.name, definition.version]
         name, version = definition.name, definition.version
-        getattr(pettingzoo, "aec_registry", {}).pop(f"quarterturn/{name}-v{version}", None)
+        for kind in "aec", "parallel":
+            getattr(pettingzoo, f"{kind}_registry", {}).pop(f"quarterturn/{name}-v{version}", None)
         gymnasium.registry.pop(f"quarterturn/{name.title().replace('_', '')}-v{version}", None)

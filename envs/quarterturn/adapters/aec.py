@@ -1,27 +1,28 @@
 """Any game as a PettingZoo AEC environment."""
 
-import copy
 import functools
-import warnings
 from collections.abc import Iterator
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete, Space
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
+from quarterturn.adapters.base import Rendered, read_options
 from quarterturn.adapters.spaces import board_space, observation_space
-from quarterturn.core import hooks, registry
+from quarterturn.core import registry
 from quarterturn.core.chance import new_streams
-from quarterturn.core.episodes import MaxCycles, count_turn, forfeit_rewards, turn_limit
-from quarterturn.core.errors import IllegalMove, QuarterturnError, one_of, quote, unknown
-from quarterturn.core.game import Game, State, action_id, playable, refusal, row_of, state_of
+from quarterturn.core.episodes import MaxCycles, begin, count_turn, forfeit_rewards, turn_limit
+from quarterturn.core.errors import IllegalMove, QuarterturnError, no_episode, quote, unknown
+from quarterturn.core.game import Game, State, action_id, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, show
+from quarterturn.core.lockstep import Referee
 from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
-from quarterturn.core.rendering import Renderer, render_metadata
-from quarterturn.core.rows import board_dtype
+from quarterturn.core.rendering import render_metadata
+from quarterturn.core.rows import CopiedWhole, board_dtype
+from quarterturn.core.states import Starts, start_rows_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
 
@@ -48,17 +49,16 @@ def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: F
     return report
 
 
-class GameEnv(AECEnv):  # type: ignore[misc]
+class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     """Make one with `quarterturn.env`. It checks order and legality itself, so it needs no wrappers."""
 
     def __init__(
-        self, game: Game, render_mode: str | None, dtype: DTypeLike, max_cycles: MaxCycles, illegal: str
+        self, game: Game, render_mode: str | None, dtype: DTypeLike, max_cycles: MaxCycles, illegal: str, starts: Starts
     ) -> None:
         super().__init__()
         self.game = game
         self.metadata = {"name": f"{game.name}_v{game.version}", "is_parallelizable": False, **render_metadata(game)}
-        self._renderer = Renderer(game, render_mode)
-        self.render_mode = self._renderer.mode
+        self.render_mode = render_mode
         self._replayed: tuple[list[int], int, State] | None = None  # an episode's actions, a count, and its position
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._dtype = board_dtype(dtype)
@@ -66,10 +66,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.action_spaces = {agent: Discrete(game.num_actions) for agent in self.possible_agents}
         self.state_space = board_space(game, self._dtype)
         self.agents: list[str] = []
-        self._illegal = one_of("illegal", illegal, ("raise", "lose"))
-        self._warned = False
+        self._referee = Referee(illegal)
+        self._starts = start_rows_of(game, starts)
         self._turn_limit = turn_limit(game, max_cycles)
-        self._stream = new_streams(None, 1)[0]
+        self._stream = np.zeros(1, np.uint64)
         self._start: State | None = None
         self._mover: str | None = None  # None before the first reset, and once the episode has ended
         self._state = np.zeros(game._engine.definition.state_size, np.uint8)
@@ -91,29 +91,24 @@ class GameEnv(AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        for name in ("_state", "_view", "_step_rewards", "_stream"):  # they may arrive in shared, read-only memory
+        for name in ("_state", "_view", "_step_rewards", "_stream", "_starts"):  # they may arrive in read-only memory
             setattr(self, name, state[name].copy())
         self._link()
 
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # a shallow copy would share its position with this environment
-
     def observation_space(self, agent: str) -> Space[Any]:
-        return self.observation_spaces[self.possible_agents[self._seat(agent)]]
+        return self.observation_spaces[self.possible_agents[self.seat(agent)]]
 
     def action_space(self, agent: str) -> Space[Any]:
-        return self.action_spaces[self.possible_agents[self._seat(agent)]]
+        return self.action_spaces[self.possible_agents[self.seat(agent)]]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
         """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
-        if options is not None and not hasattr(options, "get"):
-            raise QuarterturnError(f"options must be a dict such as {{'position': text}}, not {quote(options)}")
-        position = options.get("position") if options else None
+        position = read_options(options).get("position")
         first = None if position is None else playable(self.game, position)
-        if seed is not None:
+        if seed is not None or self._start is None:  # not sooner, so that copies of a new environment differ
             self._stream = new_streams(seed, 1)[0]
         if first is None:
-            self.game._engine.run(hooks.start, self._state, self._stream)
+            self.game._engine.run(begin, self._state, self._stream, self._starts)
         else:
             self._state[:] = row_of(first)
         self._start = first = state_of(self.game, self._state)
@@ -130,18 +125,21 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self.truncations = dict.fromkeys(agents, False)
         self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in agents}
         self._skip_agent_selection = None
+        if self._watched:
+            self.render()
 
     def step(self, action: Any) -> None:
         """Play an id or a move's text. Once the episode has ended, each agent steps once more, with None."""
         agent = self._mover
-        if agent is None:
+        # A wrapper may have ended the episode, by these flags.
+        if agent is None or self.terminations.get(self.agent_selection, True) or self.truncations[self.agent_selection]:
             self._retire(action)
             return
         if type(action) not in _INTEGERS or not 0 <= (action := int(action)) < self._num_actions:
             action = action_id(self.position, action)
         report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
         if report == _ILLEGAL:
-            self._punish(action)
+            self.refuse(action)
             return
         self._actions.append(action)
         self._cumulative_rewards[agent] = 0.0
@@ -152,12 +150,14 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._turns_left = turns_left = report >> _TURNS_AT
         if report & _GAME_OVER or not turns_left:
             self._end(self.terminations if report & _GAME_OVER else self.truncations)
+        if self._watched:
+            self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
         if agent == self._mover and not self._as_floats:
             return {"observation": self._board.copy(), "action_mask": self._mask.copy()}
         mask = self._mask.copy() if agent == self._mover else np.zeros_like(self._mask)
-        board = self._board if agent == self._mover else self.position.observation(self._seat(agent))
+        board = self._board if agent == self._mover else self.position.observation(self.seat(agent))
         return {"observation": board.astype(self._dtype), "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[dict[str, Array] | None, float, bool, bool, dict[str, Any]]:
@@ -193,7 +193,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         """The episode so far."""
         if self._start is None:
             raise self._no_episode()
-        truncated = not self._turns_left and not self.position.is_over
+        truncated = self._mover is None and self._forfeit is None and not self.position.is_over
         return Record(self._start, tuple(self._actions), truncated, self._forfeit)
 
     def render(self) -> str | Array | None:
@@ -213,7 +213,7 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         self._replayed = self._actions, len(self._actions) - 1, before
         return before, self._actions[-1]
 
-    def _seat(self, agent: str) -> int:
+    def seat(self, agent: str) -> int:
         if agent not in self.possible_agents:
             raise unknown("agent", agent, self.possible_agents)
         return self.possible_agents.index(agent)
@@ -226,13 +226,10 @@ class GameEnv(AECEnv):  # type: ignore[misc]
         flags.update(dict.fromkeys(flags, True))
         self._mover = None
 
-    def _punish(self, action: int) -> None:
+    def refuse(self, action: int) -> None:
+        """Raise for an illegal action, or end the episode as a forfeit."""
         position = self.position
-        if self._illegal == "raise":
-            raise refusal(position, action)
-        if not self._warned:
-            warnings.warn(f"{self._mover} forfeits: {refusal(position, action)}", stacklevel=3)
-            self._warned = True
+        self._referee.object_to(position, action, self.agent_selection)
         self._forfeit = position.mover
         self._cumulative_rewards[self.agent_selection] = 0.0
         self._pay(forfeit_rewards(self.game.players, position.mover))
@@ -243,28 +240,18 @@ class GameEnv(AECEnv):  # type: ignore[misc]
             raise self._no_episode()
         if action is not None:
             raise IllegalMove(f"the episode has ended, so the only action is None, not {quote(action)}")
+        if self._mover is not None:  # it was a wrapper, and all agents end together
+            self._end(self.terminations if self.terminations[self.agent_selection] else self.truncations)
         self._was_dead_step(None)
 
     def _no_episode(self) -> QuarterturnError:
-        cause = "no episode has begun" if self._start is None else "the episode has ended"
-        return QuarterturnError(f"{cause}: call reset() first")
-
-
-class WatchedEnv(GameEnv):
-    """In "human" mode an environment shows every change by itself. Other modes pay nothing for that."""
-
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        super().reset(seed, options)
-        self.render()
-
-    def step(self, action: Any) -> None:
-        super().step(action)
-        self.render()
+        return no_episode() if self._start is None else no_episode("the episode has ended")
 
 
 def env(
     game: str | Game,
     *,
+    starts: Starts = None,
     render_mode: str | None = None,
     dtype: DTypeLike = "int8",
     max_cycles: MaxCycles = "default",
@@ -272,5 +259,4 @@ def env(
     **options: Any,
 ) -> GameEnv:
     """A PettingZoo AEC environment for a game."""
-    kind = WatchedEnv if isinstance(render_mode, str) and render_mode == "human" else GameEnv
-    return kind(registry.game_for(env, game, options), render_mode, dtype, max_cycles, illegal)
+    return GameEnv(registry.game_for(env, game, options), render_mode, dtype, max_cycles, illegal, starts)

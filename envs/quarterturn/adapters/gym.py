@@ -1,75 +1,99 @@
-"""Any game as a Gymnasium environment, or as a vector of them: one learner against an opponent."""
+"""Any game as a Gymnasium environment, or as a vector of them: one learner against a pool of opponents."""
 
 import copy
-from collections.abc import Mapping, Sequence
-from typing import Any, Self
+import os
+from collections.abc import Mapping
+from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.adapters.spaces import learner_space
-from quarterturn.agents import AgentLike
+from quarterturn.adapters.base import Rendered, read_options
+from quarterturn.adapters.spaces import observation_space
 from quarterturn.agents.base import Agent
 from quarterturn.agents.learner import Learner
+from quarterturn.agents.pool import Opponents
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import MaxCycles
-from quarterturn.core.errors import QuarterturnError, one_of, quote, whole_number
+from quarterturn.core.errors import QuarterturnError, one_of, whole_number
 from quarterturn.core.game import Game, State, action_id, playable
+from quarterturn.core.lockstep import FORFEITED, TRUNCATED, Episodes
 from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
-from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, Renderer, render_metadata
-from quarterturn.core.rows import one_per_row
+from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, render_metadata
+from quarterturn.core.rows import CopiedWhole, one_per_row
+from quarterturn.core.states import Starts, States
 from quarterturn.jit.arrays import Array, Flags, Integers
 
 __all__ = ["LearnerEnv", "LearnerVectorEnv"]
 
 
 class _Recorder(Learner):
-    """A single game that remembers its moves, the opponent's too."""
+    """A single game that remembers its moves, the opponents' too."""
 
     moves: list[LastMove]
-    forfeit: int | None
 
     def record(self) -> Record:
-        start = self.moves[0][0] if self.moves else self.position(0)
-        return Record(start, tuple(action for _, action in self.moves), bool(self._truncated[0]), self.forfeit)
+        start, ending = self.moves[0][0] if self.moves else self.position(0), self.episodes.endings[0]
+        forfeit = int(self.seats[0]) if ending == FORFEITED else None
+        actions = tuple(action for _, action in self.moves)
+        return Record(start, actions, bool(ending == TRUNCATED), forfeit, opening=self.opening)
 
-    def _restart(self, where: Array, positions: Sequence[State | None] | None) -> None:
+    def _restart(self, where: Array, positions: Mapping[int, State]) -> None:
         super()._restart(where, positions)
-        self.moves, self.forfeit = [], None
+        self.moves = []
 
     def _play(self, actions: Integers, where: Array) -> None:
-        if where[0]:
-            self.moves.append((self._batch.position(0), int(actions[0])))
-            super()._play(actions, where)
-
-    def _forfeit(self, offenders: Array) -> None:
-        super()._forfeit(offenders)
-        self.forfeit = int(self.seats[0])
+        before = self.episodes.position(0)
+        super()._play(actions, where)
+        if self.episodes.endings[0] != FORFEITED:
+            self.moves.append((before, int(actions[0])))
 
 
-class _Shared:
+class _Shared(CopiedWhole, Rendered):
     """What the two environments have in common."""
 
+    np_random: np.random.Generator
     _learner: Learner
     _flat: bool
+    _spec: EnvSpec | None = None
+    _source: np.random.Generator | None = None  # what the learner's streams came from
 
     @property
-    def game(self) -> Game:
+    def game(self) -> Game:  # type: ignore[override]
         return self._learner.game
 
     @property
-    def opponent(self) -> Agent:
-        return self._learner.opponent
+    def spec(self) -> EnvSpec | None:
+        return self._spec
 
-    def set_opponent(self, opponent: AgentLike) -> None:
-        """Play against this agent or policy from now on, in games already begun too."""
-        self._learner.set_opponent(opponent)
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        """Minari and others store a spec as JSON, so whatever has a text that means the same is kept as that."""
+        self._spec = spec and copy.copy(spec)
+        if self._spec:
+            self._spec.kwargs = {name: _plain(value) for name, value in self._spec.kwargs.items()}
+
+    @property
+    def opponent(self) -> Agent | tuple[Agent, ...]:
+        """The Agent, or those of a pool."""
+        return self._learner.pool.as_given
+
+    def set_opponent(self, opponent: Opponents, weights: ArrayLike | None = None) -> None:
+        """Play against this agent, policy or list of them from now on, in games already begun too."""
+        self._learner.set_opponent(opponent, weights)
+
+    def _follow_np_random(self) -> None:
+        """Gymnasium replaces the generator at a seeded reset, and a user may assign one at any time."""
+        if self._source is not self.np_random:
+            self._learner.reseed(self.np_random)
+            self._source = self.np_random
 
     def _observation(self, boards: Array, masks: Flags) -> Any:
         """For one game or for many."""
@@ -77,12 +101,9 @@ class _Shared:
             return boards.reshape(*masks.shape[:-1], -1).astype(np.float32, copy=False)
         return {"observation": boards, "action_mask": masks}
 
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # a shallow copy would share its games with this environment
-
 
 class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
-    """A step is the learner's action and all that the opponent, in every other seat, plays before its next."""
+    """A step is the learner's action and all that the opponents, in the other seats, play before its next."""
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012  (`make` reads it)
     _learner: _Recorder
@@ -91,8 +112,11 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         self,
         game: str | Game,
         *,
-        opponent: AgentLike = "random",
+        opponent: Opponents = "random",
+        opponent_weights: ArrayLike | None = None,
         seat: int | str = "random",
+        opening: int = 0,
+        starts: Starts = None,
         flat: bool = False,
         render_mode: str | None = None,
         dtype: DTypeLike = "int8",
@@ -101,20 +125,23 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         game = registry.game_for(LearnerEnv.__init__, game, options)
-        self._learner, self._flat = _Recorder(game, 1, opponent, seat, dtype, max_cycles, illegal), flat
-        self.observation_space = learner_space(game, self._learner.dtype, flat)
+        self._learner, self._flat = (
+            _Recorder(Episodes(game, 1, starts, max_cycles, illegal), seat, opening, dtype),
+            flat,
+        )
+        self.set_opponent(opponent, opponent_weights)
+        self.observation_space = observation_space(game, self._learner.dtype, flat)
         self.action_space = Discrete(game.num_actions)
-        self.metadata = render_metadata(game)
-        self._renderer = Renderer(game, render_mode)
-        self.render_mode = self._renderer.mode
+        self.metadata, self.render_mode = render_metadata(game), render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
-        position = _read_options(options).get("position")
-        positions = None if position is None else [playable(self.game, position)]
+        position = read_options(options).get("position")
+        positions = {} if position is None else {0: playable(self.game, position)}
         super().reset(seed=check_seed(seed))
-        self._learner.reset(seed, positions)
-        if self.render_mode == "human":
+        self._follow_np_random()
+        self._learner.begin(self._learner.episodes.everyone, positions)
+        if self._watched:
             self._renderer.render(self.record().start)
             self._show_moves(0)
         return self._observe(), {}
@@ -122,9 +149,10 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
         """Play an id or a move's text."""
         self._learner.expect_turn()
+        self._follow_np_random()
         played = len(self._learner.moves)
         rewards, terminated, truncated = self._learner.step([action_id(self.position, action)])
-        if self.render_mode == "human":
+        if self._watched:
             self._show_moves(played)
         return self._observe(), rewards.item(), terminated.item(), truncated.item(), {}
 
@@ -139,11 +167,18 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         return int(self._learner.seats[0])
 
     @property
+    def opponents(self) -> Integers:
+        """Who has each seat in this episode, as an index into the pool; -1 for the learner."""
+        self._learner.expect_episode()
+        opponents: Integers = self._learner.opponents[0].copy()
+        return opponents
+
+    @property
     def position(self) -> State:
         return self._learner.position(0)
 
     def record(self) -> Record:
-        """The episode so far, with the opponent's moves."""
+        """The episode so far, with the opponents' moves."""
         self._learner.expect_episode()
         return self._learner.record()
 
@@ -163,65 +198,84 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
 
 
 class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
-    """Many such environments on one batch. A game that ends is replaced in the same step."""
+    """Many such environments, stepped together in compiled code."""
 
     autoreset_mode = AutoresetMode.SAME_STEP  # TorchRL looks here, and Gymnasium in the metadata
+    _RENDER_MODES = ("ansi", "rgb_array")
 
     def __init__(
         self,
         game: str | Game,
         num_envs: int = 1,
         *,
-        opponent: AgentLike = "random",
+        opponent: Opponents = "random",
+        opponent_weights: ArrayLike | None = None,
         seat: int | str = "random",
+        opening: int = 0,
+        starts: Starts = None,
         flat: bool = False,
         render_mode: str | None = None,
         dtype: DTypeLike = "int8",
         max_cycles: MaxCycles = "default",
         illegal: str = "lose",
         threads: int = 1,
+        autoreset_mode: AutoresetMode | str = "SameStep",
+        max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         game = registry.game_for(LearnerVectorEnv.__init__, game, options)
-        self._learner, self._flat = Learner(game, num_envs, opponent, seat, dtype, max_cycles, illegal, threads), flat
-        self.num_envs = self._learner.size
-        self.single_observation_space = learner_space(game, self._learner.dtype, flat)
+        episodes = Episodes(game, num_envs, starts, max_cycles, illegal, threads)
+        self._learner, self._flat, self.num_envs = Learner(episodes, seat, opening, dtype), flat, episodes.size
+        self.set_opponent(opponent, opponent_weights)
+        mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
+        self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [known.value for known in AutoresetMode]))
+        has_limit = max_episode_steps not in (None, -1)  # -1 is Gymnasium's word for none
+        self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1) if has_limit else None
+        self._steps = np.zeros(self.num_envs, np.int64)
+        self.single_observation_space = observation_space(game, self._learner.dtype, flat)
         self.single_action_space = Discrete(game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
-        self.metadata = {**render_metadata(game), "autoreset_mode": self.autoreset_mode}
+        self.metadata, self.render_mode = {**render_metadata(game), "autoreset_mode": self.autoreset_mode}, render_mode
         self.metadata["render_modes"].remove("human")
-        self.render_mode = None if render_mode is None else one_of("render_mode", render_mode, ("ansi", "rgb_array"))
-        self._renderer = Renderer(game, self.render_mode)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Begin anew. The options are "position" (one for all games, or a list) and "reset_mask" (which games)."""
-        given = _read_options(options)
-        positions = self._read_positions(given.get("position"))
-        if given.get("reset_mask") is None:
-            super().reset(seed=check_seed(seed))
-            self._learner.reset(seed, positions)
-        elif seed is None:
+        given = read_options(options)
+        positions, where = self._read_positions(given.get("position")), self._learner.episodes.everyone
+        if given.get("reset_mask") is not None:
+            if seed is not None:
+                raise QuarterturnError("one seed serves all games, so it cannot go with a reset_mask")
             self._learner.expect_episode()
-            self._learner.begin(one_per_row("reset_mask", given["reset_mask"], self.num_envs, np.bool_), positions)
-        else:
-            raise QuarterturnError("one seed serves all games, so it cannot go with a reset_mask")
-        return self._observation(*self._learner.observe()), {}
+            where = one_per_row("reset_mask", given["reset_mask"], self.num_envs, np.bool_)
+        super().reset(seed=check_seed(seed))
+        self._follow_np_random()
+        self._begin(where, positions)
+        return self._observation(*self._observe()), {}
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        """Where a game ended, ``infos["final_obs"]`` has its last observation."""
-        rewards, terminated, truncated = self._learner.step(actions)
-        infos: dict[str, Any] = {}
-        if (ended := terminated | truncated).any():
-            finals = np.full(self.num_envs, None)
-            for row, board, mask in zip(np.flatnonzero(ended).tolist(), *self._learner.observe(ended), strict=True):
-                finals[row] = self._observation(board, mask)
-            infos = {"final_obs": finals, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}
-            self._learner.begin(ended)
-        return self._observation(*self._learner.observe()), rewards, terminated, truncated, infos
+        """With same-step autoreset, ``infos["final_obs"]`` has the last observation of each game that ended."""
+        learner, infos = self._learner, {}
+        learner.expect_episode()
+        self._follow_np_random()
+        if self.autoreset_mode is AutoresetMode.DISABLED:
+            learner.expect_turn()
+        ended_before = ~learner.episodes.live if self.autoreset_mode is AutoresetMode.NEXT_STEP else None
+        rewards, terminated, truncated = learner.step(actions)
+        if self._max_steps is not None:
+            self._steps += 1
+            truncated |= (self._steps >= self._max_steps) & ~terminated
+            learner.episodes.endings[truncated] = TRUNCATED
+        if ended_before is not None and ended_before.any():
+            terminated[ended_before] = truncated[ended_before] = False
+            self._begin(ended_before, {})
+        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(learner.episodes.endings):
+            infos = self._final_infos(ended := terminated | truncated)
+            self._begin(ended, {})
+        return self._observation(*self._observe()), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
-        return self._learner.observe()[1]
+        return self._observe()[1]
 
     @property
     def seats(self) -> Integers:
@@ -229,23 +283,53 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         self._learner.expect_episode()
         return self._learner.seats.copy()
 
+    @property
+    def opponents(self) -> Integers:
+        """Games x seats: who sits there, as an index into the pool; -1 for the learner."""
+        self._learner.expect_episode()
+        return self._learner.opponents.copy()
+
     def position(self, row: int) -> State:
         return self._learner.position(whole_number("row", row, 0, self.num_envs - 1))
 
     def render(self) -> Any:
         return tuple(self._renderer.render(self.position(row)) for row in range(self.num_envs))
 
-    def _read_positions(self, given: Any) -> list[State | None] | None:
-        if given is None:
-            return None
-        if not isinstance(given, list | tuple):
-            return [playable(self.game, given)] * self.num_envs
+    def _begin(self, where: Array, positions: Mapping[int, State]) -> None:
+        self._steps = np.where(where, 0, self._steps)
+        self._learner.begin(where, positions)
+
+    def _observe(self) -> tuple[Array, Flags]:
+        boards, masks = self._learner.observe()
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP and len(
+            ended := np.flatnonzero(~self._learner.episodes.live)
+        ):
+            masks[ended[~masks[ended].any(axis=1)]] = 1  # a policy must choose something, which is then ignored
+        return boards, masks
+
+    def _final_infos(self, ended: Array) -> dict[str, Any]:
+        boards, masks = self._learner.observe(ended)
+        finals = np.full(self.num_envs, None)
+        finals[ended] = np.fromiter(map(self._observation, boards, masks), object, len(masks))
+        return {"final_obs": finals, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}
+
+    def _read_positions(self, given: Any) -> dict[int, State]:
+        if not isinstance(given, list | tuple | States):
+            return {} if given is None else dict.fromkeys(range(self.num_envs), playable(self.game, given))
         if len(given) != self.num_envs:
             raise QuarterturnError(f"give one position, or a list of {self.num_envs}, not a list of {len(given)}")
-        return [None if position is None else playable(self.game, position) for position in given]
+        return {row: playable(self.game, position) for row, position in enumerate(given) if position is not None}
 
 
-def _read_options(options: object) -> Mapping[str, Any]:
-    if options is not None and not isinstance(options, Mapping):
-        raise QuarterturnError(f"options must be a dict such as {{'position': text}}, not {quote(options)}")
-    return options or {}
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | States):
+        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, np.dtype) or value is np.int8 or value is np.float32:
+        return np.dtype(value).name
+    if isinstance(value, AutoresetMode):
+        return value.value
+    if isinstance(value, Agent):
+        return value.recipe or value
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value) if isinstance(value, State) else value

@@ -5,16 +5,17 @@ import functools
 import gymnasium
 import pettingzoo
 
-from quarterturn.adapters import aec
+from quarterturn.adapters import aec, parallel
 from quarterturn.core import registry
 from quarterturn.core.definition import Definition
 
 
 def _list_with_pettingzoo(definition: type[Definition]) -> None:
-    # `make` drops a max_cycles of None or -1, so the entry point's own default has to be "never".
-    make = functools.partial(aec.env, definition.name, version=definition.version, max_cycles=None)
     name = f"quarterturn/{definition.name}-v{definition.version}"
-    pettingzoo.register("aec", name, make, max_cycles=definition.max_cycles)
+    for kind, env in ("aec", aec.env), ("parallel", parallel.parallel_env):
+        # `make` drops a max_cycles of None or -1, so the entry point's own default has to be "never".
+        make = functools.partial(env, definition.name, version=definition.version, max_cycles=None)
+        pettingzoo.register(kind, name, make, max_cycles=definition.max_cycles)
 
 
 def _list_with_gymnasium(definition: type[Definition]) -> None:

@@ -2,17 +2,17 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
-import copy
 import functools
 import itertools
 import math
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 from quarterturn.adapters import aec
 from quarterturn.core import registry
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.core.rows import CopiedWhole
 from quarterturn.extras import require
 
 require("ray.rllib", "rllib")
@@ -40,14 +40,14 @@ def _make(name: str, settings: Mapping[str, Any]) -> "TurnEnv":
     return TurnEnv(name, **settings)
 
 
-class TurnEnv(MultiAgentEnv):  # type: ignore[misc]
+class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
     """Only the mover gets an observation, and everybody at the end. `aec` is the PettingZoo environment inside."""
 
     def __init__(self, game: str | Game, **settings: Any) -> None:
         self.aec = aec.env(game, **settings)
         self.agents, self.possible_agents = list(self.aec.possible_agents), list(self.aec.possible_agents)
         self.observation_spaces, self.action_spaces = self.aec.observation_spaces, self.aec.action_spaces
-        self.metadata, self.render_mode = dict(self.aec.metadata), self.aec.render_mode
+        self.metadata = dict(self.aec.metadata)
         self._owed: dict[str, float] = {}
         self._has_moved: set[str] = set()
         super().__init__()
@@ -76,14 +76,19 @@ class TurnEnv(MultiAgentEnv):  # type: ignore[misc]
         ended = [*due, "__all__"]
         return observations, rewards, dict.fromkeys(ended, terminated), dict.fromkeys(ended, truncated), {}
 
+    @property
+    def render_mode(self) -> str | None:
+        return self.aec.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self.aec.render_mode = mode
+
     def render(self) -> Any:
         return self.aec.render()
 
     def close(self) -> None:
         self.aec.close()
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # a shallow copy would share its game with this environment
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]

@@ -1,19 +1,21 @@
 """Any game as a Stable-Baselines3 VecEnv, on one batch."""
 
-import copy
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any
 
 import gymnasium
 import numpy as np
+from gymnasium.vector import AutoresetMode
+from numpy.typing import ArrayLike
 
 from quarterturn.adapters.gym import LearnerVectorEnv
-from quarterturn.agents import AgentLike
+from quarterturn.agents.pool import Opponents
 from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.core.rows import CopiedWhole
 from quarterturn.extras import require
-from quarterturn.jit.arrays import Array, Flags
+from quarterturn.jit.arrays import Array, Flags, Integers
 
 require("stable_baselines3", "sb3")
 
@@ -22,15 +24,25 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 __all__ = ["LearnerVecEnv"]
 
 
-class LearnerVecEnv(VecEnv):
+class LearnerVecEnv(CopiedWhole, VecEnv):
     """`MaskablePPO` takes it as it is. The settings are those of `LearnerVectorEnv`, which is its `games`."""
 
     def __init__(self, game: str | Game, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
         self.games = games = LearnerVectorEnv(game, num_envs, **settings)
+        if games.autoreset_mode is not AutoresetMode.SAME_STEP:
+            raise OptionError("Stable-Baselines3 resets a game in the step that ends it, so leave out autoreset_mode")
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)
         self.metadata["render_fps"] = games.metadata["render_fps"]
         if seed is not None:
             self.seed(seed)
+
+    @property
+    def render_mode(self) -> str | None:
+        return self.games.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self.games.render_mode = mode
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
         return super().seed(check_seed(seed))
@@ -56,16 +68,21 @@ class LearnerVecEnv(VecEnv):
     def action_masks(self) -> Flags:
         return self.games.action_masks()
 
-    def set_opponent(self, opponent: AgentLike) -> None:
-        """Play against this agent or policy from now on, in games already begun too."""
-        self.games.set_opponent(opponent)
+    @property
+    def opponents(self) -> Integers:
+        """Games x seats: who sits there, as an index into the pool; -1 for the learner."""
+        return self.games.opponents
+
+    def set_opponent(self, opponent: Opponents, weights: ArrayLike | None = None) -> None:
+        """Play against this agent, policy or list of them from now on, in games already begun too."""
+        self.games.set_opponent(opponent, weights)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
         rows = list(self._get_indices(indices))
         if method_name in ("action_masks", "render"):
             answers = getattr(self.games, method_name)(*args, **kwargs)
             return [answers[row] for row in rows]
-        if method_name != "set_opponent" or sorted(rows) != list(range(self.num_envs)):
+        if method_name != "set_opponent" or not self._are_all(rows):
             raise QuarterturnError(
                 f"cannot call {quote(method_name)} on single games, as they are one batch; "
                 "env_method takes action_masks, render, and set_opponent for all games at once"
@@ -80,11 +97,18 @@ class LearnerVecEnv(VecEnv):
         if attr_name == "seat":
             seats: list[int] = self.games.seats[list(rows)].tolist()
             return seats
+        if attr_name == "opponents":
+            return list(self.opponents[list(rows)])
         value = getattr(self.games, f"single_{attr_name}" if attr_name.endswith("_space") else attr_name)
         return [value for _ in rows]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
-        raise QuarterturnError(f"cannot set {quote(attr_name)}: only the opponent can change, by set_opponent()")
+        if attr_name not in ("render_mode", "np_random") or not self._are_all(indices):
+            raise QuarterturnError(
+                f"cannot set {quote(attr_name)} on single games, as they are one batch; "
+                "set_attr takes render_mode and np_random for all games at once; see also set_opponent()"
+            )
+        setattr(self.games, attr_name, value)
 
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
@@ -97,5 +121,5 @@ class LearnerVecEnv(VecEnv):
     def close(self) -> None:
         self.games.close()
 
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # a shallow copy would share its games with this environment
+    def _are_all(self, indices: VecEnvIndices) -> bool:
+        return sorted(self._get_indices(indices)) == list(range(self.num_envs))

@@ -10,18 +10,15 @@ from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game
 
 
-def board_space(game: Game, dtype: np.dtype[Any]) -> spaces.Box:
+def board_space(game: Game, dtype: np.dtype[Any], flat: bool = False) -> spaces.Box:
+    if not isinstance(flat, bool | np.bool_):
+        raise OptionError(f"flat must be True or False, not {quote(flat)}")
+    if flat:
+        return spaces.Box(0, 1, (math.prod(game.observation_shape),), np.float32)
     return spaces.Box(0, 1, game.observation_shape, dtype.type)
 
 
-def observation_space(game: Game, dtype: np.dtype[Any]) -> spaces.Dict:
-    mask = spaces.Box(0, 1, (game.num_actions,), np.int8)
-    return spaces.Dict({"observation": board_space(game, dtype), "action_mask": mask})
-
-
-def learner_space(game: Game, dtype: np.dtype[Any], flat: bool) -> spaces.Space[Any]:
-    if not isinstance(flat, bool | np.bool_):
-        raise OptionError(f"flat must be True or False, not {quote(flat)}")
-    return (
-        spaces.Box(0, 1, (math.prod(game.observation_shape),), np.float32) if flat else observation_space(game, dtype)
-    )
+def observation_space(game: Game, dtype: np.dtype[Any], flat: bool = False, waits: bool = False) -> spaces.Space[Any]:
+    """A flat observation has no mask. Where seats wait, the mask has an entry for that."""
+    board, mask = board_space(game, dtype, flat), spaces.Box(0, 1, (game.num_actions + waits,), np.int8)
+    return board if flat else spaces.Dict({"observation": board, "action_mask": mask})

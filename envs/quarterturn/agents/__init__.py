@@ -52,7 +52,9 @@ def agent(
             raise spec.error("it has its settings already; make another from its name or function", OptionError)
         return spec
     if isinstance(spec, str | os.PathLike):
-        return _named(Name.read(os.fspath(spec)).with_settings(simulations, temperature), seed)
+        made = _named(Name.read(os.fspath(spec)).with_settings(simulations, temperature), seed)
+        made.recipe = made.name
+        return made
     if isinstance(spec, Mapping):
         if not spec or set(spec) != set(range(len(spec))):
             raise OptionError(f"a dict of agents has the seats 0, 1 and so on for keys, not {quote([*spec])}")

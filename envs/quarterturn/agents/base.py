@@ -31,6 +31,7 @@ class Agent(ABC):
     """A player. Make one with `quarterturn.agent`, and give each thread its own."""
 
     trained_on: Game | None = None  # a weight file's game
+    recipe: str | None = None  # the text that `quarterturn.agent` makes its like from, if there is one
 
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name

@@ -10,6 +10,7 @@ import numpy as np
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, State, row_of, state_of
+from quarterturn.core.states import rows_of
 from quarterturn.solving import forcing
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.deepening import Solver
@@ -69,7 +70,7 @@ def _candidates(game: Game, seed: int) -> Iterator[State]:
         step, live = games.reset(), np.ones(len(games), np.bool_)
         states, choices = [], []
         while live.any():
-            states.append(games.rows().copy())
+            states.append(rows_of(games.states()))
             choices.append(np.where(live, step.action_mask.sum(axis=1), 0))
             step = games.step(games.random_actions(), where=live, out=step)
             live &= ~(step.terminated | step.truncated)

@@ -1,9 +1,7 @@
 """Many games of one kind, stepped together in compiled code."""
 
-import copy
-import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -13,14 +11,9 @@ from quarterturn.core.chance import new_streams
 from quarterturn.core.episodes import MaxCycles, turn_limit
 from quarterturn.core.errors import QuarterturnError, whole_number
 from quarterturn.core.game import Game, State, state_of
-from quarterturn.core.rows import board_dtype, check_actions, one_per_row, seat_per_row, views
+from quarterturn.core.rows import OwnsArrays, board_dtype, check_actions, one_per_row, plan_rows, seat_per_row, views
 from quarterturn.core.states import Starts, States, as_states, rows_of, start_rows_of, states_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, aligned
-from quarterturn.jit.workers import Workers
-
-MAX_GAMES = 2**22
-MAX_BYTES = 2**32  # of one step's observations and masks
-MAX_THREADS = 256
 
 
 class Step(NamedTuple):
@@ -34,7 +27,7 @@ class Step(NamedTuple):
     truncated: Array
 
 
-class Batch:
+class Batch(OwnsArrays):
     """Make one with `quarterturn.batch`. A finished game restarts in the same step."""
 
     def __init__(
@@ -49,9 +42,8 @@ class Batch:
     ) -> None:
         self._game = game
         self._dtype = board_dtype(dtype)
-        row_bytes = math.prod(game.observation_shape) * self._dtype.itemsize + game.num_actions
-        self._size = size = whole_number("the batch size", size, 1, min(MAX_GAMES, MAX_BYTES // row_bytes))
-        self._workers = Workers(whole_number("threads", threads, 1, MAX_THREADS), size)
+        size, self._workers = plan_rows(game, size, threads, self._dtype.itemsize)
+        self._size = size
         self._turn_limit = turn_limit(game, max_cycles)
         self._starts = start_rows_of(game, starts)
         self._streams = new_streams(seed, size)
@@ -85,12 +77,17 @@ class Batch:
             self._streams = new_streams(seed, self._size)
         self._started = True
         self._ended[:] = False
-        self.restart(self._everyone, packed)
+        if packed is None:
+            self._game._engine.run(batch_kernels.start_rows, self._starts, self._states, self._streams, self._everyone)
+        else:
+            self._states[:] = packed
+        self._turns_left[:] = self._turn_limit
+        self._game._engine.run(batch_kernels.payoff_rows, self._states, self._paid)
         return self.step(self._turns_left, where=~self._everyone)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None, out: Step | None = None) -> Step:
         """Play one action in each game, or in those that `where` marks. `out` is an earlier step to overwrite."""
-        states = self.rows()
+        states = self._rows()
         actions = one_per_row("actions", actions, self._size)
         where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
         step = Step(*[aligned(*array) for array in self._layout]) if out is None else self._reusable(out)
@@ -114,7 +111,7 @@ class Batch:
         With `final`, games that ended in the last step are shown where they ended.
         """
         seats = seat_per_row(self._game, seats, self._size)
-        states = np.where(self._ended[:, None], self._finals, self.rows()) if final else self.rows()
+        states = np.where(self._ended[:, None], self._finals, self._rows()) if final else self._rows()
         observations, masks = views(self._game, states, seats)
         return observations.astype(self._dtype, copy=False), masks
 
@@ -122,36 +119,25 @@ class Batch:
         """A uniformly random legal action for each game, from that game's own stream."""
         actions = np.empty(self._size, np.int64)
         self._workers.run(
-            self._game._engine.run_unchecked, (batch_kernels.random_rows,), (self.rows(), self._streams, actions)
+            self._game._engine.run_unchecked, (batch_kernels.random_rows,), (self._rows(), self._streams, actions)
         )
         return actions
 
     def position(self, row: int, final: bool = False) -> State:
         """One game as a State; with `final`, where it ended if it did so in the last step."""
         row = whole_number("row", row, 0, self._size - 1)
-        states = self._finals if final and self._ended[row] else self.rows()
+        states = self._finals if final and self._ended[row] else self._rows()
         return state_of(self._game, states[row])
 
     def states(self, final: bool = False) -> States:
         """The games as they stand now; with `final`, those that ended in the last step where they ended."""
-        return states_of(self._game, np.where(final & self._ended[:, None], self._finals, self.rows()))
+        return states_of(self._game, np.where(final & self._ended[:, None], self._finals, self._rows()))
 
-    # The rest of this class serves the package's own layers.
-
-    def rows(self) -> Bytes:
+    def _rows(self) -> Bytes:
         """The live positions, for kernels that only read them."""
         if not self._started:
             raise QuarterturnError("the batch has no games yet: call reset() first")
         return self._states
-
-    def restart(self, where: Array, states: Bytes | None = None) -> None:
-        """Abandon the marked games for new ones, from `states` (one for each of them) if given."""
-        if states is None:
-            self._game._engine.run(batch_kernels.start_rows, self._starts, self._states, self._streams, where)
-        else:
-            self._states[where] = states
-        self._turns_left[where] = self._turn_limit
-        self._game._engine.run(batch_kernels.payoff_rows, self._states, self._paid)
 
     def _pack(self, states: Sequence[State | str]) -> Bytes:
         if isinstance(states, str) or not hasattr(states, "__len__") or len(states) != self._size:
@@ -170,13 +156,6 @@ class Batch:
                     "pass a Step that this batch returned"
                 )
         return out
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        for name, value in state.items():  # arrays may arrive in shared, read-only memory
-            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
-
-    def __copy__(self) -> Self:
-        return copy.deepcopy(self)  # a shallow copy would share its games with this batch
 
 
 def batch(

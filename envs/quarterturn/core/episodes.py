@@ -40,5 +40,10 @@ def turns_left_at(after: State, turns_left: int) -> int:
     return int(count_turn.function(after._packed, turns_left))
 
 
+@kernel
+def forfeit_reward(players: int, offender: int, seat: int) -> float:
+    return -1.0 if seat == offender else 1 / (players - 1)
+
+
 def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
-    return tuple(-1.0 if seat == offender else 1 / (players - 1) for seat in range(players))
+    return tuple(forfeit_reward.function(players, offender, seat) for seat in range(players))

@@ -36,6 +36,14 @@ class IllegalMove(QuarterturnError):
     """An action that cannot be played in this position."""
 
 
+class NoEpisode(QuarterturnError, AttributeError):
+    """An environment needs a reset. As an AttributeError, it lets `hasattr` answer for what only an episode has."""
+
+
+def no_episode(cause: str = "no episode has begun") -> NoEpisode:
+    return NoEpisode(f"{cause}: call reset() first")
+
+
 def quote(value: object) -> str:
     """A user's value, fit for a message: short, on one line, with control characters escaped."""
     if isinstance(value, int) and value.bit_length() > 128:

@@ -1,7 +1,8 @@
 """Users' arrays on their way to kernels that take a row for each game, and positions on their way back."""
 
+import copy
 import math
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -11,6 +12,29 @@ from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, 
 from quarterturn.core.game import Game, refusal, state_of
 from quarterturn.core.hooks import MOVER
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+from quarterturn.jit.workers import Workers
+
+MAX_GAMES = 2**22
+MAX_BYTES = 2**32  # of one step's observations and masks
+MAX_THREADS = 256
+
+
+class CopiedWhole:
+    def __copy__(self) -> Self:
+        return copy.deepcopy(self)  # a shallow copy would share its games with this one
+
+
+class OwnsArrays(CopiedWhole):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        for name, value in state.items():  # arrays may arrive in shared, read-only memory
+            setattr(self, name, value.copy() if isinstance(value, np.ndarray) else value)
+
+
+def plan_rows(game: Game, size: int, threads: int, itemsize: int) -> tuple[int, Workers]:
+    """A user's numbers of games and threads. A step hands out `itemsize` bytes for each entry of an observation."""
+    row_bytes = math.prod(game.observation_shape) * itemsize + game.num_actions
+    size = whole_number("the batch size", size, 1, min(MAX_GAMES, MAX_BYTES // row_bytes))
+    return size, Workers(whole_number("threads", threads, 1, MAX_THREADS), size)
 
 
 def board_dtype(dtype: DTypeLike) -> np.dtype[Any]:

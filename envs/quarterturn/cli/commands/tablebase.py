@@ -12,8 +12,8 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from quarterturn.cli.flags import AsJson, GameName, with_game_options
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
-from quarterturn.core.batch import MAX_THREADS
 from quarterturn.core.errors import printable, whole_number
+from quarterturn.core.rows import MAX_THREADS
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
 from quarterturn.solving.tablebase.table import tablebase

@@ -1,0 +1,118 @@
+"""Any game as a PettingZoo parallel environment, in which a seat that is not to move waits."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Discrete, Space
+from numpy.typing import DTypeLike
+from pettingzoo import ParallelEnv
+
+from quarterturn.adapters.aec import GameEnv
+from quarterturn.adapters.spaces import observation_space
+from quarterturn.core import registry
+from quarterturn.core.episodes import MaxCycles
+from quarterturn.core.errors import QuarterturnError, as_integer, no_episode, quote
+from quarterturn.core.game import Game, State
+from quarterturn.core.record import Record
+from quarterturn.core.rows import CopiedWhole
+from quarterturn.core.states import Starts
+from quarterturn.jit.arrays import Array
+
+Infos = dict[str, dict[str, Any]]
+
+
+class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
+    """Make one with `quarterturn.parallel_env`. The last action id is to wait."""
+
+    def __init__(self, turns: GameEnv, flat: bool) -> None:
+        self._turns, self._flat = turns, flat
+        self.game, self.possible_agents, self.state_space = turns.game, turns.possible_agents, turns.state_space
+        self.metadata = {**turns.metadata, "is_parallelizable": True}
+        self.agents: list[str] = []
+        seen = observation_space(self.game, turns.state_space.dtype, flat, waits=True)
+        self.observation_spaces = {agent: copy.deepcopy(seen) for agent in self.possible_agents}
+        self.action_spaces = {agent: Discrete(self.game.num_actions + 1) for agent in self.possible_agents}
+
+    def observation_space(self, agent: str) -> Space[Any]:
+        return self.observation_spaces[self.possible_agents[self._turns.seat(agent)]]
+
+    def action_space(self, agent: str) -> Space[Any]:
+        return self.action_spaces[self.possible_agents[self._turns.seat(agent)]]
+
+    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict[str, Any], Infos]:
+        """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
+        self._turns.reset(seed, options)
+        self.agents = self.possible_agents.copy()
+        return self._observe()
+
+    def step(
+        self, actions: Mapping[str, Any]
+    ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play the mover's id or move text. The others' actions are ignored, and may be left out."""
+        if not self.agents:
+            raise no_episode("no episode is under way")
+        turns, mover = self._turns, self._turns.agent_selection
+        if not isinstance(actions, Mapping) or mover not in actions:
+            raise QuarterturnError(f"{mover} is to move, so step needs {{{mover!r}: action}}, not {quote(actions)}")
+        if as_integer(actions[mover]) == self.game.num_actions:
+            turns.refuse(self.game.num_actions)
+        else:
+            turns.step(actions[mover])
+        if turns.terminations[mover] or turns.truncations[mover]:
+            self.agents = []
+        observations, infos = self._observe()
+        return observations, dict(turns.rewards), dict(turns.terminations), dict(turns.truncations), infos
+
+    @property
+    def position(self) -> State:
+        return self._turns.position
+
+    def state(self) -> Array:
+        """The board in its own frame, which is how seat 0 sees it."""
+        return self._turns.state()
+
+    def record(self) -> Record:
+        """The episode so far."""
+        return self._turns.record()
+
+    @property
+    def render_mode(self) -> str | None:
+        return self._turns.render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        self._turns.render_mode = mode
+
+    def render(self) -> str | Array | None:
+        return self._turns.render()
+
+    def close(self) -> None:
+        self._turns.close()
+
+    def _observe(self) -> tuple[dict[str, Any], Infos]:
+        observations, infos = {}, {}
+        for agent in self.possible_agents:
+            board, legal = self._turns.observe(agent).values()
+            mask = np.append(legal, np.int8(not legal.any()))
+            seen = {"observation": board, "action_mask": mask.copy()}
+            observations[agent] = board.ravel().astype(np.float32) if self._flat else seen
+            infos[agent] = {"action_mask": mask}
+        return observations, infos
+
+
+def parallel_env(
+    game: str | Game,
+    *,
+    flat: bool = False,
+    starts: Starts = None,
+    render_mode: str | None = None,
+    dtype: DTypeLike = "int8",
+    max_cycles: MaxCycles = "default",
+    illegal: str = "lose",
+    **options: Any,
+) -> ParallelGameEnv:
+    """A PettingZoo parallel environment for a game: every seat acts at each step, and all but the mover wait."""
+    game = registry.game_for(parallel_env, game, options)
+    return ParallelGameEnv(GameEnv(game, render_mode, dtype, max_cycles, illegal, starts), flat)

@@ -1,0 +1,136 @@
+"""Many episodes side by side, as frameworks want them.
+
+A `Batch` shows every position and replaces a finished game at once. Here nothing is shown unless it is asked for, a
+game that has ended stays until it is restarted, and an illegal action can forfeit.
+"""
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+
+from quarterturn.core.batch_kernels import first_illegal_row, payoff_rows, start_rows
+from quarterturn.core.chance import new_streams
+from quarterturn.core.episodes import MaxCycles, count_turn, forfeit_reward, turn_limit
+from quarterturn.core.errors import IllegalMove, one_of
+from quarterturn.core.game import Game, State, refusal, row_of, state_of
+from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play_many
+from quarterturn.core.rows import OwnsArrays, plan_rows
+from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
+from quarterturn.jit.compiler import kernel
+
+LIVE, TRUNCATED, FINISHED, FORFEITED = range(4)  # endings; the last two are terminations
+
+
+@kernel
+def advance_rows(
+    tables: Tables,
+    states: Bytes,
+    turns_left: Integers,
+    endings: Bytes,
+    returns: Array,  # games x seats, as the rules count them
+    owed: Array,  # games x seats: the rewards are added to it
+    actions: Integers,
+    where: Array,
+    plays: Array,  # this and the next are for the kernel's own use
+    scratch: Integers,
+) -> None:
+    """Play in the marked games that have not ended. Whatever is not legal forfeits."""
+    for row in range(len(states)):
+        is_due, action = where[row] and endings[row] == LIVE, actions[row]
+        plays[row] = is_due and 0 <= action < tables.num_actions and is_legal(tables, states[row], action)
+        if is_due and not plays[row]:
+            endings[row] = FORFEITED
+            for seat in range(tables.players):
+                owed[row, seat] += forfeit_reward(tables.players, states[row, MOVER], seat)
+    play_many(tables, states, actions, plays, scratch)
+    for row in range(len(states)):
+        if plays[row]:
+            state = states[row]
+            turns_left[row] = count_turn(state, turns_left[row])
+            endings[row] = FINISHED if state[PHASE] == OVER else LIVE if turns_left[row] > 0 else TRUNCATED
+            for seat in range(tables.players):
+                total = payoff(tables, state, seat)
+                owed[row, seat] += np.float32(total - returns[row, seat])  # rounded as a Batch's rewards are
+                returns[row, seat] = total
+
+
+class Referee:
+    """What `illegal=` asks for: an error, or a forfeit with a warning the first time."""
+
+    def __init__(self, illegal: str) -> None:
+        self._raises = one_of("illegal", illegal, ("raise", "lose")) == "raise"
+        self._warned = False
+
+    def object_to(self, position: State, action: int, offender: str, prefix: str = "") -> None:
+        """The action is an illegal one, or the id after the game's own, with which a seat waits."""
+        if self._warned:
+            return
+        waits = action == position.game.num_actions
+        error = IllegalMove(f"the mover may not wait (action {action})") if waits else refusal(position, action)
+        if self._raises:
+            raise IllegalMove(f'{prefix}{error} (with illegal="lose" it forfeits the game)', plain=error.plain)
+        warnings.warn(f"{offender} forfeits: {prefix}{error}", stacklevel=4)
+        self._warned = True
+
+
+class Episodes(OwnsArrays):
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        starts: Starts,
+        max_cycles: MaxCycles,
+        illegal: str,
+        threads: int = 1,
+        itemsize: int = 1,
+    ) -> None:
+        self.game = game
+        self.size, self._workers = plan_rows(game, size, threads, itemsize)
+        self.starts = start_rows_of(game, starts)
+        self._turn_limit, self._referee = turn_limit(game, max_cycles), Referee(illegal)
+        self.states = np.zeros((self.size, game._engine.definition.state_size), np.uint8)
+        self.endings = np.full(self.size, FINISHED, np.uint8)
+        self.owed = np.zeros((self.size, game.players))  # rewards that nobody has collected
+        self.everyone = np.ones(self.size, np.bool_)
+        self._returns = np.zeros_like(self.owed)
+        self._turns_left = np.zeros(self.size, np.int64)
+        self._plays, self._scratch = self.everyone.copy(), self._turns_left.copy()
+
+    @property
+    def live(self) -> Array:
+        live: Array = self.endings == LIVE
+        return live
+
+    def reseed(self, seed: int | None) -> None:
+        """It must come before the first restart."""
+        self._streams = new_streams(seed, self.size)
+
+    def restart(self, where: Array, positions: Mapping[int, State]) -> None:
+        """Begin anew in the marked rows, from `positions` in those that it has."""
+        self.game._engine.run_unchecked(start_rows, self.starts, self.states, self._streams, where)
+        for row, position in positions.items():
+            if where[row]:
+                self.states[row] = row_of(position)
+        self._turns_left[where], self.endings[where], self.owed[where] = self._turn_limit, LIVE, 0.0
+        self.game._engine.run_unchecked(payoff_rows, self.states, self._returns)
+
+    def check(self, actions: Integers, where: Array, ids: int, offender: str) -> None:
+        """Before `play`: refuse what is not in `range(ids)`, and have the referee see to an illegal action."""
+        row = self.game._engine.run_unchecked(first_illegal_row, self.states, actions, where)
+        if row < 0:
+            return
+        outside = np.flatnonzero(where & ((actions < 0) | (actions >= ids)))
+        row = outside[0] if len(outside) else row
+        prefix = f"row {row}: " if self.size > 1 else ""
+        if len(outside):
+            raise IllegalMove(f"{prefix}an action must be a whole number from 0 to {ids - 1}, not {actions[row]}")
+        self._referee.object_to(self.position(row), int(actions[row]), offender, prefix)
+
+    def play(self, actions: Integers, where: Array) -> None:
+        rows = self.states, self._turns_left, self.endings, self._returns, self.owed, actions, where
+        self._workers.run(self.game._engine.run_unchecked, (advance_rows,), (*rows, self._plays, self._scratch))
+
+    def position(self, row: int) -> State:
+        return state_of(self.game, self.states[row])
