@@ -135,6 +135,32 @@ def test_a_copy_taken_mid_turn_plays_on_identically_and_independently(openspiel,
     assert twin.get_game().rules == game
 
 
+@every_game
+def test_the_tensor_has_its_declared_layout_and_can_show_the_seat(openspiel, pyspiel, game):
+    loaded = pickle.loads(pickle.dumps(pyspiel.load_game(str(openspiel.load(game, show_seat=True)))))
+    state = advance(loaded.new_initial_state(), 1)
+    assert loaded.observation_tensor_layout() == pyspiel.TensorLayout.HWC
+    for seat in range(game.players):
+        seen = np.reshape(state.observation_tensor(seat), loaded.observation_tensor_shape())
+        np.testing.assert_equal(seen[..., : -game.players], state.position.observation(seat))
+        assert (seen[..., -game.players :] == np.eye(game.players)[seat]).all()
+
+
+def test_only_with_the_seat_do_positions_that_player_0_wins_and_loses_differ(openspiel):
+    for show_seat in False, True:
+        game = openspiel.load("house_of_doors", show_seat=show_seat)
+        tensors = [game.new_initial_state(text).observation_tensor() for text in ("a1 d4 b2N", "d4 a1 b2N turn=1")]
+        assert (tensors[0] != tensors[1]) == show_seat
+
+
+def test_games_from_different_starts_have_different_information_states(openspiel):
+    game = openspiel.load("turning_points", board="3x3")
+    states = [game.new_initial_state(start).child(0) for start in (None, "-", "b2N c3N", "b2N c3E")]
+    seen = [pickle.loads(pickle.dumps(state)).clone().information_state_string(0) for state in states]
+    assert seen[:2] == ["0", "0"]
+    assert len(set(seen)) == 3
+
+
 def test_a_random_start_comes_from_the_chance_nodes_alone(openspiel):
     game = openspiel.load("house_of_doors", start="random")
     starts = [advance(game.new_initial_state(), 0, seed).position for seed in [*range(20), 0]]
@@ -176,7 +202,7 @@ def test_openspiels_searches_agree_with_the_solver(openspiel, pyspiel):
         rng = np.random.RandomState(0)
         plain = mcts.MCTSBot(game, 2, 500, mcts.RandomRolloutEvaluator(1, rng), random_state=rng)
         native = pyspiel.MCTSBot(game, pyspiel.RandomRolloutEvaluator(1, 0), 2, 500, 10, True, 0, False)
-        for action in plain.step(state), native.mcts_search(state).best_child().action:
+        for action in plain.step(state), pyspiel.Bot.step(native, state):
             assert qt.solve(state.position.play(action)).value == -value
     assert len(values) > 1
 

@@ -16,7 +16,7 @@ from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.definition import Definition
 from quarterturn.core.episodes import NEVER, MaxCycles, turn_limit, turns_left_at
-from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, whole_number
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State, build, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER
 from quarterturn.core.options import options_as_text, options_from_text
@@ -31,6 +31,7 @@ __all__ = ["load", "register"]
 
 UNSET = -1  # OpenSpiel has no None; among texts it is ""
 LONGEST = 1_000_000  # the length declared for a game that has no known limit
+SETTINGS = "max_cycles", "show_seat"  # the parameters that are no options of the game
 SEED_BYTES = 4  # a random start is a chance node for each byte of its seed
 
 
@@ -40,12 +41,17 @@ def register() -> None:
         _listed(definition)
 
 
-def load(game: str | Game, *, max_cycles: MaxCycles = "default", **options: Any) -> SpielGame:
-    """One game as a `pyspiel.Game`, from options as `quarterturn.game` takes them."""
-    game = registry.game(game, **options)
+def load(game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool = False, **options: Any) -> SpielGame:
+    """One game as a `pyspiel.Game`, from options as `quarterturn.game` takes them.
+
+    With `show_seat` the tensor ends in a plane for each seat, which is all ones for the viewer's.
+    """
+    game = registry.game_for(load, game, options)
+    if not isinstance(show_seat, bool):
+        raise OptionError(f"show_seat must be True or False, not {quote(show_seat)}")
     limit = turn_limit(game, max_cycles)
     cycles = UNSET if limit == NEVER else limit // game.players
-    return _listed(type(game._engine.definition))(_write_parameters(game, cycles))
+    return _listed(type(game._engine.definition))(_write_parameters(game, cycles, show_seat))
 
 
 class _Moment(NamedTuple):
@@ -55,6 +61,7 @@ class _Moment(NamedTuple):
     turns_left: int
     before: State | None = None
     seed: bytes = b""
+    given: State | None = None  # a start that the history does not show
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
@@ -100,7 +107,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.position.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        position, turns_left, _, seed = self._now
+        position, turns_left, _, seed, _ = self._now
         if position is None:
             seed += bytes([whole_number("a chance outcome", action, 0, 255)])
             start = self.get_game().rules.start(int.from_bytes(seed)) if len(seed) == SEED_BYTES else None
@@ -109,7 +116,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
             raise IllegalMove(f"action {action} cannot be played: the game has reached max_cycles")
         else:
             after = position.play(action)
-            self._now = _Moment(after, turns_left_at(after, turns_left), position)
+            self._now = _Moment(after, turns_left_at(after, turns_left), position, given=self._now.given)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
@@ -120,7 +127,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return state_of(self.position.game, state).move(action)
 
     def __str__(self) -> str:
-        position, turns_left, _, seed = self._now
+        position, turns_left, _, seed, _ = self._now
         if position is None:
             return f"drawing the start: {list(seed)}"
         # Algorithms take equal text for equal states, so a limit has to show.
@@ -137,9 +144,9 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
 
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         defaults, cycles = _defaults(self.definition), parameters["max_cycles"]
-        self._cycles = None if cycles == UNSET else cycles
+        self._cycles, self._show_seat = None if cycles == UNSET else cycles, parameters["show_seat"]
         options = {
-            name: value for name, value in parameters.items() if name != "max_cycles" and value != defaults[name]
+            name: value for name, value in parameters.items() if name not in SETTINGS and value != defaults[name]
         }
         texts = {name: unquote(value) for name, value in options.items() if isinstance(value, str)}
         self.rules = rules = build(self.definition, options | options_from_text(texts))
@@ -155,12 +162,16 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             max_game_length=min(rules._engine.definition.max_actions(turns) or LONGEST, LONGEST),
         )
         kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
-        super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET))
+        super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET, self._show_seat))
 
     def new_initial_state(self, position: State | str | None = None) -> SpielState:
         """The start, or a given position."""
-        first = self._first if position is None else self._first._replace(position=playable(self.rules, position))
-        return SpielState(self, first)
+        if position is None or (start := playable(self.rules, position)) == self._first.position:
+            return SpielState(self, self._first)
+        return SpielState(self, self._first._replace(position=start, given=start))
+
+    def observation_tensor_layout(self) -> Any:
+        return pyspiel.TensorLayout.HWC
 
     def max_chance_nodes_in_history(self) -> int:
         return SEED_BYTES * self.rules._engine.definition.random_start
@@ -171,24 +182,33 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         if parameters:
             raise OptionError("observers take no parameters")
         if kind is None or (kind.public_info and not kind.perfect_recall):
-            return _Observer(self.rules)
-        return IIGObserverForPublicInfoGame(kind, None)
+            return _Observer(self.rules, self._show_seat)
+        return (_HistoryObserver if kind.public_info else IIGObserverForPublicInfoGame)(kind, None)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(load, max_cycles=self._cycles), (self.rules,)
+        return functools.partial(load, max_cycles=self._cycles, show_seat=self._show_seat), (self.rules,)
 
 
 class _Observer:
-    def __init__(self, rules: Game) -> None:
-        self.dict = {"observation": np.zeros(rules.observation_shape, np.float32)}
+    def __init__(self, rules: Game, show_seat: bool) -> None:
+        height, width, self._planes = rules.observation_shape
+        self._seats = np.arange(rules.players * show_seat)
+        self.dict = {"observation": np.zeros((height, width, self._planes + len(self._seats)), np.float32)}
         self.tensor = self.dict["observation"].reshape(-1)
 
     def set_from(self, state: SpielState, player: int) -> None:
-        position = state._now.position
-        self.dict["observation"][:] = 0 if position is None else position.observation(player)
+        position, seen = state._now.position, self.dict["observation"]
+        seen[..., : self._planes] = 0 if position is None else position.observation(player)
+        seen[..., self._planes :] = self._seats == player
 
     def string_from(self, state: SpielState, player: int) -> str:
         return str(state)
+
+
+class _HistoryObserver(IIGObserverForPublicInfoGame):  # type: ignore[misc]
+    def string_from(self, state: SpielState, player: int) -> str:
+        history: str = state.history_str()
+        return history if state._now.given is None else f"from {state._now.given}: {history}"
 
 
 def _restore(game: SpielGame, serialized: str) -> Any:
@@ -243,12 +263,15 @@ def _defaults(definition: type[Definition]) -> dict[str, Any]:
         name: default if isinstance(default, int | float | str) else UNSET if kind is int else ""
         for name, kind, default, *_ in definition.known_options
     }
-    return defaults | {"max_cycles": definition.max_cycles or UNSET}
+    return defaults | {"max_cycles": definition.max_cycles or UNSET, "show_seat": False}
 
 
-def _write_parameters(game: Game, cycles: int) -> dict[str, Any]:
+def _write_parameters(game: Game, cycles: int, show_seat: bool) -> dict[str, Any]:
     """The game's options in a form that survives OpenSpiel's game strings, whose own signs are escaped."""
-    parameters = _defaults(type(game._engine.definition)) | {"max_cycles": min(cycles, 2**31 - 1)}
+    parameters = _defaults(type(game._engine.definition)) | {
+        "max_cycles": min(cycles, 2**31 - 1),
+        "show_seat": show_seat,
+    }
     for name, text in options_as_text(game.options).items():
         escaped = re.sub(r"[%=,()]", lambda sign: f"%{ord(sign[0]):02X}", text)
         parameters[name] = escaped if isinstance(parameters[name], str) else game.options[name]
