@@ -1,48 +1,92 @@
-"""Train sb3-contrib's MaskablePPO against a random opponent, and print its score."""
+"""Train sb3-contrib's MaskablePPO against a random opponent or by self-play, and print its scores."""
 
 import argparse
+import copy
 from collections.abc import Callable
 from typing import Any
 
 from rich.console import Console
-from rich.progress import Progress
+from rich.progress import track
 
 import quarterturn as qt
 
 try:
     import torch
     from sb3_contrib import MaskablePPO
+    from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+    from torch import nn
 
     from quarterturn.adapters.sb3 import LearnerVecEnv
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[sb3]"') from None
 
+STEPS, SELF_PLAY_STEPS = 100_000, 200_000
+ENVS = 128
+SNAPSHOT_EVERY = 4  # rounds of collecting and learning
+POOL = 4  # how many of the latest snapshots are opponents
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]:
+
+class Cells(nn.Module):
+    """A few numbers for each cell, in the order of the action ids."""
+
+    def __init__(self, game: qt.Game, channels: int = 32) -> None:
+        super().__init__()
+        self.shape = height, width, planes = game.observation_shape
+        self.layers = nn.Sequential(
+            nn.Conv2d(planes, channels, 3, padding=1), nn.ReLU(), nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU()
+        )
+        self.layers.append(nn.Conv2d(channels, game.num_actions // (height * width), 1))
+
+    def forward(self, boards: torch.Tensor) -> Any:
+        return self.layers(boards.reshape(-1, *self.shape).permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+
+
+class CellPolicy(MaskableActorCriticPolicy):
+    """SB3's own critic, with a convolutional actor, which learns from far fewer games than a dense one."""
+
+    def __init__(self, *arguments: Any, game: qt.Game, **settings: Any) -> None:
+        super().__init__(*arguments, net_arch={"pi": [], "vf": [128]}, activation_fn=nn.ReLU, **settings)
+        self.action_net = Cells(game)
+        self.optimizer.add_param_group({"params": self.action_net.parameters()})
+
+
+def snapshot(model: MaskablePPO) -> Callable[[Any, Any], Any]:
+    """The model as it is now, sampling its actions."""
+    actor = copy.deepcopy(model.policy.action_net)
+
+    @torch.no_grad()
+    def earlier_self(observations: Any, masks: Any) -> Any:
+        logits = actor(torch.as_tensor(observations).float())
+        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).softmax(1).multinomial(1)[:, 0].numpy()
+
+    return earlier_self
+
+
+def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Callable[[Any, Any], Any]:
     """Return a policy, as `qt.match` and `opponent=` take it."""
-    # The environment answers "action_masks" itself, so it needs no wrapper. An illegal action would be a bug.
-    envs = LearnerVecEnv(game, 128, opponent="random", flat=True, illegal="raise")
+    # The learner draws its seat anew for each game, so one model learns them all. An illegal action would be a bug.
+    envs = LearnerVecEnv(game, ENVS, opponent="random", flat=True, illegal="raise")
     model = MaskablePPO(
-        "MlpPolicy",
+        CellPolicy,
         envs,
         n_steps=16,
         batch_size=256,
         n_epochs=3,
-        learning_rate=1e-3,
+        learning_rate=2e-3,
         gae_lambda=0.8,
-        policy_kwargs={"net_arch": [128, 128], "activation_fn": torch.nn.ReLU},
+        ent_coef=0.02,
+        policy_kwargs={"game": game},
         seed=seed,
         device="cpu",
     )
+    pool: list[Callable[[Any, Any], Any]] = []
+    stride = SNAPSHOT_EVERY * model.n_steps * ENVS
 
-    with Progress(console=Console(stderr=True)) as progress:
-        task = progress.add_task("training", total=steps)
-
-        def show_progress(*_: object) -> bool:
-            progress.update(task, completed=model.num_timesteps)
-            return True  # go on
-
-        model.learn(steps, callback=show_progress)
+    for done in track(range(0, steps, stride), "training", console=Console(stderr=True)):
+        if self_play:
+            pool = [*pool, snapshot(model)][-POOL:]
+            envs.set_opponent(pool)
+        model.learn(min(stride, steps - done), reset_num_timesteps=False)
 
     def maskable_ppo(observations: Any, masks: Any) -> Any:
         return model.predict(observations.reshape(len(masks), -1), action_masks=masks, deterministic=True)[0]
@@ -51,21 +95,27 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="turning_points", choices=qt.game_names(), help="what to learn")
-    parser.add_argument("--board", default="4x4", help="the board of Turning Points")
-    parser.add_argument("--steps", type=int, default=300_000, help="how many of the learner's actions to train on")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run")
+    parser.add_argument("--players", type=int, default=2, help="of Turning Points (default: 2)")
+    parser.add_argument("--board", help="of Turning Points (default: 4x4, or hexagon:3 for 3, 5 or 6 players)")
+    parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
+    parser.add_argument("--steps", type=int, help="how many actions to train on")
+    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
     given = parser.parse_args(arguments)
+    board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
+    options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
     try:
-        game = qt.game(given.game, board=given.board) if given.game == "turning_points" else qt.game(given.game)
+        game = qt.game(given.game, **options)
     except qt.QuarterturnError as error:
         parser.error(str(error))
-    if given.steps < 0 or not 0 <= given.seed < 2**31:
-        parser.error("--steps must be at least 0, and --seed from 0 to 2**31 - 1")
+    steps = (SELF_PLAY_STEPS if given.self_play else STEPS) if given.steps is None else given.steps
+    if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
+        parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    learner = train(game, given.steps, given.seed)
-    print(qt.match(game, [learner, *["random"] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
+    learner = train(game, steps, given.seed, given.self_play)
+    for rival in ["random", "greedy"] if given.self_play else ["random"]:
+        print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
 
 
 if __name__ == "__main__":

@@ -1,31 +1,34 @@
-"""Train Tianshou's DQN against a random opponent, and print its score."""
+"""Train Tianshou's PPO against a random opponent or by self-play, and print its scores."""
 
 import argparse
-from collections.abc import Callable
+import logging
+import math
 from typing import Any
 
 import gymnasium
 import numpy as np
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 import quarterturn as qt
 from quarterturn.adapters.gym import LearnerEnv
 
 try:
     import torch
-    from tianshou.algorithm import DQN
-    from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
+    from tianshou.algorithm import PPO
+    from tianshou.algorithm.modelfree.reinforce import DiscreteActorPolicy
+    from tianshou.algorithm.multiagent.marl import MultiAgentOnPolicyAlgorithm
     from tianshou.algorithm.optim import AdamOptimizerFactory
     from tianshou.data import Batch, Collector, VectorReplayBuffer
-    from tianshou.env import DummyVectorEnv
+    from tianshou.env import DummyVectorEnv, PettingZooEnv
     from tianshou.utils.torch_utils import policy_within_training_step
     from torch import nn
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[tianshou]"') from None
 
-ENVS = 64
-UPDATES = 2  # for each step of all environments
+STEPS, SELF_PLAY_STEPS = 50_000, 200_000
+ENVS = 128
+LONGEST = 1000  # more actions than any episode has
 
 
 def make_env(game: qt.Game) -> gymnasium.Env[Any, Any]:
@@ -39,66 +42,97 @@ def make_env(game: qt.Game) -> gymnasium.Env[Any, Any]:
     return gymnasium.wrappers.TransformObservation(env, rename, gymnasium.spaces.Dict(rename(spaces)))
 
 
-class Network(nn.Module):
-    """Action ids run cell by cell, so a convolution gives each action's advantage over the position's value."""
+class Actor(nn.Module):
+    """Logits for each cell, in the order of the action ids. Tianshou's PPO ignores masks, so they are applied here."""
 
     def __init__(self, game: qt.Game, channels: int = 32) -> None:
         super().__init__()
         height, width, planes = game.observation_shape
-        self.body = nn.Sequential(
+        self.layers = nn.Sequential(
             nn.Conv2d(planes, channels, 3, padding=1), nn.ReLU(), nn.Conv2d(channels, channels, 3, padding=1), nn.ReLU()
         )
-        self.advantages = nn.Conv2d(channels, game.num_actions // (height * width), 1)
-        self.value = nn.Linear(channels, 1)
+        self.layers.append(nn.Conv2d(channels, game.num_actions // (height * width), 1))
 
-    def forward(self, boards: Any, state: Any = None, info: Any = None) -> tuple[torch.Tensor, Any]:
-        features = self.body(torch.as_tensor(boards).float().permute(0, 3, 1, 2))
-        return self.value(features.mean((2, 3))) + self.advantages(features).permute(0, 2, 3, 1).flatten(1), state
+    def forward(self, seen: Any, state: Any = None, info: Any = None) -> tuple[torch.Tensor, Any]:
+        logits = self.layers(torch.as_tensor(seen.obs).float().permute(0, 3, 1, 2)).permute(0, 2, 3, 1).flatten(1)
+        return logits.masked_fill(torch.as_tensor(seen.mask == 0), -torch.inf), state
 
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]:
-    """Return a policy, as `qt.match` and `opponent=` take it."""
-    np.random.seed(seed)
-    torch.manual_seed(seed)
-    envs = DummyVectorEnv([lambda: make_env(game)] * ENVS)
-    envs.seed(seed)
-    policy = DiscreteQLearningPolicy(model=Network(game), action_space=envs.action_space[0])
-    dqn = DQN(policy=policy, optim=AdamOptimizerFactory(lr=1e-3), n_step_return_horizon=3, target_update_freq=100)
-    buffer = VectorReplayBuffer(100_000, ENVS)
-    # Exploration heeds the mask, but `collect(random=True)` would not.
-    collector: Any = Collector(dqn, envs, buffer, exploration_noise=True)
-    collector.reset()
+class Critic(nn.Sequential):
+    def forward(self, seen: Any) -> Any:
+        has_turn = torch.as_tensor(seen.mask.any(axis=1))  # at a truncation the board may be another seat's view
+        return super().forward(torch.as_tensor(seen.obs).float().flatten(1))[:, 0] * has_turn
 
-    with policy_within_training_step(policy):
-        for done in track(range(0, steps, ENVS), "training", console=Console(stderr=True)):
-            policy.set_eps_training(max(0.05, 1 - 4 * done / steps))
-            collector.collect(n_step=ENVS)
-            for _ in range(UPDATES):
-                dqn.update(buffer, sample_size=128)
+
+class SeatPPO(PPO):  # type: ignore[misc]
+    """Tianshou's GAE would see only the rewards of a seat's own moves. Its n-step return reads all in the buffer."""
+
+    def __init__(self, game: qt.Game) -> None:
+        policy = DiscreteActorPolicy(actor=Actor(game), action_space=gymnasium.spaces.Discrete(game.num_actions))
+        critic = Critic(nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1))
+        super().__init__(policy=policy, critic=critic, optim=AdamOptimizerFactory(lr=2e-3), ent_coef=0.02)
+        self.horizon = 2 * game.players  # the same seat is to move again then, whether a turn is one action or two
 
     @torch.no_grad()
-    def tianshou_dqn(observations: Any, masks: Any) -> Any:
-        return policy(Batch(obs=Batch(obs=observations, mask=masks), info=None)).act
+    def _add_returns_and_advantages(self, batch: Any, buffer: Any, indices: Any) -> Any:
+        def value_after(buffer: Any, indices: Any) -> Any:
+            return self.critic(buffer.obs_next[indices])
 
-    return tianshou_dqn
+        batch = self.compute_nstep_return(batch, buffer, indices, value_after, self.gamma, self.horizon)
+        batch.returns, batch.v_s = batch.returns.flatten(), self.critic(batch.obs)
+        batch.adv = batch.returns - batch.v_s
+        return batch
+
+    @torch.no_grad()
+    def tianshou_ppo(self, observations: Any, masks: Any) -> Any:
+        return self.policy.actor(Batch(obs=observations, mask=masks))[0].argmax(1).numpy()
+
+
+def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Any:
+    """Return a policy, or with self-play a dict with one for each seat, as `qt.match` and `opponent=` take them."""
+    np.random.seed(seed)
+    torch.manual_seed(seed)
+    logging.getLogger("tianshou.data.stats").setLevel(logging.ERROR)  # it remarks on every vector of returns
+    seats = [SeatPPO(game) for _ in range(game.players if self_play else 1)]
+    table = PettingZooEnv(qt.env(game))
+    algorithm = MultiAgentOnPolicyAlgorithm(algorithms=seats, env=table) if self_play else seats[0]
+    envs = DummyVectorEnv([lambda: PettingZooEnv(qt.env(game)) if self_play else make_env(game)] * ENVS)
+    envs.seed(seed)
+    collector: Any = Collector(algorithm, envs, VectorReplayBuffer(ENVS * LONGEST, ENVS))
+
+    with policy_within_training_step(algorithm.policy), Progress(console=Console(stderr=True)) as progress:
+        task, done = progress.add_task("training", total=steps), 0
+        while done < steps:
+            done += collector.collect(n_episode=ENVS, reset_before_collect=True).n_collected_steps
+            algorithm.update(collector.buffer, batch_size=256, repeat=3)
+            collector.reset_buffer()
+            progress.update(task, completed=done)
+
+    return {seat: ppo.tianshou_ppo for seat, ppo in enumerate(seats)} if self_play else algorithm.tianshou_ppo
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="turning_points", choices=qt.game_names(), help="what to learn")
-    parser.add_argument("--board", default="4x4", help="the board of Turning Points")
-    parser.add_argument("--steps", type=int, default=50_000, help="how many of the learner's actions to train on")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run")
+    parser.add_argument("--players", type=int, default=2, help="of Turning Points (default: 2)")
+    parser.add_argument("--board", help="of Turning Points (default: 4x4, or hexagon:3 for 3, 5 or 6 players)")
+    parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
+    parser.add_argument("--steps", type=int, help="how many actions to train on")
+    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
     given = parser.parse_args(arguments)
+    board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
+    options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
     try:
-        game = qt.game(given.game, board=given.board) if given.game == "turning_points" else qt.game(given.game)
+        game = qt.game(given.game, **options)
     except qt.QuarterturnError as error:
         parser.error(str(error))
-    if given.steps < 0 or not 0 <= given.seed < 2**31:
-        parser.error("--steps must be at least 0, and --seed from 0 to 2**31 - 1")
+    steps = (SELF_PLAY_STEPS if given.self_play else STEPS) if given.steps is None else given.steps
+    if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
+        parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    learner = train(game, given.steps, given.seed)
-    print(qt.match(game, [learner, *["random"] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
+    learner = train(game, steps, given.seed, given.self_play)
+    for rival in ["random", "greedy"] if given.self_play else ["random"]:
+        print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Train TorchRL's PPO against a random opponent, and print its score."""
+"""Train TorchRL's PPO against a random opponent or by self-play, and print its scores."""
 
 import argparse
 import math
@@ -18,58 +18,52 @@ try:
     from tensordict.nn import TensorDictModule
     from torch import nn
     from torchrl.collectors import Collector
-    from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
+    from torchrl.data import Composite
     from torchrl.envs import EnvBase
-    from torchrl.modules import MaskedCategorical, ProbabilisticActor, ValueOperator
+    from torchrl.modules import MaskedCategorical, ProbabilisticActor
     from torchrl.objectives import ClipPPOLoss
-    from torchrl.objectives.value import GAE
+    from torchrl.objectives.value.functional import generalized_advantage_estimate
+
+    from quarterturn.adapters.torchrl import BatchEnv
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[torchrl]"') from None
 
+STEPS, SELF_PLAY_STEPS = 100_000, 200_000
 ENVS = 128
-FRAMES = 16 * ENVS  # in one round of collecting and learning
 EPOCHS = 3
-MINIBATCH = 256
-ENDINGS = ("done", "terminated", "truncated")
+MINIBATCHES = 8
+OBSERVATION, MASK, ACTION, REWARD = (("players", key) for key in ("observation", "action_mask", "action", "reward"))
 
 
 class Games(EnvBase):  # type: ignore[misc]
-    """One learner against an opponent, so that every frame is a turn of its own, with all of its reward."""
+    """One learner against an opponent, laid out as `BatchEnv` is: a group of one player, who never has to wait."""
 
     def __init__(self, game: qt.Game, **settings: Any) -> None:
         super().__init__(batch_size=[ENVS])
-        self.envs = LearnerVectorEnv(game, ENVS, dtype="float32", illegal="raise", **settings)
-        self.observation_spec = Composite(
-            observation=Bounded(0, 1, (ENVS, *game.observation_shape)),
-            action_mask=Binary(game.num_actions, (ENVS, game.num_actions), dtype=torch.bool),
-            shape=[ENVS],
+        self.envs = LearnerVectorEnv(
+            game, ENVS, dtype="float32", illegal="raise", autoreset_mode="Disabled", **settings
         )
-        self.action_spec = Categorical(game.num_actions, (ENVS,))
-        self.reward_spec = Unbounded((ENVS, 1))
-        self.done_spec = Composite({key: Binary(1, (ENVS, 1), dtype=torch.bool) for key in ENDINGS}, shape=[ENVS])
+        table = BatchEnv(game, ENVS)
+        for name in "full_observation_spec", "full_action_spec", "full_reward_spec":
+            setattr(self, name, Composite(players=getattr(table, name)["players"][:, :1], shape=[ENVS]))
+        self.done_spec = table.full_done_spec
 
     def _set_seed(self, seed: int) -> None:
         self.envs.reset(seed=seed)
 
     def _reset(self, frame: Any, **_: Any) -> Any:
-        # Games that end are replaced at once, so TorchRL's call for those only has to show the new ones.
-        if frame is None or "_reset" not in frame:
-            self.seen, _ = self.envs.reset()
-        return self.tensors(self.seen)
+        ended = frame["_reset"][:, 0].numpy() if frame is not None and "_reset" in frame else None
+        return self.tensors(self.envs.reset(options={"reset_mask": ended})[0])
 
     def _step(self, frame: Any) -> Any:
-        self.seen, rewards, terminated, truncated, infos = self.envs.step(frame["action"].numpy())
-        after = self.tensors(self.seen)
-        for row in np.flatnonzero(terminated | truncated):  # a truncated game's value comes from where it stopped
-            for key, value in infos["final_obs"][row].items():
-                after[key][row] = torch.as_tensor(value)
-        for key, flags in zip(ENDINGS, (terminated | truncated, terminated, truncated), strict=True):
-            after[key] = torch.tensor(flags[:, None])
-        return after.set("reward", torch.tensor(rewards[:, None], dtype=torch.float32))
+        seen, rewards, terminated, truncated, _ = self.envs.step(frame[ACTION][:, 0].numpy())
+        after = self.tensors(seen).set(REWARD, torch.tensor(rewards[:, None, None], dtype=torch.float32))
+        return after.update({"terminated": terminated[:, None], "truncated": truncated[:, None]})
 
     def tensors(self, seen: Any) -> Any:
-        boards, masks = torch.tensor(seen["observation"]), torch.tensor(seen["action_mask"] == 1)
-        return TensorDict(observation=boards, action_mask=masks, batch_size=[ENVS])
+        masks = np.pad(seen["action_mask"] == 1, [(0, 0), (0, 1)])
+        learner = TensorDict(observation=seen["observation"], action_mask=masks, batch_size=[ENVS])
+        return TensorDict(players=learner[:, None], batch_size=[ENVS])
 
 
 class Cells(nn.Module):
@@ -91,35 +85,49 @@ def make_actor(game: qt.Game) -> tuple[nn.Module, Any]:
     """A network that gives logits, and the actor that draws legal actions from them."""
     height, width, planes = game.observation_shape
     network = Cells(planes, game.num_actions // (height * width))
-    module = TensorDictModule(network, ["observation"], ["logits"])
-    keys = {"logits": "logits", "mask": "action_mask"}
-    return network, ProbabilisticActor(module, keys, distribution_class=MaskedCategorical, return_log_prob=True)
+    with_wait = nn.Sequential(network, nn.ConstantPad1d((0, 1), 0.0))  # waiting is never a choice, so any logit will do
+    module = TensorDictModule(with_wait, [OBSERVATION], [("players", "logits")])
+    keys = {"logits": ("players", "logits"), "mask": MASK}
+    actor = ProbabilisticActor(module, keys, [ACTION], distribution_class=MaskedCategorical, return_log_prob=True)
+    return network, actor
 
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]:
+def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Callable[[Any, Any], Any]:
     """Return a policy, as `qt.match` and `opponent=` take it."""
     torch.manual_seed(seed)
-    env = Games(game, opponent="random")
+    env = BatchEnv(game, ENVS, illegal="raise") if self_play else Games(game, opponent="random")
     env.set_seed(seed)
     network, actor = make_actor(game)
-    critic = ValueOperator(
-        nn.Sequential(nn.Flatten(-3), nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1))
+    critic = nn.Sequential(
+        nn.Flatten(-3), nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1)
     )
-    add_advantages = GAE(gamma=0.99, lmbda=0.8, value_network=critic, average_gae=True)
-    losses = ClipPPOLoss(actor, critic)
-    optimizer = torch.optim.Adam(losses.parameters(), lr=2e-3)
-    rounds = iter(
-        Collector(env, actor, frames_per_batch=FRAMES, total_frames=-1, auto_register_policy_transforms=False)
+    losses = ClipPPOLoss(
+        actor, None, critic_coeff=None, normalize_advantage=True, entropy_coeff=0.02 if self_play else 0.01
     )
+    losses.set_keys(action=ACTION, advantage=("players", "advantage"), sample_log_prob=("players", "action_log_prob"))
+    optimizer = torch.optim.Adam([*network.parameters(), *critic.parameters()], lr=2e-3)
+    size = ENVS * (32 if self_play else 16)  # frames in one round of collecting and learning
+    rounds = iter(Collector(env, actor, frames_per_batch=size, total_frames=-1, auto_register_policy_transforms=False))
 
-    for _ in track(range(0, steps, FRAMES), "training", console=Console(stderr=True)):
+    for _ in track(range(0, steps, size), "training", console=Console(stderr=True)):
+        # A seat is paid while it waits, too. So advantages come from all its frames: games x time x seats.
+        frames = next(rounds)
+        seats, after = frames["players"], frames["next"]
         with torch.no_grad():
-            frames = add_advantages(next(rounds)).reshape(-1)
+            values, rewards = critic(frames[OBSERVATION]), after[REWARD]
+            done, terminated = (after[key][..., None].expand_as(rewards) for key in ("done", "terminated"))
+            seats["advantage"], seats["target"] = generalized_advantage_estimate(
+                0.99, 0.8, values, critic(after[OBSERVATION]), rewards, done, terminated, time_dim=1
+            )
+        seats = seats.reshape(-1)
         for _ in range(EPOCHS):
-            for rows in torch.randperm(FRAMES).view(-1, MINIBATCH):
-                loss = losses(frames[rows])
+            for rows in torch.randperm(len(seats)).view(MINIBATCHES, -1):
+                some = seats[rows]
+                movers = some[~some["action_mask"][:, -1]]
+                loss = losses(TensorDict(players=movers, batch_size=movers.batch_size))
+                error = nn.functional.mse_loss(critic(some["observation"]), some["target"])
                 optimizer.zero_grad()
-                (loss["loss_objective"] + loss["loss_critic"] + loss["loss_entropy"]).backward()
+                (loss["loss_objective"] + loss["loss_entropy"] + error).backward()
                 optimizer.step()
 
     @torch.no_grad()
@@ -131,21 +139,27 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="turning_points", choices=qt.game_names(), help="what to learn")
-    parser.add_argument("--board", default="4x4", help="the board of Turning Points")
-    parser.add_argument("--steps", type=int, default=100_000, help="how many of the learner's actions to train on")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run")
+    parser.add_argument("--players", type=int, default=2, help="of Turning Points (default: 2)")
+    parser.add_argument("--board", help="of Turning Points (default: 4x4, or hexagon:3 for 3, 5 or 6 players)")
+    parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
+    parser.add_argument("--steps", type=int, help="how many actions to train on")
+    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
     given = parser.parse_args(arguments)
+    board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
+    options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
     try:
-        game = qt.game(given.game, board=given.board) if given.game == "turning_points" else qt.game(given.game)
+        game = qt.game(given.game, **options)
     except qt.QuarterturnError as error:
         parser.error(str(error))
-    if given.steps < 0 or not 0 <= given.seed < 2**31:
-        parser.error("--steps must be at least 0, and --seed from 0 to 2**31 - 1")
+    steps = (SELF_PLAY_STEPS if given.self_play else STEPS) if given.steps is None else given.steps
+    if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
+        parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    learner = train(game, given.steps, given.seed)
-    print(qt.match(game, [learner, *["random"] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
+    learner = train(game, steps, given.seed, given.self_play)
+    for rival in ["random", "greedy"] if given.self_play else ["random"]:
+        print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
 
 
 if __name__ == "__main__":

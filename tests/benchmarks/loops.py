@@ -87,12 +87,17 @@ def copying(name, size, **options):
 
 
 def pgx(name, size):
+    import pgx
+
+    return jax_loop(pgx.make(name), size)
+
+
+def jax_loop(env, size):
     """One jitted call for each step, with the cheapest sampling and restarting that we could write for it."""
     import jax
     import jax.numpy as jnp
-    import pgx
 
-    env, key = pgx.make(name), jax.random.key(0)
+    key = jax.random.key(0)
     first = state = jax.vmap(env.init)(jax.random.split(key, size))
 
     def play(state, fresh, uniform):

@@ -8,19 +8,26 @@ import sys
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents.learner import Learner
+from quarterturn.adapters.aec import GameEnv
+from quarterturn.agents.base import RandomAgent
+from quarterturn.core.lockstep import Episodes
 
 SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
+THREE = qt.game("turning_points", players=3, board="hexagon:2")
 PACKAGES = {"sb3": "sb3_contrib", "tianshou": "tianshou", "torchrl": "torchrl", "openspiel": "pyspiel"}
-STEPS = {"sb3": 50_000, "tianshou": 14_000, "torchrl": 16_000, "openspiel": 16_000}
+PACKAGES |= {"benchmarl": "benchmarl"}
+STEPS = {"sb3": 16_000, "tianshou": 14_000, "torchrl": 16_000, "openspiel": 16_000}
+SELF_PLAY_STEPS = {"sb3": 16_000, "tianshou": 20_000, "torchrl": 20_000, "benchmarl": 24_000}
 
-every_example = pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[pytest.mark.slow, pytest.mark.extra(package, "torch")])
-        for name, package in PACKAGES.items()
-    ],
-)
+
+def each_of(names):
+    marked = (
+        pytest.param(name, marks=[pytest.mark.slow, pytest.mark.extra(PACKAGES[name], "torch")]) for name in names
+    )
+    return pytest.mark.parametrize("name", marked)
+
+
+every_example, every_self_play = each_of(STEPS), each_of(SELF_PLAY_STEPS)
 
 
 def example(name):
@@ -30,8 +37,9 @@ def example(name):
     return importlib.import_module(f"train_{name}")
 
 
-def seat_scores(name, game, steps):
-    agents = [example(name).train(game, steps, seed=0), *["random"] * (game.players - 1)]
+def seat_scores(name, game, steps, self_play=False):
+    flags = {"self_play": True} if self_play and name != "benchmarl" else {}  # it has no other way
+    agents = [example(name).train(game, steps, seed=0, **flags), *["random"] * (game.players - 1)]
     return qt.match(game, agents, games=600, dtype="float32").seat_scores[0]
 
 
@@ -42,8 +50,15 @@ def negate_rewards(name, monkeypatch):
         rewards = SpielState.rewards
         monkeypatch.setattr(SpielState, "rewards", lambda state: [-reward for reward in rewards(state)])
     else:
-        step = Learner.step
-        monkeypatch.setattr(Learner, "step", lambda *given: (true := step(*given))._replace(rewards=-true.rewards))
+        play, pay = Episodes.play, GameEnv._pay
+
+        def play_to_lose(episodes, *given):
+            before = episodes.owed.copy()
+            play(episodes, *given)
+            episodes.owed[:] = 2 * before - episodes.owed
+
+        monkeypatch.setattr(Episodes, "play", play_to_lose)
+        monkeypatch.setattr(GameEnv, "_pay", lambda env, rewards: pay(env, [-reward for reward in rewards]))
 
 
 @every_example
@@ -62,8 +77,32 @@ def test_with_negated_rewards_the_same_run_learns_to_lose(name, monkeypatch):
 
 @every_example
 def test_a_seed_fixes_a_run_with_three_players(name):
-    game = qt.game("turning_points", players=3, board="hexagon:2")
-    assert seat_scores(name, game, 500) == seat_scores(name, game, 500)
+    assert seat_scores(name, THREE, 500) == seat_scores(name, THREE, 500)
+
+
+@every_self_play
+@pytest.mark.parametrize("negated", [False, True])
+def test_self_play_teaches_each_seat_to_win_or_with_negated_rewards_to_lose(name, negated, monkeypatch):
+    if negated:
+        negate_rewards(name, monkeypatch)
+    scores = seat_scores(name, SMALL, SELF_PLAY_STEPS[name], self_play=True)
+    print(name, negated, scores)
+    assert max(scores) < 0.3 if negated else min(scores) > 0.7
+
+
+@every_self_play
+def test_a_seed_fixes_self_play_which_never_meets_random(name, monkeypatch):
+    flags = {} if name == "benchmarl" else {"self_play": True}
+    monkeypatch.setattr(RandomAgent, "choose", None)
+    matches = (qt.match(THREE, [example(name).train(THREE, 500, 1, **flags)] * 3, 60, opening=2) for _ in range(2))
+    assert len({tuple(game.record for game in match.games) for match in matches}) == 1
+
+
+@every_self_play
+@pytest.mark.parametrize("game", [["house_of_doors"], ["--players", "6", "--board", "hexagon:2"]], ids=["doors", "six"])
+def test_the_self_play_command_prints_two_scores(name, game, capsys):
+    example(name).main([*game, "--steps", "100", *["--self-play"] * (name != "benchmarl")])
+    assert re.search(r"(?s): 0\.\d+ .*\nrandom.*\ngreedy.* games", capsys.readouterr().out)
 
 
 @every_example
@@ -91,10 +130,24 @@ def test_an_example_without_its_framework_says_what_to_install(name, monkeypatch
 
 
 @pytest.mark.parametrize(
-    ("name", "package"), [("sb3", "stable_baselines3"), ("openspiel", "pyspiel"), ("rllib", "ray.rllib")]
+    ("name", "package"),
+    [
+        *(("sb3", "stable_baselines3"), ("openspiel", "pyspiel"), ("rllib", "ray.rllib")),
+        *((name, name) for name in ("torchrl", "benchmarl", "jax")),
+    ],
 )
 def test_an_adapter_without_its_framework_says_what_to_install(name, package, monkeypatch):
     monkeypatch.setitem(sys.modules, package, None)
     monkeypatch.delitem(sys.modules, f"quarterturn.adapters.{name}", raising=False)
     with pytest.raises(ModuleNotFoundError, match=rf'pip install "\.\[{name}\]"'):
         importlib.import_module(f"quarterturn.adapters.{name}")
+
+
+@pytest.mark.slow
+@pytest.mark.extra("jax", "mctx")
+@pytest.mark.parametrize(("game", "least"), [(THREE, 0.6), (qt.game("house_of_doors", size=3), 0.7)], ids=str)
+def test_mctx_beats_random_for_three_players_and_with_double_moves(game, least):
+    import search_mctx
+
+    print(s := search_mctx.play(game, 60, 16))
+    assert s > least

@@ -70,6 +70,14 @@ class TestTianshou:
     def test_all_seats(self, game):
         assert np.any(check_episodes(game, tianshou_steps(tianshou_table(game)[1])))
 
+    @every_trained_game
+    def test_the_examples_horizon_ends_at_the_same_seats_turn(self, game):
+        kept, _ = tianshou_table(game)[1].sample(0)
+        horizon, episodes = 2 * game.players, np.cumsum(kept.done) - kept.done
+        within = episodes[horizon:] == episodes[:-horizon]
+        assert within.any()
+        assert (kept.obs.agent_id[horizon:] == kept.obs.agent_id[:-horizon])[within].all()
+
     @pytest.mark.parametrize(("horizon", "all_are_told"), [(1, False), (3, True)])
     def test_the_seat_that_did_not_move_last_learns_of_the_end_only_with_a_longer_horizon(self, horizon, all_are_told):
         table, buffer = tianshou_table(qt.game("house_of_doors"), horizon)
@@ -94,11 +102,11 @@ class TestTorchRL:
             env = example.Games(game, opponent=scrambled, seat=seat, max_cycles=MAX_CYCLES)
             collect = functools.partial(example.Collector, auto_register_policy_transforms=False)
             kept = next(iter(collect(env, example.make_actor(game)[1], frames_per_batch=60 * example.ENVS)))
-            keys = "observation", "action_mask", "action", ("next", "reward"), ("next", "done")
-            games = (zip(*(kept[key][row].numpy() for key in keys), strict=True) for row in range(16))
+            own, after = kept["players"][..., 0], kept["next"]
+            columns = own["observation"], own["action_mask"][..., :-1], own["action"], after[example.REWARD]
+            games = (zip(*(x[row].numpy() for x in (*columns, after["done"])), strict=True) for row in range(16))
             assert np.any([total for steps in games for total in check_episodes(game, steps, seat)])
-            after = kept["next"]
-            assert not after["action_mask"][after["terminated"][..., 0]].any()  # the end, and not the next start
+            assert not after[example.MASK][after["terminated"][..., 0]].any()  # the end, and not the next start
             assert after["truncated"].any() == (game.name == "house_of_doors")
 
     @every_trained_game
