@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import baseline, mcts, search
-from quarterturn.agents.alphabeta import AlphaBetaAgent, GreedyAgent
+from quarterturn.agents.alphabeta import AlphaBetaAgent
 from quarterturn.agents.base import Agent, Evaluator, Policy, PolicyAgent, RandomAgent
 from quarterturn.agents.by_seat import SeatedAgent
 from quarterturn.agents.evaluators import BaselineAgent, FunctionAgent, NetworkAgent
+from quarterturn.agents.greedy import GreedyAgent
 from quarterturn.agents.names import Name, is_weight_file
 from quarterturn.agents.network import Network
 from quarterturn.agents.perfect import PerfectAgent

@@ -206,7 +206,7 @@ def _search(tables: Tables, work: Work, ply: int, turns: int, alpha: int, beta: 
 
 
 @kernel
-def _value_of(tables: Tables, work: Work, action: int, turns: int, alpha: int, beta: int) -> int:
+def value_of(tables: Tables, work: Work, action: int, turns: int, alpha: int, beta: int) -> int:
     """The value of an action at the root."""
     value = _descend(tables, work, signed(0), action, turns)
     return _search(tables, work, signed(1), turns, alpha, beta) if value == UNKNOWN else value
@@ -221,7 +221,7 @@ def reach(tables: Tables, work: Work, turns: int, goal: int, favourite: int, mos
     best = -INFINITY
     for left in range(_rank(tables, work, signed(0), turns, goal, favourite), 0, -1):
         action = _take_best(work.ranked[0], left)
-        value = _value_of(tables, work, action, turns, goal - 1, goal)
+        value = value_of(tables, work, action, turns, goal - 1, goal)
         best = max(best, value)
         if value >= goal:
             found[action] = 1
@@ -250,7 +250,7 @@ def best_rows(
             drawn = roll(streams[row], left)
             action = nth_action(tables, root, order[drawn])
             order[drawn] = order[left - 1]
-            value = _value_of(tables, work, action, turns, best - slack, signed(INFINITY))
+            value = value_of(tables, work, action, turns, best - slack, signed(INFINITY))
             if slack:
                 values[row, action] = value
             if value > best:
