@@ -140,6 +140,12 @@ def test_a_function_may_be_an_evaluator(run):
     assert ":N or @T after its name" in run(f"{ARENA} crowd:even random", 2).err
 
 
+def test_a_module_may_be_named_like_a_weight_file(run):
+    Path("exported").mkdir()
+    Path("exported/onnx.py").write_text(POLICIES)
+    assert "exported.onnx:first" in run(f"{ARENA} exported.onnx:first random").out
+
+
 def test_starts_come_from_a_file(run):
     Path("starts.txt").write_text("a1N b1N c1N a2S b2S c2S\n")
     run(f"{ARENA} random greedy --starts starts.txt --record g.txt")

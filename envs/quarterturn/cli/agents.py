@@ -70,8 +70,9 @@ def with_snapshots(texts: Iterable[str]) -> Iterator[str]:
 
 
 def _is_built_in(text: str) -> bool:
-    kind = Name.read(text).kind
-    return kind in _BUILT_IN or is_weight_file(kind)
+    _, kind, number, _ = Name.read(text)
+    may_be_module = isinstance(number, str) and not os.path.exists(kind)  # as in policies.onnx:best
+    return kind in _BUILT_IN or (is_weight_file(kind) and not may_be_module)
 
 
 def _in_numeric_order(path: Path) -> list[str | int]:
