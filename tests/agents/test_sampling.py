@@ -88,6 +88,14 @@ def test_alphabeta_shares_among_exactly_the_best_moves():
         assert {*map(state.move, chances.nonzero()[0])} == {m for m in values if values[m] == max(values.values())}
 
 
+@pytest.mark.parametrize("game", [BOARD, DOORS], ids=str)
+def test_greedy_makes_the_very_choices_of_a_search_one_turn_deep(game):
+    states = unfinished(game, limit=40)
+    greedy, search = qt.agent("greedy", seed=0), qt.agent("alphabeta:1", seed=0)
+    assert np.array_equal(greedy.act(states), search.act(states))
+    assert np.array_equal(greedy.probabilities(states), search.probabilities(states))
+
+
 def test_names_and_keywords_make_the_same_agent_and_it_pickles():
     named, keyed = qt.agent("baseline:4@0.5", 1), qt.agent("baseline", 1, simulations=4, temperature=0.5)
     states = unfinished(BOARD)

@@ -39,6 +39,9 @@ def test_no_agent_or_solver_goes_out_of_bounds():
                 if game.players == 2:
                     qt.solve(state, turns=2, megabytes=1)
             qt.search(states, lambda _, masks: (masks, np.zeros((len(masks), game.players))), 40)
+            qt.agent(names[-1] if game.players == 2 else "greedy").probabilities(states)
+            qt.dataset(each.record for each in qt.match(game, ["random"] * game.players, 8, opening=1).games)
+        qt.exploitability("turning_points", "greedy", board="2x2", players=3)
         print(qt.solve(qt.game("turning_points", board="3x2").start()).value)
     """
     assert python(script, NUMBA_BOUNDSCHECK="1") == "0"

@@ -54,16 +54,17 @@ class Agent(ABC):
         return chances.reshape(-1) if isinstance(states, State) else chances
 
     def _accept(self, given: State | Iterable[State]) -> tuple[Game, Bytes]:
-        if isinstance(given, str) or not isinstance(given, State | Iterable):
-            raise self.error(f"it takes a State, or many of them, not {quote(given)}")
         if isinstance(given, State):
-            game, rows, is_over = given.game, row_of(given)[None], given.is_over
-        else:
+            game, rows = given.game, row_of(given)[None]
+            if given.is_over:
+                raise self.error("the game is over, so there is nothing to play")
+        elif isinstance(given, Iterable) and not isinstance(given, str):
             states = States(given)
-            game, rows, is_over = states.game, rows_of(states), bool(states.is_over.any())
-        if is_over:
-            place = "" if isinstance(given, State) else f"row {states.is_over.argmax()}: "
-            raise self.error(f"{place}the game is over, so there is nothing to play")
+            game, rows = states.game, rows_of(states)
+            if states.is_over.any():
+                raise self.error(f"row {states.is_over.argmax()}: the game is over, so there is nothing to play")
+        else:
+            raise self.error(f"it takes a State, or many of them, not {quote(given)}")
         self.check(game)
         if len(rows):
             self.check_positions(game, rows)
@@ -121,7 +122,7 @@ class Agent(ABC):
 
 def _random_actions(game: Game, states: Bytes, streams: Array) -> Integers:
     actions = np.empty(len(states), np.int64)
-    game._engine.run(random_rows, states, streams, actions)
+    game._engine.run_unchecked(random_rows, np.ascontiguousarray(states), streams, actions)
     return actions
 
 

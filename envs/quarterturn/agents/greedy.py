@@ -92,5 +92,6 @@ class GreedyAgent(Agent):
         part = max(1, 10**QUICK_LINES // width)  # Ctrl-C is heard between two parts
         for rows in (slice(first, first + part) for first in range(0, len(states), part)):
             own = values[rows] if len(values) else np.empty((1, width), values.dtype)
-            game._engine.run(_greedy_rows, work, children, states[rows], streams[rows], own, actions[rows])
+            roots = np.ascontiguousarray(states[rows])
+            game._engine.run_unchecked(_greedy_rows, work, children, roots, streams[rows], own, actions[rows])
         return actions

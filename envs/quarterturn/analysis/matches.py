@@ -1,8 +1,9 @@
 """Matches between agents, fair in seats and in openings."""
 
+import functools
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import DTypeLike
 from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.base import MAX_OPENING
 from quarterturn.analysis import seatings
-from quarterturn.analysis.playing import Log, draw_opening, play_games
+from quarterturn.analysis.playing import ACTION, Log, draw_opening, play_games
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
@@ -21,6 +22,7 @@ from quarterturn.core.game import Game, row_of, state_of
 from quarterturn.core.progress import Progress, check_progress
 from quarterturn.core.record import Record
 from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.jit.arrays import Array
 
 MAX_GAMES = 1_000_000
 
@@ -30,7 +32,14 @@ class PlayedGame:
     seating: tuple[int, ...]  # for each seat, which agent took it
     returns: tuple[float, ...]  # for each seat
     winners: tuple[int, ...]  # seats; none if the game was truncated
-    record: Record
+    _play: tuple[bytes, bytes] = field(repr=False)
+    _setting: tuple[Game, tuple[str, ...], int] = field(repr=False, compare=False)
+
+    @functools.cached_property
+    def record(self) -> Record:
+        (start, actions), (game, names, opening) = self._play, self._setting
+        moves, agents = tuple(np.frombuffer(actions, ACTION).tolist()), tuple(names[index] for index in self.seating)
+        return Record(state_of(game, start), moves, not self.winners, agents=agents, opening=opening)
 
 
 @dataclass(frozen=True)
@@ -47,29 +56,20 @@ class Match:
     _opening: int = field(repr=False)
     _log: Log = field(repr=False, hash=False)
 
-    @cached_property
+    @functools.cached_property
     def games(self) -> tuple[PlayedGame, ...]:
         return tuple(self._each_game())
 
     def _each_game(self) -> Iterator[PlayedGame]:
-        log = self._log
-        columns = log.seatings.tolist(), log.returns.tolist(), log.shares.tolist(), log.starts, log.lines()
-        for seating, returns, shares, start, actions in zip(*columns, strict=True):
-            winners = tuple(seat for seat, share in enumerate(shares) if share)
-            record = Record(
-                state_of(self._game, start),
-                tuple(actions.tolist()),
-                truncated=not winners,
-                agents=tuple(self.agents[index] for index in seating),
-                opening=self._opening,
-            )
-            yield PlayedGame(tuple(seating), tuple(returns), winners, record)
+        log, setting = self._log, (self._game, self.agents, self._opening)
+        winners = functools.cache(lambda shares: tuple(seat for seat, share in enumerate(shares) if share))
+        columns = _tuples(log.seatings), _tuples(log.returns), map(winners, _tuples(log.shares)), log.plays()
+        return map(PlayedGame, *columns, itertools.repeat(setting))
 
-    @cached_property
+    @functools.cached_property
     def distinct(self) -> int:
         """How many of the games differ. Deterministic agents play the same ones again and again."""
-        games = zip(self._log.seatings, self._log.starts, self._log.lines(), strict=True)
-        return len({b"".join(map(np.ndarray.tobytes, game)) for game in games})
+        return len({*zip(_tuples(self._log.seatings), self._log.plays(), strict=True)})
 
     @property
     def warning(self) -> str | None:
@@ -83,6 +83,11 @@ class Match:
         lines = [f"{printable(name)}: {score:.3f} ({low:.3f} to {high:.3f})" for name, score, (low, high) in rows]
         lines.append(f"{len(self._log):,} games, {self.truncated:,} truncated; 95% intervals")
         return "\n".join(filter(None, [*lines, self.warning]))
+
+
+def _tuples(table: Array) -> Iterator[tuple[Any, ...]]:
+    """Each row. A list for each, on the way, would keep the garbage collector busy."""
+    return zip(*table.T.tolist(), strict=True)
 
 
 def match(
@@ -130,7 +135,7 @@ def match(
         agents=tuple(player.name for player in players),
         scores=tuple(scores),
         intervals=tuple(interval(score, samples) for score in scores),
-        seat_scores=tuple(map(tuple, seat_scores.tolist())),
+        seat_scores=tuple(_tuples(seat_scores)),
         samples=samples,
         truncated=int(log.truncated.sum()),
         _game=game,

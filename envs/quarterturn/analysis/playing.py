@@ -1,7 +1,7 @@
 """Plays many games side by side, and keeps them as arrays."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 
 import numpy as np
@@ -11,14 +11,14 @@ from quarterturn.core import hooks
 from quarterturn.core.episodes import count_turn
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, row_of
-from quarterturn.core.hooks import MOVER, OVER, PHASE, payoff, play, share, winners
+from quarterturn.core.hooks import MOVER, OVER, PHASE, payoff, play_many, share, winners
 from quarterturn.core.progress import Progress
 from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
-from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
 
+ACTION = np.int32  # as a Log keeps one
+
 _OPENING_TRIES = 100
-_NOBODY = -1  # is to move in a game that has ended
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,9 +42,12 @@ class Log:
     def truncated(self) -> Array:
         return np.logical_not(self.shares.any(axis=1))
 
-    def lines(self) -> list[Array]:
-        """Each game's actions."""
-        return [self.actions[first:last] for first, last in itertools.pairwise([0, *self.lengths.cumsum().tolist()])]
+    def plays(self) -> Iterator[tuple[bytes, bytes]]:
+        """The bytes of each game's start and of its actions."""
+        starts, size, actions = self.starts.tobytes(), self.starts.shape[1], self.actions.tobytes()
+        ends = (self.lengths.cumsum() * self.actions.itemsize).tolist()
+        for row, (first, last) in enumerate(itertools.pairwise([0, *ends])):
+            yield starts[row * size : (row + 1) * size], actions[first:last]
 
     def by_agent(self, by_seat: Array) -> Array:
         """From games x seats to games x agents."""
@@ -98,24 +101,26 @@ def _play(
     progress: Progress,
 ) -> Log:
     live = count = len(seatings)
-    states, due = starts.copy(), seatings[np.arange(count), starts[:, MOVER]]
-    turns_left, lengths = np.full(count, turn_limit), np.zeros(count, np.int64)
-    returns, shares = np.zeros(seatings.shape), np.zeros(seatings.shape)
-    history: list[Array] = []
+    states, turns_left = starts.copy(), np.full(count, turn_limit)
+    due = np.equal(seatings[np.arange(count), starts[:, MOVER]], np.arange(len(players))[:, None])
+    playing, spare, lengths = np.ones(count, np.bool_), np.empty(count, np.int64), np.zeros(count, np.int64)
+    history: list[Integers] = []
     while live:
-        actions = np.empty(count, np.int32)
         if len(history) < openings.shape[1]:
-            actions[:] = openings[:, len(history)]
+            actions = openings[:, len(history)].copy()
         else:
+            actions = np.empty(count, np.int64)
             for index, player in enumerate(players):
-                if len(rows := (due == index).nonzero()[0]):
-                    actions[rows] = player.choose(game, states.take(rows, axis=0))
+                if len(rows := due[index].nonzero()[0]):
+                    actions[rows] = player.choose(game, states.take(rows, 0))
         history.append(actions)
-        arrays = seatings, actions, states, due, turns_left, lengths, returns, shares
+        arrays = seatings, actions, states, playing, due, turns_left, lengths, spare
         if ended := game._engine.run_unchecked(_advance, *arrays):
             live -= ended
             progress(ended)
-    played = np.transpose(history)[np.arange(len(history)) < lengths[:, None]]
+    returns, shares = np.empty(seatings.shape), np.empty(seatings.shape)
+    game._engine.run_unchecked(_settle, states, returns, shares)
+    played = np.array(history, ACTION).T[np.arange(len(history)) < lengths[:, None]]
     return Log(seatings, starts, returns, shares, lengths, played)
 
 
@@ -123,27 +128,31 @@ def _play(
 def _advance(
     tables: Tables,
     seatings: Integers,
-    actions: Array,
+    actions: Integers,
     states: Bytes,
-    due: Integers,  # which agent is to move
+    playing: Array,
+    due: Array,  # agents x games: whether it is to move
     turns_left: Integers,
     lengths: Integers,
-    returns: Array,
-    shares: Array,
+    spare: Integers,
 ) -> int:
     """Play an action in each game that goes on, and count those that end."""
+    play_many(tables, states, actions, playing, spare)
     ended = 0
     for row in range(len(states)):
-        if due[row] == _NOBODY:
-            continue
-        state = states[row]
-        play(tables, state, signed(actions[row]))
-        due[row], turns_left[row] = seatings[row, state[MOVER]], count_turn(state, turns_left[row])
-        lengths[row] += 1
-        if state[PHASE] == OVER or turns_left[row] == 0:
-            due[row] = _NOBODY
-            ended += 1
-            for seat in range(tables.players):
-                returns[row, seat] = payoff(tables, state, seat)
-                shares[row, seat] = share(winners(tables, state), seat) if state[PHASE] == OVER else 0
+        if playing[row]:
+            lengths[row] += 1
+            turns_left[row] = count_turn(states[row], turns_left[row])
+            playing[row] = states[row, PHASE] != OVER and turns_left[row] > 0
+            ended += not playing[row]
+            for agent in range(len(due)):
+                due[agent, row] = playing[row] & (agent == seatings[row, states[row, MOVER]])
     return ended
+
+
+@kernel
+def _settle(tables: Tables, states: Bytes, returns: Array, shares: Array) -> None:
+    for row in range(len(states)):
+        for seat in range(tables.players):
+            returns[row, seat] = payoff(tables, states[row], seat)
+            shares[row, seat] = share(winners(tables, states[row]), seat) if states[row, PHASE] == OVER else 0
