@@ -309,8 +309,9 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
 
     def _final_infos(self, ended: Array) -> dict[str, Any]:
         boards, masks = self._learner.observe(ended)
-        finals = np.full(self.num_envs, None)
-        finals[ended] = np.fromiter(map(self._observation, boards, masks), object, len(masks))
+        dicts = ({"observation": board, "action_mask": mask} for board, mask in zip(boards, masks, strict=True))
+        seen, finals = self._observation(boards, masks) if self._flat else dicts, np.full(self.num_envs, None)
+        finals[ended] = np.fromiter(seen, object, len(masks))
         return {"final_obs": finals, "_final_obs": ended, "final_info": {}, "_final_info": ended.copy()}
 
     def _read_positions(self, given: Any) -> dict[int, State]:

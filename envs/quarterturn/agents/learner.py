@@ -10,10 +10,11 @@ from quarterturn.agents.base import MAX_OPENING, RandomAgent
 from quarterturn.agents.pool import Opponents, Pool
 from quarterturn.core.errors import OptionError, QuarterturnError, as_integer, no_episode, quote, whole_number
 from quarterturn.core.game import State
-from quarterturn.core.hooks import MOVER
-from quarterturn.core.lockstep import FINISHED, FORFEITED, TRUNCATED, Episodes
+from quarterturn.core.hooks import MOVER, copy_state
+from quarterturn.core.lockstep import FINISHED, FORFEITED, LIVE, TRUNCATED, Episodes
 from quarterturn.core.rows import OwnsArrays, board_dtype, one_per_row, views
-from quarterturn.jit.arrays import Array, Flags, Integers
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
+from quarterturn.jit.compiler import kernel
 
 MAX_TRIES = 100
 LEARNER = -1  # among the opponents
@@ -27,6 +28,27 @@ class Outcome(NamedTuple):
     truncated: Array
 
 
+@kernel
+def _gather(tables: Tables, states: Bytes, endings: Bytes, seats: Integers, due: Array, gathered: Bytes) -> int:
+    """Mark the live games whose mover is not the given seat, copy their positions together, and count them."""
+    count = 0
+    for row in range(len(states)):
+        due[row] = endings[row] == LIVE and states[row, MOVER] != seats[row]
+        if due[row]:
+            copy_state(states[row], gathered[count])
+            count += 1
+    return count
+
+
+@kernel
+def _collect(
+    tables: Tables, owed: Array, endings: Bytes, seats: Integers, rewards: Array, terminated: Array, truncated: Array
+) -> None:
+    for row in range(len(owed)):
+        rewards[row], owed[row, seats[row]] = owed[row, seats[row]], 0
+        terminated[row], truncated[row] = endings[row] >= FINISHED, endings[row] == TRUNCATED
+
+
 class Learner(OwnsArrays):
     """Between calls each game either waits for the learner, or has ended and waits for `begin`."""
 
@@ -38,7 +60,8 @@ class Learner(OwnsArrays):
         self.opening = whole_number("opening", opening, 0, MAX_OPENING)
         self._opener = RandomAgent("random", None)
         self._random = np.random.default_rng()
-        self._rows = np.arange(self.size)
+        self._due, self._gathered = np.zeros(self.size, np.bool_), np.zeros_like(episodes.states)
+        self._actions = np.zeros(self.size, np.int64)
         self.seats = np.zeros(self.size, np.int64)
         self.opponents = np.zeros((self.size, self.game.players), np.int64)
         self._problem: str | None = "no episode has begun"
@@ -49,7 +72,7 @@ class Learner(OwnsArrays):
             player.admit(self.game, self.episodes.starts, self.opening)
         pool.reseed(self._random)
         self.pool = pool
-        self._seat_opponents(self._rows)
+        self._seat_opponents(np.arange(self.size))
 
     def reseed(self, source: np.random.Generator) -> None:
         """Fix the starts, the seats and the opponents' choices, without a draw that the source's owner would miss."""
@@ -65,8 +88,7 @@ class Learner(OwnsArrays):
         self._problem = "the last reset failed"
         for _ in range(MAX_TRIES):
             self._restart(where, positions)
-            for _ in range(self.opening):
-                self._let_move(where & self.episodes.live, opening=True)
+            self._open(where)
             self._let_opponents_move()
             if not (where := where & ~self.episodes.live).any():
                 self._problem = None
@@ -85,9 +107,9 @@ class Learner(OwnsArrays):
         self._play(actions, live)
         self._let_opponents_move()
         self._problem = None
-        rewards = episodes.owed[self._rows, self.seats]
-        episodes.owed.fill(0)
-        return Outcome(rewards, episodes.endings >= FINISHED, episodes.endings == TRUNCATED)
+        outcome = Outcome(np.empty(self.size), np.empty(self.size, np.bool_), np.empty(self.size, np.bool_))
+        self.game._engine.run_unchecked(_collect, episodes.owed, episodes.endings, self.seats, *outcome)
+        return outcome
 
     def observe(self, rows: Array | slice = slice(None)) -> tuple[Array, Flags]:
         """Observations and masks for the learner. A game that has ended is shown where it ended."""
@@ -127,23 +149,21 @@ class Learner(OwnsArrays):
         self.opponents[rows] = self.pool.draw(self._random, (len(rows), self.game.players))
         self.opponents[rows, self.seats[rows]] = LEARNER
 
-    def _let_opponents_move(self) -> None:
-        movers = self.episodes.states[:, MOVER]
-        while self._let_move((movers != self.seats) & self.episodes.live):
-            pass
+    def _open(self, where: Array) -> None:
+        for _ in range(self.opening):
+            if (due := where & self.episodes.live).any():
+                self._actions[due] = self._opener.choose(self.game, self.episodes.states[due])
+                self._play(self._actions, due)
 
-    def _let_move(self, where: Array, opening: bool = False) -> bool:
-        """One action in each marked game, if there are any: a random one, or that of the opponent who is to move."""
-        rows = where.nonzero()[0]
-        if not len(rows):
-            return False
-        states, actions = self.episodes.states.take(rows, axis=0), np.empty(self.size, np.int64)
-        if opening or len(self.pool.agents) == 1:
-            actions[rows] = (self._opener if opening else self.pool.agents[0]).choose(self.game, states)
-        else:
-            actions[rows] = self.pool.choose(self.game, states, self.opponents[rows, states[:, MOVER]])
-        self._play(actions, where)
-        return True
+    def _let_opponents_move(self) -> None:
+        games, due, agents = (self.episodes.states, self.episodes.endings, self.seats), self._due, self.pool.agents
+        while count := self.game._engine.run_unchecked(_gather, *games, due, self._gathered):
+            states = self._gathered[:count]
+            if len(agents) == 1:
+                self._actions[due] = agents[0].choose(self.game, states)
+            else:
+                self._actions[due] = self.pool.choose(self.game, states, self.opponents[due, states[:, MOVER]])
+            self._play(self._actions, due)
 
     def _play(self, actions: Integers, where: Array) -> None:
         self.episodes.play(actions, where)
