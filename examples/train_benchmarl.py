@@ -20,7 +20,7 @@ try:
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[benchmarl]"') from None
 
-SELF_PLAY_STEPS = 200_000
+SELF_PLAY_STEPS = 150_000
 ENVS = 128
 FRAMES = 32 * ENVS  # in one round of collecting and learning
 

@@ -20,7 +20,7 @@ try:
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[sb3]"') from None
 
-STEPS, SELF_PLAY_STEPS = 100_000, 200_000
+STEPS, SELF_PLAY_STEPS = 100_000, 150_000
 ENVS = 128
 SNAPSHOT_EVERY = 4  # rounds of collecting and learning
 POOL = 4  # how many of the latest snapshots are opponents

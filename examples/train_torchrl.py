@@ -28,7 +28,7 @@ try:
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[torchrl]"') from None
 
-STEPS, SELF_PLAY_STEPS = 100_000, 200_000
+STEPS, SELF_PLAY_STEPS = 100_000, 150_000
 ENVS = 128
 EPOCHS = 3
 MINIBATCHES = 8
