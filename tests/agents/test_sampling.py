@@ -133,10 +133,13 @@ def test_a_policy_may_reuse_its_array():
     assert agent.act([SMALL.parse("b2N")]) != first
 
 
-@pytest.mark.parametrize("scale", [np.float32(np.exp(86)), np.float32(1e-42), 1e305])
+@pytest.mark.parametrize("scale", [np.float32(np.exp(86)), np.float32(1e-42), np.float64(1e305)])
 def test_the_scale_of_the_priors_does_not_matter(scale):
     def scaled(factor):
-        return lambda _, masks: (np.full(masks.shape, factor), np.zeros((len(masks), 2)))
+        return lambda _, masks: (
+            factor * np.tile(np.float32([1, 2, 4, 8]), (len(masks), 16)),
+            np.zeros((len(masks), 2)),
+        )
 
     states = unfinished(BOARD)
     plain, found = (qt.search(states, scaled(factor), 8, seed=0) for factor in (1.0, scale))
@@ -198,6 +201,7 @@ def test_an_agent_is_refused_before_the_first_move_unless_the_opening_leaves_lit
         ("mcts:50", qt.game("turning_points", board="26x26"), 40_000),
     ],
 )
+@pytest.mark.slow
 def test_ctrl_c_is_heard(name, game, count):
     agent, states = qt.agent(name), qt.States([game.start()])
     qt.agent(name.replace(":7", ":1")).act(states)  # compiles

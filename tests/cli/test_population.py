@@ -102,13 +102,14 @@ def test_finished_matches_outlive_any_ending(run, culprit, ending):
 
 @pytest.mark.slow
 def test_a_full_disk_keeps_the_whole_matches_that_fit(tmp_path):
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2500, 2500))"
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (2900, 2900))"
     script = f"{limit}; from quarterturn.cli import main; main()"
     process = start("-c", script, *f"{ARENA} random greedy random greedy --json --record g.txt".split(), cwd=tmp_path)
     output, errors = process.communicate()
     assert (process.returncode, json.loads(output)["games"]) == (2, 16)
     assert "'g.txt'" in errors
     assert len(list(qt.read_records(tmp_path / "g.txt"))) == 12
+    assert (tmp_path / "g.txt").stat().st_size < 2900
     assert [path.name for path in tmp_path.iterdir()] == ["g.txt"]
 
 
