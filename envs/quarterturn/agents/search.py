@@ -149,6 +149,7 @@ def search(
 ) -> Found:
     """Search each position, and change none. With `explore` the actions are sampled, as self-play needs.
 
+    It compares `simulations // 2` root actions, at least 2 and at most 16.
     `value_scale` is how much the values that the search finds count against the priors.
     """
     simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
