@@ -101,13 +101,13 @@ def _play(
     progress: Progress,
 ) -> Log:
     live = count = len(seatings)
-    states, turns_left = starts.copy(), np.full(count, turn_limit)
+    states, turns_left = starts.copy(), np.full(count, turn_limit, np.int64)
     due = np.equal(seatings[np.arange(count), starts[:, MOVER]], np.arange(len(players))[:, None])
     playing, spare, lengths = np.ones(count, np.bool_), np.empty(count, np.int64), np.zeros(count, np.int64)
     history: list[Integers] = []
     while live:
         if len(history) < openings.shape[1]:
-            actions = openings[:, len(history)].copy()
+            actions = openings[:, len(history)].astype(np.int64)
         else:
             actions = np.empty(count, np.int64)
             for index, player in enumerate(players):

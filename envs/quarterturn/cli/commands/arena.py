@@ -68,23 +68,20 @@ def command(
             print(f"Stopped after {len(matches)} of {len(schedule.tables)} matches.", file=sys.stderr)
         result = schedule.standings(matches)
         if as_json:
-            print_json(
-                standings_as_json(
-                    result, {name: player.name for name, player in zip(schedule.names, players, strict=True)}
-                )
-            )
+            typed = dict(zip(schedule.names, (player.name for player in players), strict=True))
+            print_json(standings_as_json(result, typed))
         else:
             print_standings(result)
         if plot:
             result.plot(plot)
 
     # However the matches end, the stack then brings each file up to date, and reports.
-    with _exit_on_sigterm(), contextlib.ExitStack() as finally_:
-        finally_.callback(report)
+    with _exit_on_sigterm(), contextlib.ExitStack() as ending:
+        ending.callback(report)
         wanted = ((record, _records_text), (csv, csv_text))
-        files = [(finally_.enter_context(GrowingFile(path)), text) for path, text in wanted if path]
+        files = [(ending.enter_context(GrowingFile(path)), text) for path, text in wanted if path]
         for file, text in files:
-            finally_.callback(keep, file, text)
+            ending.callback(keep, file, text)
         with progress_bar("games", schedule.total_games) as advance, contextlib.redirect_stdout(sys.stderr):
             for finished in schedule.play(advance):
                 matches.append(finished)
