@@ -79,6 +79,21 @@ def test_moves_are_marked_with_their_exact_results_and_so_are_those_that_gave_on
     assert (tags(tab), tab.locator("#moves .blunder").count()) == ({}, 0)
 
 
+def test_a_tablebase_marks_every_move_of_a_long_win_and_gives_the_hint(visit, table):
+    state = table.sample(1, turns=(10, 20), seed=0)[0]
+    values = table.lookup_actions([state])[0][0]
+    tab = visit(state, PEOPLE)
+    tab.check("#exact")
+    tab.wait_for_selector(".tag.winning")
+    assert tags(tab) == {state.move(action): "=✓✕"[values[action]] for action in state.legal_actions()}
+    tab.click("#hint")
+    tab.text("#advice-text", "A perfect player")
+    assert values[state.action(tab.get_attribute("#advice", "data-moves"))] == 1
+    wrong = next(action for action in state.legal_actions() if values[action] < 1)
+    tab.play(state.move(wrong))
+    assert tab.get_attribute("#moves .blunder", "title") == f"Move 1: {state.move(wrong)}, which gave up a win"
+
+
 def test_a_puzzle_is_failed_tried_again_and_solved(visit):
     tab, game = visit(SQUARES, PEOPLE), DOORS.game
     tab.click("#open-puzzles")
