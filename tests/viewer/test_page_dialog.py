@@ -77,6 +77,7 @@ def test_a_new_game_after_watching_has_a_seat_for_the_person(visit):
 def test_a_new_game_after_load_has_the_seats_from_before(visit, agents):
     tab = visit(SQUARES, ["greedy", "human"])
     tab.load(str(dataclasses.replace(next(qt.read_records(DATA / "records_v0.txt")), agents=agents)))
+    tab.locator("#seats select").last.select_option("random")  # for this record only
     tab.draft()
     tab.start()
     assert tab.seats() == ["greedy", "human"]

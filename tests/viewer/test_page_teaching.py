@@ -54,10 +54,10 @@ def test_the_status_says_who_is_to_do_what_and_why_the_game_ended(visit):
 
 
 def test_the_status_names_winners(visit):
-    tab = visit(qt.game("turning_points", board="2x2", players=4).parse("a1N b1S a2N"), ["greedy", *["human"] * 3])
+    tab = visit(qt.game("turning_points", board="2x2", players=4).parse("a1N b1S a2S"), ["greedy", *["human"] * 3])
     assert tab.text("#message", "to move").startswith("player_3 to move. Place an arrow")
-    tab.play("b2S")
-    assert tab.text_content("#headline").endswith("the win.")
+    tab.play("b2N")
+    assert tab.text_content("#headline") == "greedy and player_2 share the win."
     tab = visit(qt.game("turning_points", board="2x1").parse("a1N"), ["greedy", "human"])
     tab.play("b1N")
     assert tab.text("#message", "win") == "You win! The board is full. Arrows that score: 0 south, 2 north."

@@ -86,7 +86,7 @@ class Api:
 
     def puzzle(self, question: Json) -> Json:
         turns = whole_number("turns", question.get("turns"), 1)
-        start = puzzles.puzzle(read_game(question), turns)
+        start = self._opponents.draw(puzzles.positions(read_game(question), turns))
         task = {"puzzle": {"turns": turns, "seat": start.mover}, "defender": SOLVER}
         return describe(Record(start, ()), self._opponents) | task
 

@@ -5,7 +5,8 @@ import functools
 import itertools
 import random
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
 
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent, Evaluator
@@ -21,6 +22,8 @@ SOLVER = "solver"  # plays what it can prove best within its time, and otherwise
 
 # Each of these answers within seconds on every board.
 STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200", "baseline_v1")
+
+Choice = TypeVar("Choice")
 
 
 class Opponents:
@@ -54,7 +57,11 @@ class Opponents:
         if has_table(state):
             return self._agent("perfect").act(state)
         actions = solve(state, None if state.game._engine.definition.always_ends else TURNS, SECONDS).actions
-        return random.Random(next(self._seeds)).choice(actions) if actions else None
+        return self.draw(actions) if actions else None
+
+    def draw(self, choices: Sequence[Choice]) -> Choice:
+        """One at random, by the command's seed."""
+        return random.Random(next(self._seeds)).choice(choices)
 
     @contextlib.contextmanager
     def network(self, name: object, game: Game) -> Iterator[Evaluator]:

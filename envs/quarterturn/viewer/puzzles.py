@@ -1,7 +1,5 @@
 """Puzzles: the won positions of a game's exam."""
 
-import random
-
 from quarterturn.analysis.exam import find as find_exam
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game, State
@@ -23,10 +21,10 @@ def offer(game: Game) -> Json:
     return {"game": game.name, "turns": shipped, "note": ""}
 
 
-def puzzle(game: Game, turns: int) -> State:
+def positions(game: Game, turns: int) -> list[State]:
     if turns not in offer(game)["turns"]:
         raise QuarterturnError(f"{game.name} has no puzzle of {quote(turns)} turns")
-    return random.choice(_wins_in(game, turns))
+    return _wins_in(game, turns)
 
 
 def _wins_in(game: Game, turns: int) -> list[State]:

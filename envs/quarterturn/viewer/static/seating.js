@@ -20,9 +20,9 @@ export function usualSeats({ players, agents }) {
   return seats.includes(HUMAN) ? seats : seats.with(0, HUMAN);
 }
 
-// Notes what a person changed, for later games. Watching, and looking at a record, are for one game only.
+// Notes what a person changed, for later games. Watching, a puzzle and a loaded record are for one game only.
 export function wishFor(game, seats) {
-  if (game.puzzle || !seats.includes(HUMAN) || seats.includes(RECORDED)) return;
+  if (game.puzzle || game.source || !seats.includes(HUMAN) || seats.includes(RECORDED)) return;
   const usual = usualSeats(game);
   seats.forEach((name, seat) => {
     wishes[seat] = name === usual[seat] ? (wishes[seat] ?? name) : name;
@@ -32,7 +32,7 @@ export function wishFor(game, seats) {
 
 // A record's seats keep their names, and no agent plays on by itself.
 export function recordedSeats({ players, record }) {
-  return Array.from({ length: players }, (_, seat) => ((record.agents?.[seat] ?? HUMAN) === HUMAN ? HUMAN : RECORDED));
+  return Array.from({ length: players }, (_, seat) => ((record.agents?.[seat] || HUMAN) === HUMAN ? HUMAN : RECORDED));
 }
 
 // An agent's name, with a long path cut to the part that tells it from the others.
