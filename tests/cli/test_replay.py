@@ -7,6 +7,7 @@ import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.core import export
 from tests import toy
+from tests.processes import run
 from tests.samples import DATA
 
 SAMPLE = DATA / "records_v0.txt"
@@ -103,3 +104,8 @@ def test_a_game_without_a_picture_replays_as_text_only(replay, tmp_path):
     with toy.registered():
         assert "9 1\nplayer_1 to move" in replay("", "games.txt")[1]
         assert "pebbles has no picture" in replay("--out game.svg", "games.txt")[2]
+
+
+@pytest.mark.slow
+def test_an_output_encoding_without_arrows_gets_escapes():
+    assert "\\u2190" in run("-m", "quarterturn", "replay", SAMPLE, "--final", PYTHONIOENCODING="ascii")

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.authoring import Option
 from tests import toy
 from tests.release.pins import MEMBERS
 from tests.samples import every_game, walk
@@ -137,3 +138,15 @@ def test_a_definition_that_declares_no_options_gets_them_from_its_constructor():
     assert Undeclared.known_options == expected
     definition = toy.game(Undeclared)._engine.definition
     assert (definition.tables.heap, definition.always_ends, definition.objective) == (5, True, "speed")
+
+
+def test_options_that_were_typed_arrive_as_their_declared_types():
+    class Tunable(toy.Pebbles):
+        known_options = Option("misere", bool, True), Option("bonus", float, 0.5)
+
+        def __init__(self, **options):
+            super().__init__()
+            self.options = options
+
+    assert toy.game(Tunable, misere="False", bonus="-2.5e-1").options == {"misere": False, "bonus": -0.25}
+    qt.check(toy.game(Tunable), games=1)

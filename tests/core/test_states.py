@@ -123,6 +123,7 @@ def test_every_episode_begins_at_one_of_the_starts(form):
     [
         ([], "starts needs at least one"),
         (3, "starts takes a list"),
+        ({"-"}, "starts takes a list"),
         (["-", "a1S a2N b1S b2N"], "starts, row 1: the game is already over"),
         (qt.States([SMALL.parse("a1S a2N b1S b2N")]), "starts, row 0: the game is already over"),
         (qt.States([qt.game("house_of_doors").start()]), "starts, row 0: this position belongs"),

@@ -130,8 +130,13 @@ def test_titles_between_records_read_as_those_above_the_first(read, first, title
     assert read(f"{title}\n{first}\n{title}\n{SMALL}") == read(first + SMALL)
 
 
+@pytest.mark.parametrize("title", ["Game 2", "Game 2 (2x2)", "\nPPO v2 vs greedy", "\nthe end"])
+def test_after_a_result_a_title_may_hold_anything(read, title):
+    assert read(f"{SMALL}{title}\n{SMALL}") == read(SMALL * 2)
+
+
 def test_a_line_of_hashes_is_a_comment_unless_a_drawing_is_open(read):
-    assert read(SMALL.replace("\n", "\n####\n")) == read(SMALL)
+    assert read(SMALL.replace("\n", "\n####\n")) == read(SMALL.replace("2x2", "../..\n#\n####")) == read(SMALL)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
@@ -190,6 +195,10 @@ FAULTS = [
     (SMALL + "result 1 -1\n" + SMALL, "line 6: a header needs a colon"),
     (SMALL + "game turning_points\n" + SMALL, "line 6: a header needs a colon"),
     ("game: turning_points\nmoves: a1N\na2X\n" + SMALL, "line 3, move 2 ('a2X')"),
+    *(
+        (f"game: turning_points\nmoves: a1N\n{line}\n{SMALL}", "line 3")
+        for line in ("forfeit 1", "Truncated", "aS bW", "Agnets: a, b", "winner: 0", "Resutl -1 1")
+    ),
     (CLEAN + "a2N\n" + SMALL, "line 8: 'a2N' is not a header"),
     (SMALL.replace("2x2", "\n..\n##\n.."), "line 4: '##' may be a comment or a part of board"),
     (SMALL.replace("2x2", "\n##\n..\n.."), "line 3: '##' may be a comment or a part of board"),

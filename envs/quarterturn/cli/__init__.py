@@ -2,6 +2,7 @@
 
 import functools
 import importlib.metadata
+import io
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -37,6 +38,8 @@ def _app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Bad input ends in one line and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for an encoding that has no arrows
     notice = "Compiling kernels. Later runs load them from the cache."
     try:
         with on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))):

@@ -18,7 +18,7 @@ from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, is_swi
 class Definition(ABC):
     """A game's rules and notation. The constructor gets every option as a keyword, and checks them.
 
-    From commands and records an option arrives as an int if it is all digits, and otherwise as text.
+    From commands and records an option arrives as an int if it is all digits, and otherwise as its declared type.
     """
 
     name: ClassVar[str]

@@ -25,6 +25,7 @@ from quarterturn.core.errors import (
     whole_number,
 )
 from quarterturn.core.notation import words
+from quarterturn.core.options import typed
 from quarterturn.core.symmetry import Symmetry
 from quarterturn.drawing.scene import Legend, scene
 from quarterturn.drawing.shapes import Picture, Shape
@@ -38,7 +39,10 @@ _games = weakref.WeakValueDictionary[object, "Game"]()  # so that equal games ar
 def build(definition: type[Definition], options: Mapping[str, Any]) -> Game:
     defaults = {option.name: option.default for option in definition.known_options}
     check_keywords(definition.name, options, defaults)
-    engine = Engine(definition(**{**defaults, **options}))
+    given = {**defaults, **options}
+    engine = Engine(
+        definition(**{option.name: typed(option, given[option.name]) for option in definition.known_options})
+    )
     return _games.setdefault(engine.identity, Game(engine))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 class Option(NamedTuple):
     name: str
-    type: type  # int, float, bool or str, for frameworks that must know
+    type: type  # int, float, bool or str
     default: Any  # None if the game works it out from the others
     help: str = ""  # a line for commands and the browser
     affects_weights: bool = True  # False if it changes neither the moves nor the bytes of a position
@@ -22,6 +22,14 @@ def options_of_constructor(definition: Any) -> Iterator[Option]:
             kind = type(keyword.default) if isinstance(keyword.default, int | float) else kind
             line = definition.option_help.get(name, "")
             yield Option(name, kind, keyword.default, line, name not in definition.free_options)
+
+
+def typed(option: Option, value: Any) -> Any:
+    """A float or a truth value, if it is declared as one and came as text. The constructor refuses what is neither."""
+    if isinstance(value, str) and option.type is bool:
+        return {"true": True, "false": False}.get(value.lower(), value)
+    is_number = isinstance(value, str) and re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", value)
+    return float(value) if is_number and option.type is float else value
 
 
 def options_from_text(options: Mapping[str, str]) -> dict[str, Any]:

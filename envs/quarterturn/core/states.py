@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, TypeAlias, overload
 
@@ -152,7 +152,7 @@ def start_rows_of(game: Game, starts: Starts) -> Bytes:
 
 
 def _listed(name: str, positions: Any) -> Sequence[Any]:
-    if isinstance(positions, str | bytes) or not isinstance(positions, Iterable):
+    if isinstance(positions, str | bytes | Set) or not isinstance(positions, Iterable):  # a set's order varies
         raise QuarterturnError(f"{name} takes a list of positions, not {quote(positions)}")
     if not len(listed := positions if isinstance(positions, States) else list(positions)):
         raise QuarterturnError(f"{name} needs at least one position")

@@ -16,6 +16,7 @@ NOTES = ("agents", "opening")  # all other headers are a game's options
 
 _OWN = *PLAY, *NOTES
 _COMMENT = "begin it with # for a comment"
+_EITHER = "indent it if it is a part, or add a word to the comment"
 _HEADER = re.compile(r"\s*([^\W\d]\w{0,63})(?:\s*([:=])|\s|$)\s*(.*)")
 
 
@@ -67,14 +68,15 @@ class Splitter:
     def split(self, lines: Iterable[tuple[int, str]]) -> Iterator[Headers]:
         """Each record's headers. Every line is a header, a part of one, a comment, a title or an error."""
         headers: Headers = {}
-        current, titles = "", 0
+        current, titles, blank = "", 0, 0  # `blank` is the number of the last blank line
         doubt: NotationError | None = None  # about titles after a record, which only another record may follow
         for number, line in lines:
             if not line.strip(" \t,"):
+                blank = number
                 continue
             if line.startswith("#"):
                 if current and current not in _OWN and _may_be_drawn(line, headers[current].text):
-                    raise self._error(number, f"{quote(line)} may be a comment or a part of {current}; indent a part")
+                    raise self._error(number, f"{quote(line)} may be a comment or a part of {current}; {_EITHER}")
                 continue
             parts = _parts(line)
             name = self._known.get(parts.word)
@@ -93,8 +95,12 @@ class Splitter:
                     raise self._error(number, f"{quote(line)} is outside any record; {advice}")
             else:
                 fault = self._misfit(number, line, headers[current], current)
-                may_end = current in ("moves", "end", "result") and name in (None, "game") and not line[0].isspace()
-                if may_end and self._is_title(titles := titles + 1, parts) and not self._has_move(line, headers):
+                stands_out = bool(doubt) or blank == number - 1 or line.split()[0].istitle()
+                if (
+                    stands_out
+                    and self._is_title(titles := titles + 1, parts)
+                    and self._is_no_play(line, current, headers)
+                ):
                     doubt = doubt or fault or self._error(number, f"{quote(line)} has no move; {_COMMENT}")
                     continue
                 if cause := doubt or fault:
@@ -122,6 +128,16 @@ class Splitter:
             return None
         return self._error(number, f"{quote(line)} is not a header; indent it to continue {current}, or {_COMMENT}")
 
+    def _is_no_play(self, line: str, current: str, headers: Headers) -> bool:
+        """Whether the record above loses nothing without this line. A result shows that no move is missing."""
+        word = _parts(line).word
+        near_header = word != "game" and difflib.get_close_matches(
+            word, [*self._known, "truncated", "forfeit"], cutoff=0.8
+        )
+        if line[0].isspace() or near_header or current not in ("moves", "end", "result"):
+            return False
+        return current == "result" or not self._has_move(line, headers)
+
     def _is_title(self, count: int, parts: _Line) -> bool:
         """Unless it may be a header, mistyped or misplaced. Older files may have a title such as "Opening: quiet"."""
         near_header = parts.mark and difflib.get_close_matches(parts.word, self._known.keys() - NOTES, cutoff=0.75)
@@ -133,7 +149,9 @@ class Splitter:
 
 def _may_be_drawn(line: str, value_so_far: str) -> bool:
     """Whether a line that begins with # could be a row of a drawing."""
-    return not line.strip("#./, \t") and ("." in line or bool(re.fullmatch(r"(\w+ ?:)?[#./,\s]*", value_so_far)))
+    drawing = re.fullmatch(r"(?:\w+:)?\n*([#.]*)[#./\n]*", re.sub(r"[, \t]", "", value_so_far))
+    fits = drawing is not None and len(drawing[1]) in (0, line.split("/")[0].count("#"))  # as wide as the first row
+    return not line.strip("#./, \t") and ("." in line or fits)
 
 
 def _first_line() -> str:
