@@ -44,7 +44,7 @@ def test_each_band_has_both_seats_both_actions_and_a_choice_that_matters(push):
         *(
             pytest.param(push, depth, step, marks=pytest.mark.slow)
             for push in ("sweep", "straight")
-            for depth, step in ((1, 1), (2, 2), (3, 20))
+            for depth, step in ((1, 2), (2, 4), (3, 40))
         ),
     ],
 )

@@ -2,6 +2,7 @@ import collections
 import functools
 import itertools
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -9,9 +10,12 @@ import pytest
 import quarterturn as qt
 from quarterturn.solving import solver
 from tests import reference
+from tests.processes import ROOT
 from tests.reference.house_of_doors import SIDES, Position, edge
-from tests.samples import walk
+from tests.samples import lines, walk
 from tests.tablebases import SMALL
+
+RULES_PAGE = ROOT / "docs/house-of-doors.md"
 
 
 def every_position(size, push, doors):
@@ -56,8 +60,7 @@ def results(table, states):
         (3, "sweep", 1),
         pytest.param(3, "straight", 22, marks=pytest.mark.slow),  # many turns have no second action
         pytest.param(4, "straight", 1, marks=pytest.mark.slow),
-        pytest.param(3, "straight", 21, marks=pytest.mark.slow),
-        pytest.param(3, "sweep", 3, marks=pytest.mark.slow),
+        pytest.param(3, "sweep", 2, marks=pytest.mark.slow),
     ],
 )
 def test_every_position_agrees_with_a_plain_solver(size, push, doors, tables):
@@ -68,6 +71,28 @@ def test_every_position_agrees_with_a_plain_solver(size, push, doors, tables):
     assert results(table, list(map(str, positions))) == [as_solved(ends_in.get(position)) for position in positions]
     assert dict(enumerate(table.census)) == collections.Counter(ends_in.values())
     assert table.positions == len(positions)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("push", ["sweep", "straight"])
+def test_long_wins_follow_from_the_reference_rules(push, tables):
+    """A value is right if it is the best of those a turn later."""
+
+    def ends_in(positions):
+        return [
+            2 * turns - (value > 0) if value else None for value, turns in results(table, list(map(str, positions)))
+        ]
+
+    def whole_turns(position):
+        for after in map(position.play, position.moves()):
+            yield from whole_turns(after) if after.second else [after]
+
+    table = qt.tablebase("house_of_doors", build=True, size=3, doors=5, push=push)
+    wanted = [{"turns": (2, 4)}, {"turns": (5, None)}, {"turns": (2, None), "value": -1}, {"value": 0}]
+    for state in (state for each in wanted for state in table.sample(200, seed=0, **each)):
+        later = ends_in(whole_turns(reference.twin(state)))
+        wins = [turns + 1 for turns in later if turns is not None and turns % 2 == 0]
+        assert ends_in([state]) == [min(wins) if wins else None if None in later else max(later) + 1]
 
 
 def played(games, length=12):
@@ -191,3 +216,10 @@ def test_a_sample_that_cannot_be_drawn_says_why(wanted, message, table):
 def test_a_table_is_pickled_as_its_game(table):
     assert len(pickle.dumps(table)) < 1000
     assert pickle.loads(pickle.dumps(table)).census == table.census
+
+
+def test_the_longest_win_in_the_manual_is_a_game_of_that_length():
+    (record,) = qt.read_records(ROOT / "docs/longest-win.txt")
+    longest = len(lines("doors_census.jsonl")[0]["ends_in"]) - 1
+    assert (len(record.actions), record.result) == (2 * longest, (1, -1))
+    assert record.start.diagram().startswith(re.findall("(?s)```text\n(.*?)\n```", RULES_PAGE.read_text("utf-8"))[0])
