@@ -52,12 +52,13 @@ def over_turn(game: Game, states: Bytes, judge: Judge, fold: np.ufunc = np.maxim
     return folded
 
 
-def by_action(game: Game, states: Bytes, judge: Judge, illegal: int) -> Integers:
+def by_action(game: Game, states: Bytes, judge: Judge, illegal: int) -> Array:
     """Positions x actions: the best judgement that the turn can reach after that action."""
-    best = np.full((len(states), game.num_actions), illegal)
-    found = successors(game, states)
-    rows = np.repeat(np.arange(len(states)), np.diff(found.first))
-    best[rows, found.actions] = _after(game, found.states, judge, np.maximum)
+    best = np.full((len(states), game.num_actions), illegal, np.int32)
+    for start in range(0, len(states), _AT_ONCE):
+        found = successors(game, states[start : start + _AT_ONCE])
+        rows = start + np.repeat(np.arange(len(found.first) - 1), np.diff(found.first))
+        best[rows, found.actions] = _after(game, found.states, judge, np.maximum)
     return best
 
 

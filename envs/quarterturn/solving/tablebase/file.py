@@ -24,7 +24,8 @@ from quarterturn.jit.arrays import Bytes, Integers
 
 FORMAT = 1
 MAGIC = b"quarterturn tablebase\n"
-BLOCK = 1 << 16
+_BLOCK_BITS = 16
+BLOCK = 1 << _BLOCK_BITS
 _MAX_HEADER = 1 << 14
 
 
@@ -52,7 +53,7 @@ class Entries:
         self.index, self.unchecked, self.census = solved.index, solved.ends_in, solved.census
 
     def read(self, entries: Integers) -> Bytes:
-        return self.unchecked[entries]
+        return self.unchecked.take(entries)
 
     def read_all(self) -> Bytes:
         return self.unchecked
@@ -83,8 +84,9 @@ class TableFile(Entries):
         self._checksums, self._is_checked = checksums[1:], np.zeros(blocks, np.bool_)
 
     def read(self, entries: Integers) -> Bytes:
-        blocks = entries // BLOCK
-        self._check(np.unique(blocks[~self._is_checked[blocks]]))
+        blocks = entries >> _BLOCK_BITS
+        if not (is_checked := self._is_checked.take(blocks)).all():
+            self._check(np.unique(blocks[~is_checked]))
         return super().read(entries)
 
     def read_all(self) -> Bytes:

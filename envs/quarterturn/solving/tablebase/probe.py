@@ -20,7 +20,7 @@ _VALUE[_MERIT], _TURNS[_MERIT[:DRAW]] = np.sign(_MERIT), (_ENDS_IN[:DRAW] + 1) /
 
 
 def values_and_turns(merits: Integers) -> tuple[Array, Array]:
-    return _VALUE[merits], _TURNS[merits]
+    return _VALUE.take(merits), _TURNS.take(merits)
 
 
 class Probe:
@@ -33,7 +33,7 @@ class Probe:
         return self.plan.locate(self.entries.index, states) >= 0
 
     def merits(self, states: Bytes) -> Integers:
-        merits: Integers = _MERIT[self._ends_in(states)]
+        merits: Integers = _MERIT.take(self._ends_in(states))
         in_turn = states[:, PHASE] == MID_TURN
         merits[in_turn] = self.merits_by_looking_ahead(states[in_turn])
         return merits
@@ -41,7 +41,7 @@ class Probe:
     def merits_by_looking_ahead(self, states: Bytes) -> Integers:
         return over_turn(self.game, states, self._merits_of_turns)
 
-    def action_merits(self, states: Bytes) -> Integers:
+    def action_merits(self, states: Bytes) -> Array:
         self._locate(states)
         return by_action(self.game, states, self._merits_of_turns, NO_MERIT)
 
@@ -62,7 +62,7 @@ class Probe:
 
     def _merits_of_turns(self, states: Bytes) -> Integers:
         """For the player whose turn has just led to each position."""
-        merits: Integers = _MERIT_A_TURN_AGO[self._ends_in(states)]
+        merits: Integers = _MERIT_A_TURN_AGO.take(self._ends_in(states))
         return merits
 
     def _ends_in(self, states: Bytes) -> Bytes:

@@ -5,8 +5,6 @@ import os
 import shlex
 from pathlib import Path
 
-import platformdirs
-
 from quarterturn.core import registry
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
@@ -40,6 +38,8 @@ def rules_of(game: Game) -> str:
 
 
 def path_for(game: Game) -> Path:
+    import platformdirs  # on use, to keep `import quarterturn` quick
+
     folder = os.environ.get("QUARTERTURN_TABLES") or platformdirs.user_cache_dir("quarterturn", appauthor=False)
     return Path(os.path.expanduser(folder), f"{rules_of(game)}.table").absolute()
 

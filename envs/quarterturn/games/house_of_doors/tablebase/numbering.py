@@ -49,7 +49,7 @@ def rank_of(house: Tables, doors: int) -> int:
     """Which of all the sets this is."""
     rank = 0
     for nth in range(1, house.doors + 1):
-        rank += house.choose[lowest_bit(doors), nth]
+        rank += house.choose[bits.unsigned(lowest_bit(doors)), bits.unsigned(nth)]
         doors &= doors - 1
     return rank
 
@@ -97,7 +97,7 @@ def locate(house: Tables, index: Integers, states: Bytes, entries: Integers) -> 
     """Each position's entry, or -1 if it has another number of doors."""
     cells = house.cells
     for row in range(len(states)):
-        doors, mover = 0, bits.signed(states[row, MOVER])
+        doors, mover = 0, states[row, MOVER] & 1
         for cell in range(CELLS):
             doors |= house.cell_doors[cell, states[row, DOORS + cell] & 0x0F]
         entries[row] = -1

@@ -18,7 +18,7 @@ from quarterturn.games.house_of_doors.tablebase.numbering import count_images, l
 load, store, popcount, signed = bits.load, bits.store, bits.popcount, bits.signed
 
 EVERY_ROW = 0x0001000100010001  # times a row: that row, four times over
-ONCE, TWICE = -1, -2  # the spare matrices after those of the doors
+AT_ALL, SURELY = -1, -2  # `spare` has a matrix for each door, and these two
 
 
 class Graph(NamedTuple):
@@ -115,47 +115,46 @@ def _before_swing(house: Tables, goal: Array, link: int, cell: int, to: int, bef
 
 @kernel
 def _reach_by_door(house: Tables, graph: Graph, goal: Array, at: int, spare: Array) -> None:
-    """The placings from which one action reaches the goal: by each door, in any way at all, and in two ways."""
+    """The placings from which one action reaches the goal: by each door, at all, and whichever door is locked."""
     doors, corners = graph.sets[at], graph.corners[at]
     for link in range(graph.first_link[at], graph.first_link[at + 1]):  # only to wait for all the cache misses at once
-        spare[TWICE, 0] |= goal[graph.links[link] >> 3, 0] | goal[graph.links[link] >> 3, -1]
+        spare[SURELY, 0] |= goal[graph.links[link] >> 3, 0] | goal[graph.links[link] >> 3, -1]
     for door in range(house.doors):
         for first in range(0, CELLS, 4):
             store(spare[door], first, 0)
-    _before_step(house, doors, goal[at], spare[ONCE])
+    _before_step(house, doors, goal[at], spare[AT_ALL])
     for link in range(graph.first_link[at], graph.first_link[at + 1]):
         corner, corners = lowest_bit(corners), corners & corners - 1
         to, before = _pushed_to(house, doors, corner), spare[_which_door(house, doors, corner)]
         _before_swing(house, goal, signed(graph.links[link]), corner >> 2, to, before)
     for first in range(0, CELLS, 4):
-        once = twice = load(spare[ONCE], first)  # a step is never locked
+        at_all = surely = load(spare[AT_ALL], first)  # by a step; a swing is sure if two doors will do
         for door in range(house.doors):
-            once, twice = once | load(spare[door], first), twice | once & load(spare[door], first)
-        store(spare[ONCE], first, once & load(house.others, first))
-        store(spare[TWICE], first, twice & load(house.others, first))
+            at_all, surely = at_all | load(spare[door], first), surely | at_all & load(spare[door], first)
+        store(spare[AT_ALL], first, at_all & load(house.others, first))
+        store(spare[SURELY], first, surely & load(house.others, first))
 
 
 @kernel
 def second_actions(
     house: Tables, graph: Graph, progress: Progress, question: Question, turn: int, start: int, stop: int, spare: Array
 ) -> None:
+    """Bring the question's answers up to date, and mark the sets whose first actions lead to one that changed."""
     for at in range(start, stop):
         if not progress.second_due[at]:
             continue
         progress.second_due[at] = False
         _reach_by_door(house, graph, question.goal, at, spare)
         for first in range(0, CELLS, 4):
-            if load(question.after_step[at], first) != load(spare[ONCE], first):
-                store(question.after_step[at], first, load(spare[ONCE], first))
+            if load(question.after_step[at], first) != load(spare[AT_ALL], first):
+                store(question.after_step[at], first, load(spare[AT_ALL], first))
                 progress.first_due[at] = True
         doors, corners = graph.sets[at], graph.corners[at]
         for link in range(graph.first_link[at], graph.first_link[at + 1]):
             corner, corners = lowest_bit(corners), corners & corners - 1
-            to, locked = (
-                _pushed_to(house, doors ^ house.corner_edges[corner], corner),
-                _which_door(house, doors, corner),
-            )
-            row = signed(spare[TWICE, to] | spare[ONCE, to] & ~spare[locked, to])
+            locked = _which_door(house, doors, corner)
+            to = _pushed_to(house, doors ^ house.corner_edges[corner], corner)  # by the swing that led here
+            row = signed(spare[SURELY, to] | spare[AT_ALL, to] & ~spare[locked, to])
             if turn == 0:  # every position is a goal
                 progress.stuck[link] = ~row
             row = (row | signed(progress.stuck[link] & question.goal[at, to])) * (to != corner >> 2)
