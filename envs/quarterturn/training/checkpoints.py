@@ -1,33 +1,85 @@
-"""Checkpoints that a kill at any moment leaves whole."""
+"""Checkpoints: all that a run needs to carry on, in a file that a kill at any moment leaves whole."""
 
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
-import quarterturn as qt
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
 from quarterturn.files import atomic_write
+from quarterturn.training.settings import AnySettings, Settings, flag_of, flags_of
+
+FORMAT = 1
+_LOCAL = ("out", "resume", "weights", "device", "threads")  # settings of one command, and not of the run
+_FIXED = ("algorithm", "game", "network", "shaped", "channels", "blocks", "dense", "playouts")
 
 
-def save(path: Path, content: dict[str, Any]) -> None:
+class Checkpoint(NamedTuple):
+    settings: dict[str, Any]  # as `plain` gives them
+    steps: int
+    seconds: float
+    history: list[dict[str, float]]
+    network: dict[str, Any]
+    optimizer: dict[str, Any]
+    snapshots: int  # how many have been taken
+    league: list[dict[str, Any]]  # the networks of its members
+
+
+def plain(settings: Settings, game: Game) -> dict[str, Any]:
+    """The settings of a run as numbers and text. A network or an opponent is known by its name."""
+    values = {name: getattr(settings, name) for name in flags_of(type(settings)) if name not in _LOCAL}
+    names = {name: _name(value) for name, value in values.items() if not isinstance(value, int | float | str | None)}
+    return {"algorithm": settings.algorithm, "game": str(game)} | values | names
+
+
+def save(path: Path, checkpoint: Checkpoint) -> None:
     with atomic_write(path) as file:
-        torch.save(content, file)
+        torch.save({"format": FORMAT} | checkpoint._asdict(), file)
 
 
-def load(path: Path, resume: bool, identity: dict[str, Any]) -> dict[str, Any] | None:
-    """The checkpoint to carry on from, if any. `identity` is all that must not change within a run."""
+def load(path: Path, resume: bool) -> Checkpoint | None:
+    """The checkpoint to carry on from, if there is one."""
     if not path.exists():
         if resume:
-            raise qt.OptionError(f"there is no checkpoint {path} to resume from")
+            print(f"There is no checkpoint in {path.parent} yet, so the run starts from the beginning.")
         return None
     if not resume:
-        raise qt.OptionError(f"{path.parent} already holds a run; add --resume, or choose another --out")
+        raise OptionError(f"{path.parent} already holds a run; add --resume, or choose another --out")
     try:
-        content: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
-        saved = {name: content["identity"][name] for name in identity}
+        content = torch.load(path, map_location="cpu", weights_only=True)
+        if (version := content.pop("format", 0)) <= FORMAT:
+            return Checkpoint(**(_from_format_0(**content) if version == 0 else content))
     except Exception as error:  # damage can surface as almost any error
-        raise qt.OptionError(f"the checkpoint {path} is damaged ({type(error).__name__})") from None
-    for name, value in identity.items():
-        if saved[name] != value:
-            raise qt.OptionError(f"the checkpoint {path} has {name} {saved[name]}, not {value}")
-    return content
+        raise OptionError(f"the checkpoint {path} is damaged ({type(error).__name__})") from None
+    raise OptionError(f"the checkpoint {path} has format {version}, and this release reads {FORMAT}; upgrade")
+
+
+def continued(settings: AnySettings, game: Game, unset: Collection[str], saved: Mapping[str, Any]) -> AnySettings:
+    """The settings of a resumed run: those that are `unset` stay as they were saved, and changes are announced."""
+    kept = {name: saved[name] for name in unset if name in saved and name not in ("network", "against")}
+    settings = replace(settings, **kept)
+    now = plain(settings, game)
+    changed = [name for name in now if saved.get(name, now[name]) != now[name]]
+    refused = [name for name in changed if name in _FIXED or None in (saved[name], now[name])]
+    if refused:
+        causes = "; ".join(f"{flag_of(name)} {saved[name]}, not {now[name]}" for name in refused)
+        raise OptionError(f"cannot resume the run in {settings.out}: it has {causes}")
+    for name in changed:
+        print(f"Resuming with {flag_of(name)} {now[name]}, which was {saved[name]}.")
+    return settings
+
+
+def _name(value: object) -> str:
+    return str(value if isinstance(value, Path) else getattr(value, "__name__", getattr(value, "name", type(value))))
+
+
+def _from_format_0(identity: dict[str, Any], **content: Any) -> dict[str, Any]:
+    """It knew only the settings that must not change, and used an Adam that not every device has."""
+    settings = {name.removeprefix("--"): value for name, value in identity.items() if name.startswith("--")}
+    settings |= {"algorithm": identity["the trainer"].lower(), "game": identity["the game"]}
+    for group in content["optimizer"]["adam"]["param_groups"]:
+        group["fused"] = None
+    return content | {"settings": settings | {"network": None, "shaped": False}, "snapshots": 0, "league": []}

@@ -1,28 +1,20 @@
-"""The network that `quarterturn.save_weights` stores, in PyTorch. One network plays every seat."""
+"""The built-in network, which `agents.residual` describes, in PyTorch."""
 
-from typing import Any, NamedTuple
+import math
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
-import quarterturn as qt
-from selfplay.settings import RunSettings
-
-ILLEGAL = -1e4  # a logit whose probability is exactly 0, yet finite, so that 0 times it is 0
-ENDING_WEIGHT = 100
-
-
-class Outputs(NamedTuple):
-    log_policy: Tensor
-    values: Tensor  # the rewards still to come for the mover and each seat after it
-    endings: Tensor | None  # the game's last observation, where there are playouts to learn it from
-
-    def forecast_loss(self, values: Tensor, endings: Tensor) -> Tensor:
-        """A value is one number for the whole board. An ending has some for each cell, and so teaches far faster."""
-        loss = (self.values - values).square().mean() / (values.square().mean() + 1e-4)
-        return loss if self.endings is None else loss + ENDING_WEIGHT * (self.endings - endings).square().mean()
+from quarterturn.agents.residual import ResidualNetwork, parameter_shapes
+from quarterturn.agents.weights import check_size, load_weights, save_weights
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
+from quarterturn.training.learners import Learner
+from quarterturn.training.settings import AnySettings, Settings, flag_of
 
 
 class Block(nn.Module):
@@ -48,19 +40,21 @@ class DenseBlock(nn.Module):
         return output
 
 
-class Network(nn.Module):
+class Network(Learner):
     """Convolutions over the cells; or, if `dense`, linear layers that take the whole board for one cell."""
 
-    def __init__(self, game: qt.Game, settings: RunSettings) -> None:
-        super().__init__()
-        self.dense, self.autocasts, channels = settings.dense, settings.bfloat16, settings.channels
-        height, width, planes = game.observation_shape
-        cells, planes = (1, height * width * planes) if self.dense else (height * width, planes)
-        self.per_cell = game.num_actions % cells == 0
+    suffix = ".npz"
+
+    def __init__(self, game: Game, settings: Settings, source: ResidualNetwork | None = None) -> None:
+        super().__init__(settings.bfloat16)
+        self.dense, channels = settings.dense, settings.channels
+        self._stored_as = torch.float16 if settings.half else torch.float32
+        shapes = parameter_shapes(game, channels, settings.blocks, self.dense)
+        check_size(sum(map(math.prod, shapes.values())) * self._stored_as.itemsize)
+        planes = shapes["stem.weight"][1]
         self.stem = nn.Linear(planes, channels) if self.dense else nn.Conv2d(planes, channels, 3, padding=1)
         self.blocks = nn.Sequential(*((DenseBlock if self.dense else Block)(channels) for _ in range(settings.blocks)))
-        sizes = (channels, game.num_actions // cells) if self.per_cell else (cells * channels, game.num_actions)
-        self.policy = nn.Linear(*sizes)
+        self.policy = nn.Linear(shapes["policy.weight"][1], shapes["policy.weight"][0])
         self.summary = nn.Linear(channels, channels)
         self.value = nn.Linear(channels, game.players)
         self.ending = nn.Linear(channels, planes) if settings.playouts else None
@@ -68,41 +62,40 @@ class Network(nn.Module):
         for head in filter(None, (self.policy, self.value, self.ending)):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)  # so it starts as a random player with no opinion
+        if source:
+            self.load_state_dict(self.state_dict() | {name: torch.tensor(each) for name, each in source.parameters.items()})
+        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, observations: Tensor, masks: Tensor) -> Outputs:
+    def heads(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         x = observations.flatten(1) if self.dense else observations.permute(0, 3, 1, 2)
-        with torch.autocast(observations.device.type, torch.bfloat16, enabled=self.autocasts):
-            x = self.blocks(self.stem(x.float()).relu_())
+        with self._precision(x.device):
+            x = self.blocks(self.stem(x).relu_())
         cells = (x[:, None, None] if self.dense else x.permute(0, 2, 3, 1)).float()
-        logits = self.policy(cells if self.per_cell else cells.flatten(1)).flatten(1)
-        return Outputs(
-            logits.masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1),
+        return (
+            self.policy(cells.reshape(-1, self.policy.in_features)).view(len(x), -1),
             self.value(self.summary(cells.mean(dim=(1, 2))).relu()),
             self.ending(cells).view(observations.shape) if self.ending else None,
         )
 
-    def save_weights(self, path: str, game: qt.Game) -> None:
-        playing = {name: tensor.cpu() for name, tensor in self.state_dict().items() if not name.startswith("ending")}
-        qt.save_weights(path, game, playing)
+    def save_weights(self, path: Path, game: Game) -> None:
+        playing = {name: tensor for name, tensor in self.state_dict().items() if not name.startswith("ending")}
+        save_weights(path, game, {name: tensor.to("cpu", self._stored_as) for name, tensor in playing.items()})
 
-    def load_weights(self, path: str, game: qt.Game) -> None:
-        if cause := qt.load_weights(path).why_not(game):
-            raise qt.OptionError(f"cannot start from {path}: {cause}")
-        with np.load(path) as file:
-            parameters = {name: torch.as_tensor(file[name]) for name in file if name != "quarterturn"}
-        stem, blocks = parameters["stem.weight"], sum(name.endswith("first.bias") for name in parameters)
-        if (stem.shape, blocks) != (self.stem.weight.shape, len(self.blocks)):
-            kind = "with" if stem.ndim == 2 else "without"
-            raise qt.OptionError(f"{path} needs --channels {len(stem)} --blocks {blocks}, {kind} --dense")
-        self.load_state_dict(self.state_dict() | parameters)
 
-    @torch.inference_mode()
-    def evaluate(self, observations: NDArray[Any], masks: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-        """The network as a quarterturn evaluator."""
-        inputs = (torch.as_tensor(array, device=self.value.weight.device) for array in (observations, masks))
-        log_policy, values, _ = self(*inputs)
-        if not (log_policy.sum() + values.sum()).isfinite():
-            raise qt.QuarterturnError(
-                "training diverged: the network's outputs are not finite; lower the learning rate"
-            )
-        return log_policy.exp().cpu().numpy(), values.cpu().numpy()
+def starting_weights(path: str | os.PathLike[str], game: Game) -> ResidualNetwork:
+    """The network in a file, if it can learn this game. Convolutions fit a board of any size."""
+    source = load_weights(path)
+    if not isinstance(source, ResidualNetwork):
+        raise OptionError(f"cannot start from {os.fspath(path)!r}: ONNX files only play; --resume carries a run on")
+    shapes = {name: array.shape for name, array in source.parameters.items()}
+    if source.game.name != game.name or shapes != parameter_shapes(game, *source.architecture):
+        advice = "; a dense network fits only its own board" if source.architecture.dense else ""
+        raise OptionError(f"cannot start from {os.fspath(path)!r}: its layers fit {source.game}, not {game}{advice}")
+    return source
+
+
+def with_architecture_of(source: ResidualNetwork, settings: AnySettings, unset: Collection[str]) -> AnySettings:
+    for name, value in source.architecture._asdict().items():
+        if name not in unset and getattr(settings, name) not in (value, getattr(Settings, name)):
+            raise OptionError(f"{os.fspath(settings.weights)!r} has {flag_of(name)} {value}; leave that flag out")
+    return replace(settings, **source.architecture._asdict())

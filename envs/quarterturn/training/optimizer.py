@@ -1,4 +1,4 @@
-"""Muon (Jordan and others, 2024) for the residual blocks' matrices, and Adam for the rest.
+"""Muon (Jordan and others, 2024) for the matrices in the built-in network's blocks, and Adam for all else.
 
 PyTorch's own Muon takes no convolutions, and computes in 16 bits, which most processors do slowly.
 """
@@ -8,7 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from selfplay.network import Network
+from quarterturn.training.learners import Learner
+from quarterturn.training.network import Network
 
 MOMENTUM = 0.9
 
@@ -23,13 +24,16 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimizer:
-    def __init__(self, network: Network, typical_return: float) -> None:
-        self._momenta = {weight: torch.zeros_like(weight) for weight in network.blocks.parameters() if weight.ndim > 1}
-        value = list(network.value.parameters())
-        rest = [weight for weight in network.parameters() if weight not in {*self._momenta, *value}]
+    def __init__(self, network: Learner, typical_return: float) -> None:
+        matrices, value = [], []
+        if isinstance(network, Network):
+            matrices = [weight for weight in network.blocks.parameters() if weight.ndim > 1]
+            value = list(network.value.parameters())
+        self._momenta = {weight: torch.zeros_like(weight) for weight in matrices}
+        rest = [weight for weight in network.parameters() if weight not in {*matrices, *value}]
         # Adam's steps have one size whatever the loss, and would drown small returns in noise.
         groups = [{"params": rest, "scale": 1.0}, {"params": value, "scale": typical_return}]
-        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99), fused=True)
+        self._adam = torch.optim.Adam(groups, betas=(0.9, 0.99))
 
     def set_rate(self, rate: float) -> None:
         for group in self._adam.param_groups:

@@ -1,30 +1,63 @@
 """Random continuations of a position. On a large board their mean is far less noisy than one game's result."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-import quarterturn as qt
+from quarterturn.core.episodes import count_turn, turn_limit
+from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, observe, payoff, play, random_action
+from quarterturn.core.states import States
+from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
+from quarterturn.jit.bits import signed
+from quarterturn.jit.compiler import kernel
 
 
 def play_out(
-    games: qt.Batch, last: qt.Step, viewers: NDArray[Any], playouts: qt.Batch, discount: float
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """For each game after its `last` step, the mean of the rewards to come by seat, and of its viewer's last view.
+    states: States, actions: Integers, count: int, discount: float, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Means over `count` playouts from each position and legal action: the rewards by seat, and the mover's last view."""
+    game, rows = states.game, states._rows
+    rewards = np.zeros((len(states), game.players), np.float32)
+    endings = np.zeros((len(states), *game.observation_shape), np.float32)
+    scratch = np.empty_like(rows[0]), np.empty(endings[0].size, np.int8), random.bit_generator.random_raw(1)
+    limits = count, turn_limit(game), discount
+    game._engine.run(_add_playouts, rows, actions, *limits, *scratch, rewards, endings.reshape(len(states), -1))
+    return rewards / count, endings / count
 
-    The batch `playouts` has a whole number of rows for each game.
-    """
-    copies = len(playouts) // len(games)
-    step = playouts.reset([games.position(row, final=cut) for row, cut in enumerate(last.truncated)] * copies)
-    live, seats = np.tile(~last.terminated, copies), np.tile(viewers, copies)
-    endings = np.concatenate([games.observe(viewers, final=True)[0]] * copies, dtype=np.float32)
-    rewards, weight = np.zeros_like(step.rewards), 1.0
-    while live.any():
-        step = playouts.step(playouts.random_actions(), where=live, out=step)
-        rewards += weight * step.rewards
-        weight *= discount
-        over = step.terminated | step.truncated
-        endings[over] = playouts.observe(seats, final=True)[0][over]
-        live &= ~over
-    return np.mean(np.split(rewards, copies), axis=0), np.mean(np.split(endings, copies), axis=0)
+
+@kernel
+def _add_playouts(
+    tables: Tables,
+    states: Bytes,
+    actions: Integers,
+    count: int,
+    turns: int,
+    discount: float,
+    state: Bytes,
+    view: Flags,
+    stream: Stream,
+    rewards: Array,
+    endings: Array,
+) -> None:
+    # A reward is a change in the payoff. So the discounted sum of rewards is the payoff's mean over a game that
+    # stops after each action with the chance 1 - discount, less the payoff at the start.
+    for row in range(len(states)):
+        _add_payoffs(tables, states[row], -count, rewards[row])
+        for _ in range(count):
+            copy_state(states[row], state)
+            play(tables, state, actions[row])
+            going_on, turns_left = 1.0, turns
+            while state[PHASE] != OVER and turns_left > 0:
+                if discount < 1:
+                    _add_payoffs(tables, state, going_on * (1 - discount), rewards[row])
+                    going_on *= discount
+                play(tables, state, random_action(tables, state, stream))
+                turns_left = count_turn(state, turns_left)
+            _add_payoffs(tables, state, going_on, rewards[row])
+            observe(tables, state, signed(states[row, MOVER]), view)
+            for at in range(len(view)):
+                endings[row, at] += view[at]
+
+
+@kernel
+def _add_payoffs(tables: Tables, state: Bytes, weight: float, totals: Array) -> None:
+    for seat in range(tables.players):
+        totals[seat] += weight * payoff(tables, state, seat)

@@ -1,22 +1,26 @@
-"""Playing games against oneself, and working out what each move earned."""
+"""Playing games, and working out what each of the learner's actions earned."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-import quarterturn as qt
-from selfplay.playouts import play_out
-from selfplay.settings import RunSettings
+from quarterturn.agents.search import Evaluator
+from quarterturn.core.batch import Step, batch
+from quarterturn.core.game import Game
+from quarterturn.core.states import States
+from quarterturn.jit.arrays import Array, Integers
+from quarterturn.training.league import League
+from quarterturn.training.playouts import play_out
+from quarterturn.training.settings import Settings
 
-Array: TypeAlias = NDArray[Any]
-Evaluator: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
-Decide: TypeAlias = Callable[[qt.Step], tuple[Array, Array, Array]]  # actions, policy, values
+Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
+
+STAGGER = 500  # the most random actions before the first rollout, without which all games would be at the same move
 
 
 class Samples(NamedTuple):
-    """One row for each action played. Column 0 of `values` and `returns` is the seat that played it."""
+    """One row for each of the learner's actions. Column 0 of `values` and `returns` is the seat that played it."""
 
     observations: Array
     masks: Array
@@ -34,69 +38,93 @@ def from_mover(by_seat: Array, movers: Array) -> Array:
 
 
 def own_turn_returns(
-    movers: Array, values: Array, rewards: Array, ended: Array, afterwards: Array, discount: float, trace: float
+    movers: Array, values: Array, rewards: Array, discounts: Array, afterwards: Array, trace: float
 ) -> Array:
     """Each seat's lambda-return from each step. Less the mover's value, that is its generalised advantage.
 
     A seat collects every reward, whoever moved, but leans on an estimate only where it is itself to move.
     So double moves and extra players need no special case.
 
-    `movers` and `ended` are steps x games; the rest have a last axis of absolute seats. `afterwards` is what is
-    still to come where the rollout cannot follow: at its last step, and at a truncation. At a real end it is 0.
+    `movers` and `discounts` are steps x games, and a discount is 0 where a game ends. `values` and `rewards` have a
+    last axis of absolute seats. `afterwards` is games x seats: what is still to come after the last step.
     """
-    returns, future = np.empty_like(values), afterwards[-1]
+    returns, future = np.empty_like(values), afterwards
     is_mover = movers[..., None] == np.arange(values.shape[-1])
     for time in reversed(range(len(movers))):
-        returns[time] = rewards[time] + discount * np.where(ended[time, :, None], afterwards[time], future)
+        returns[time] = rewards[time] + discounts[time, :, None] * future
         future = np.where(is_mover[time], trace * returns[time] + (1 - trace) * values[time], returns[time])
     return returns
 
 
 class SelfPlay:
-    """A batch of games that goes on from one rollout to the next."""
+    """A batch of games that goes on from one rollout to the next. Between steps, the learner is to move in each."""
 
-    def __init__(self, game: qt.Game, settings: RunSettings, random: np.random.Generator) -> None:
-        size, playouts = settings.games, settings.playouts
-        self.batch = qt.batch(game, size, seed=int(random.integers(2**63)), max_cycles=settings.max_cycles or "default")
-        self._playouts = qt.batch(game, size * playouts, seed=int(random.integers(2**63))) if playouts else None
-        self._settings, self._random = settings, random
+    def __init__(
+        self, game: Game, settings: Settings, evaluate: Evaluator, league: League, random: np.random.Generator
+    ) -> None:
+        size, seed = settings.games, int(random.integers(2**63))
+        self.batch = batch(game, size, seed=seed, max_cycles=settings.max_cycles or "default")
+        self._settings, self._evaluate, self._league, self._random = settings, evaluate, league, random
+        self._totals = np.zeros((size, game.players))  # of each game's rewards so far
+        self._opening = random.integers(1, STAGGER + 1, size)  # the random actions that are still to be played
         self._step = self.batch.reset()
-        self._play_at_random(np.ones(size, np.bool_), most=500)  # or all games would be at the same move
+        league.seat(np.ones(size, np.bool_))
+        self._advance(self.batch.random_actions())
 
-    def collect(self, decide: Decide, evaluate: Evaluator) -> Samples:
-        steps, discount, trace = self._settings.horizon, self._settings.discount, self._settings.trace
-        rows = []
-        for time in range(steps):
-            before = self._step
+    def collect(self, decide: Decide) -> Samples:
+        settings, rows = self._settings, []
+        for _ in range(settings.horizon):
+            before, states = self._step, self.batch.states()
             actions, policy, values = decide(before)
-            after = self._step = self.batch.step(actions)
-            ended = after.terminated | after.truncated
-            if self._playouts:  # they take the place of the game's own course, after every action
-                rest, endings = play_out(self.batch, after, before.mover, self._playouts, discount)
-                cut = np.ones_like(ended)
-            else:
-                rest = self._value(~after.terminated if time == steps - 1 else after.truncated, evaluate)
-                cut, endings = ended, np.empty((len(ended), 0))
-            outcome = before.mover, from_mover(values, -before.mover), after.rewards, cut, rest
+            rewards, discounts = self._advance(actions)
+            endings = np.empty((len(states), 0), np.float32)
+            if settings.playouts:  # they take the place of the game's own course
+                rewards, endings = play_out(states, actions, settings.playouts, settings.discount, self._random)
+                discounts[:] = 0
+            outcome = before.mover, from_mover(values, -before.mover), rewards, discounts
             rows.append((before.observation, before.action_mask, actions, policy, values, endings, *outcome))
-            self._play_at_random(ended, self._settings.opening)
-        *seen, endings, movers, values, rewards, ended, afterwards = map(np.stack, zip(*rows, strict=True))
-        returns = from_mover(own_turn_returns(movers, values, rewards, ended, afterwards, discount, trace), movers)
+        *seen, endings, movers, values, rewards, discounts = map(np.stack, zip(*rows, strict=True))
+        afterwards = self._value(self.batch.states(), discounts[-1] > 0)
+        returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, settings.trace), movers)
         return Samples(*(np.concatenate(column) for column in (*seen, returns, endings)))
 
-    def _value(self, rows: Array, evaluate: Evaluator) -> Array:
-        """By absolute seat, for the marked games as the last step left them, before any restart."""
+    def _advance(self, actions: Integers) -> tuple[Array, Array]:
+        """Play the learner's actions, then openings and opponents until its next ones.
+
+        Gives the discounted rewards on the way, and the discount of what follows. At a truncation, the estimate for
+        the position where the game stopped counts as a reward.
+        """
+        due = np.ones(len(actions), np.bool_)
+        rewards, discounts = np.zeros_like(self._step.rewards), np.ones(len(actions), np.float32)
+        while due.any():
+            step = self._step = self.batch.step(actions, where=due)
+            rewards += discounts[:, None] * step.rewards
+            discounts[due] *= self._settings.discount
+            if (cut := step.truncated & (discounts > 0)).any():
+                rewards += discounts[:, None] * self._value(self.batch.states(final=True), cut)
+            self._totals += step.rewards
+            was_random = self._opening > 0
+            self._opening -= was_random
+            if (ended := step.terminated | step.truncated).any():
+                discounts[ended] = 0
+                self._begin_games(ended, played=ended & ~was_random)
+            actions, due = self.batch.random_actions(), self._opening > 0
+            if (theirs := self._league.is_to_move(step.mover) & ~due).any():
+                self._league.act(self.batch.states(), theirs, actions)
+            due |= theirs
+        return rewards, discounts
+
+    def _begin_games(self, ended: Array, played: Array) -> None:
+        """A game that ended within its opening was not `played`: the rest of the opening goes to the next."""
+        self._league.note(played, self._totals)
+        self._league.seat(ended)
+        self._totals[ended] = 0
+        self._opening[played] = self._random.integers(self._settings.opening + 1, size=np.count_nonzero(played))
+
+    def _value(self, states: States, rows: Array) -> Array:
+        """The network's estimates for the marked positions, by absolute seat; 0 for the others."""
         values = np.zeros_like(self._step.rewards)
         if rows.any():
-            movers = self._step.mover.copy()
-            for row in np.flatnonzero(self._step.truncated):
-                movers[row] = self.batch.position(int(row), final=True).mover
-            observations, masks = self.batch.observe(movers, final=True)
-            values[rows] = from_mover(evaluate(observations[rows], masks[rows])[1], -movers[rows])
+            marked = states[rows]
+            values[rows] = from_mover(self._evaluate(marked.observations(), marked.action_masks())[1], -marked.movers)
         return values
-
-    def _play_at_random(self, rows: Array, most: int) -> None:
-        """Up to `most` random actions in the marked games. Nothing is learnt from them."""
-        lengths = self._random.integers(most + 1, size=len(rows)) * rows
-        for played in range(lengths.max()):
-            self._step = self.batch.step(self.batch.random_actions(), where=lengths > played)

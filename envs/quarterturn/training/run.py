@@ -1,158 +1,186 @@
-"""All of a training run but its algorithm: processes, the schedule, evaluation, logs and checkpoints."""
+"""All of a training run but its algorithm: the network, the schedule, snapshots, logs and checkpoints."""
 
 import contextlib
-import os
+import shutil
 import signal
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import Progress
-from torch import Tensor, distributed, nn
+from torch import Tensor, nn
 from torch.utils.tensorboard import SummaryWriter
 
-import quarterturn as qt
-from selfplay import checkpoints, reports
-from selfplay.network import Network
-from selfplay.optimizer import Optimizer
-from selfplay.rollouts import Samples, SelfPlay
-from selfplay.settings import RunSettings, flag_of
+from quarterturn.agents import agent
+from quarterturn.agents.residual import ResidualNetwork
+from quarterturn.analysis.matches import match
+from quarterturn.analysis.tournaments import Tournament
+from quarterturn.core import registry
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
+from quarterturn.files import atomic_write
+from quarterturn.jit.arrays import Array
+from quarterturn.training import checkpoints
+from quarterturn.training.checkpoints import Checkpoint
+from quarterturn.training.evaluation import Gain
+from quarterturn.training.league import League
+from quarterturn.training.learners import Learner, OwnNetwork
+from quarterturn.training.network import Network, starting_weights, with_architecture_of
+from quarterturn.training.optimizer import Optimizer
+from quarterturn.training.processes import Processes
+from quarterturn.training.reports import Reports
+from quarterturn.training.rollouts import SelfPlay
+from quarterturn.training.settings import AnySettings
 
 
-class Run:
-    """Under `torchrun` each process has its own games and the same weights, and only rank 0 writes."""
+class Run(Generic[AnySettings]):
+    """Under `torchrun` each process has its own games and the same weights, and only rank 0 evaluates and writes."""
 
-    def __init__(self, algorithm: str, settings: RunSettings) -> None:
-        self.settings, self.folder = settings, Path(settings.out)
-        self.game = qt.game(settings.game, **settings.options)
-        self.device = _device(settings.device)
-        if "RANK" in os.environ and not distributed.is_initialized():
-            distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
-        self.is_shared = distributed.is_initialized()
-        self.rank, self.ranks = (distributed.get_rank(), distributed.get_world_size()) if self.is_shared else (0, 1)
+    def __init__(self, settings: AnySettings, unset: Collection[str] = ()) -> None:
+        self.game, self.folder = registry.game_for(Run, settings.game, settings.options), Path(settings.out)
+        self.processes = Processes(settings.device)
+        saved = self.processes.from_first(lambda: checkpoints.load(self.folder / "checkpoint.pt", settings.resume))
+        source = starting_weights(settings.weights, self.game) if settings.weights else None
+        if source:
+            settings = with_architecture_of(source, settings, unset)
+        if saved:
+            settings = checkpoints.continued(settings, self.game, unset, saved.settings)
+        self.settings, against = settings, settings.against
+        self._trained_on = _shaped(self.game) if settings.shaped else self.game
+
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
+        self.learner: Learner = (
+            Network(self.game, settings, source)
+            if settings.network is None
+            else OwnNetwork(settings.network, self.game, settings.bfloat16)
+        )
+        self.learner.to(self.processes.device).eval()
+        self.evaluate = self.learner.evaluate
+        self._optimizer = Optimizer(self.learner, _typical_return(self._trained_on))
+        self.steps, self.seconds = (saved.steps, saved.seconds) if saved else (0, 0.0)
+        self.history = saved.history if saved else []
+        self.snapshots = [self._snapshot(number + 1) for number in range(saved.snapshots if saved else 0)]
+        self.tournament: Tournament | None = None
+        self.gain: Gain | None = None
 
-        self.network = Network(self.game, settings).to(self.device)
-        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        if settings.weights:
-            self.network.load_weights(settings.weights, self.game)
-        self.optimizer = Optimizer(self.network, _typical_return(self.game))
-        self.steps, self.seconds = 0, 0.0
-        self.history: list[dict[str, float]] = []
-        shape = {flag_of(name): getattr(settings, name) for name in ("channels", "blocks", "dense", "playouts")}
-        self._identity = {"the trainer": algorithm, "the game": str(self.game), **shape}
-        self._resume()
-        # Gradients that go through `model` are averaged over the processes.
-        self.model = nn.parallel.DistributedDataParallel(self.network) if self.is_shared else self.network
-        self.random = np.random.default_rng([settings.seed, self.rank, self.steps])
-        self.selfplay = SelfPlay(self.game, settings, self.random)
+        self.random = np.random.default_rng([settings.seed, self.processes.rank, self.steps])
+        share = settings.league if against is None else 1
+        self.league = League(settings.games, self.game.players, share, self.random)
+        self._enrolled: list[Learner] = []
+        if against is not None:
+            self.league.add(agent(against, int(self.random.integers(2**63))))
+            self.league.members[0].admit(self._trained_on)
+        if saved:
+            for member in saved.league:
+                self.learner.load_state_dict(member)
+                self._enrol()
+            self.learner.load_state_dict(saved.network)
+            self._optimizer.load_state_dict(saved.optimizer)
+        self.model = self.processes.shared(self.learner)
+        self.selfplay = SelfPlay(self._trained_on, settings, self.evaluate, self.league, self.random)
+
+    @property
+    def network(self) -> nn.Module:
+        """The user's own module, or the built-in network."""
+        return self.learner.module if isinstance(self.learner, OwnNetwork) else self.learner
 
     @property
     def progress(self) -> float:
         settings = self.settings
         return min(1, self.steps / settings.steps if settings.steps else self.seconds / (60 * settings.minutes))
 
-    def minibatches(self, samples: Samples, count: int) -> Iterator[list[Tensor]]:
-        """About `count` samples in all, shuffled; as many minibatches in every process."""
-        total, size = len(samples.actions), self.settings.minibatch
-        order = np.concatenate([self.random.permutation(total) for _ in range(-(-count // total))])[:count]
-        for rows in np.array_split(order, max(1, count // size)):
-            yield [torch.as_tensor(column[rows], device=self.device) for column in samples]
+    def minibatches(self, samples: Sequence[Array], epochs: int = 1) -> Iterator[Sequence[Tensor]]:
+        """The samples, shuffled, so many times over. Meanwhile the network is in training mode."""
+        columns = [torch.as_tensor(column, device=self.processes.device) for column in samples]
+        order = np.concatenate([self.random.permutation(len(samples[0])) for _ in range(epochs)])
+        self.learner.train()
+        parts = max(1, len(order) // self.settings.minibatch)
+        for rows in torch.as_tensor(order, device=self.processes.device).tensor_split(parts):
+            yield [column[rows] for column in columns]
+        self.learner.eval()
 
     def descend(self, loss: Tensor) -> None:
-        self.network.zero_grad()
+        self.learner.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
-        self.optimizer.step()
+        nn.utils.clip_grad_norm_(self.learner.parameters(), 1.0)
+        self._optimizer.step()
 
     def repeat(self, iteration: Callable[[], dict[str, float]]) -> None:
         """Call `iteration`, which plays one rollout, learns from it and returns its losses, until the run ends."""
-        settings, began = self.settings, time.monotonic() - self.seconds
+        settings = self.settings
         with contextlib.ExitStack() as stack:
-            interrupted = stack.enter_context(_deferred_interrupt())
-            log = stack.enter_context(SummaryWriter(self.folder, purge_step=self.steps + 1)) if self.rank == 0 else None
-            bar = stack.enter_context(Progress(console=Console(stderr=True), disable=self.rank > 0))
-            task = bar.add_task("training", total=1, completed=self.progress)  # type: ignore[arg-type]
-            if log and self.progress == 1:
-                print("This run is already complete; more --minutes or --steps would extend it.")
-            if log and not self.history:
-                self._evaluate(log)
-            while self.progress < 1:
-                before = self.progress
-                self.optimizer.set_rate(settings.learning_rate * (1 - before))
+            reports = None
+            if self.processes.rank == 0:
+                reports = stack.enter_context(Reports(self.game, self.evaluate, settings, self.history, self.steps))
+                if self.progress == 1:
+                    print("This run is already complete; more --minutes or --steps would extend it.")
+            interrupted, is_compiled = stack.enter_context(_deferred_interrupt()), False
+            self.processes.greatest(0)  # so that nobody's clock runs while rank 0 evaluates
+            while (before := self.progress) < 1:
+                self._optimizer.set_rate(settings.learning_rate * (1 - before))
+                began = time.monotonic()
                 losses = iteration()
-                self.steps += settings.games * settings.horizon * self.ranks
-                self.seconds, stop = self._greatest(time.monotonic() - began, interrupted.is_set())
-                bar.update(task, completed=self.progress)
-                if log:
-                    for name, value in losses.items():
-                        log.add_scalar(f"train/{name}", value, self.steps)
-                    if int(self.progress * settings.evaluations) > int(before * settings.evaluations):
-                        self._evaluate(log)
-                        self._save()
-                    elif stop:
-                        self._save()
+                took, stop = self.processes.greatest(time.monotonic() - began, interrupted.is_set())
+                self.steps += settings.games * settings.horizon * self.processes.count
+                self.seconds += took if is_compiled else 0
+                is_compiled = True
+                evaluates, snaps = (
+                    int(self.progress * count) > int(before * count)
+                    for count in (settings.evaluations, settings.snapshots)
+                )
+                if snaps:
+                    self.snapshots.append(self._snapshot(len(self.snapshots) + 1))
+                    self._enrol()
+                if reports:
+                    reports.note(self.steps, self.progress, losses)
+                    if evaluates:
+                        reports.evaluate(self.steps, self.seconds)
+                    if evaluates or snaps or stop:
+                        self._save(snaps)
+                self.processes.greatest(0)
                 if stop:
                     raise KeyboardInterrupt
-        if self.rank == 0:
-            reports.draw_curve(self.history, str(self.game), self.folder / "curve.png")
-            print(f"The weights, the curve and the TensorBoard logs are in {self.folder}")
+        if reports:
+            self.tournament, self.gain = reports.conclude(self.snapshots)
 
-    def _evaluate(self, log: SummaryWriter) -> None:
-        results = reports.measure(self.game, self.network, self.settings.evaluation_games)
-        self.history.append({"steps": self.steps, "seconds": self.seconds, **results})
-        for name, value in results.items():
-            log.add_scalar(f"evaluation/{name}", value, self.steps)
-        figures = "  ".join(f"{name} {value:.3f}" for name, value in results.items())
-        print(f"{self.steps:>11,} actions {self.seconds:6.0f} s  {figures}", flush=True)
+    def _snapshot(self, number: int) -> Path:
+        return self.folder / "snapshots" / f"{number:04}{self.learner.suffix}"
 
-    def _save(self) -> None:
-        learnt = {"network": self.network.state_dict(), "optimizer": self.optimizer.state_dict()}
-        place = {"identity": self._identity, "steps": self.steps, "seconds": self.seconds, "history": self.history}
-        self.network.save_weights(str(self.folder / "weights.npz"), self.game)
-        checkpoints.save(self.folder / "checkpoint.pt", learnt | place)
+    def _enrol(self) -> None:
+        """Add the network, as it is now, to the league."""
+        if self.settings.league:
+            self._enrolled.append(member := self.learner.frozen())
+            self.league.add(agent(member.evaluate, int(self.random.integers(2**63)), temperature=1.0))
 
-    def _resume(self) -> None:
-        """Rank 0 reads the checkpoint for everyone, so machines need no shared disk."""
-        found: list[Any] = [None]
-        if self.rank == 0:
-            found[0] = checkpoints.load(self.folder / "checkpoint.pt", self.settings.resume, self._identity)
-        if self.is_shared:
-            distributed.broadcast_object_list(found)
-        if saved := found[0]:
-            self.network.load_state_dict(saved["network"])
-            self.optimizer.load_state_dict(saved["optimizer"])
-            self.steps, self.seconds, self.history = saved["steps"], saved["seconds"], saved["history"]
-
-    def _greatest(self, *numbers: float) -> list[float]:
-        """The greatest of each number over the processes, so that all stop after the same iteration."""
-        tensor = torch.tensor(numbers, dtype=torch.float32, device=self.device)
-        if self.is_shared:
-            distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
-        return tensor.tolist()
+    def _save(self, as_snapshot: bool) -> None:
+        weights = self.folder / f"weights{self.learner.suffix}"
+        self.learner.save_weights(weights, self._trained_on)
+        if as_snapshot:
+            self.snapshots[-1].parent.mkdir(exist_ok=True)
+            with atomic_write(self.snapshots[-1]) as file:
+                file.write(weights.read_bytes())
+        place = checkpoints.plain(self.settings, self.game), self.steps, self.seconds, self.history
+        learnt = self.learner.state_dict(), self._optimizer.state_dict()
+        league = len(self.snapshots), [member.state_dict() for member in self._enrolled]
+        checkpoints.save(self.folder / "checkpoint.pt", Checkpoint(*place, *learnt, *league))
 
 
-def _typical_return(game: qt.Game) -> float:
+def _shaped(game: Game) -> Game:
+    definition = game._engine.definition
+    return registry.game(game.name, version=game.version, **{**game.options, **definition.shaped_rewards})
+
+
+def _typical_return(game: Game) -> float:
     """The size of a return in random play, or 1 if those games all give 0."""
-    games = qt.match(game, ["random"] * game.players, 200).games
+    games = match(game, ["random"] * game.players, 200).games
     return float(np.std([played.returns for played in games])) or 1.0
-
-
-def _device(name: str) -> torch.device:
-    try:
-        device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise qt.OptionError(f"the device {name!r} cannot be used: {str(error).splitlines()[0]}") from None
-    if device.type == "cuda":
-        torch.cuda.set_device(device)
-    return device
 
 
 @contextlib.contextmanager

@@ -1,16 +1,19 @@
-"""The settings that both trainers have, and a command line made from them."""
+"""What a run can be told. These defaults take no account of the game; `defaults` replaces some with ones that do."""
 
-import argparse
 import dataclasses
 import math
-import sys
+import numbers
+import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, TypeVar
 
-import quarterturn as qt
+from quarterturn.agents import AgentLike
+from quarterturn.core.errors import OptionError, quote
+from quarterturn.core.game import Game
 
-MAX_PLAYOUTS = 2**16  # of all games together, as they are played at once
+MAX_PLAYOUTS = 2**16  # after one action in all games together
+_KINDS = {bool: (bool, "True or False"), int: (numbers.Integral, "a whole number"), float: (numbers.Real, "a number")}
 
 
 def setting(default: Any, description: str, least: float = 0, most: float = math.inf) -> Any:
@@ -22,71 +25,95 @@ def flag_of(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class RunSettings:
-    game: str = setting("turning_points", "the game; give its options as flags, such as --board 4x4 --reward margin")
+class Settings:
+    algorithm: ClassVar[str]
+
+    game: str | Game = "turning_points"
     options: dict[str, Any] = field(default_factory=dict)
-    out: str = setting("runs/latest", "folder for the checkpoint, the weights, the logs and the curve")
-    resume: bool = setting(False, "carry on from the checkpoint in --out")
-    weights: str = setting("", "start from this weight file, which must have the same shape")
-    minutes: float = setting(10.0, "how long to train, evaluation included", least=0.001)
-    steps: int = setting(0, "if above 0, train for at least this many actions instead, which is repeatable")
-    seed: int = setting(0, "seed for all that is random")
-    device: str = setting("cpu", "where PyTorch computes, such as cpu or cuda")
-    threads: int = setting(1, "PyTorch threads in each process", least=1)
-    bfloat16: bool = setting(False, "16-bit convolutions: faster where the processor has them, slower elsewhere")
-    dense: bool = setting(False, "fully connected layers, not convolutions: better on the smallest boards")
-    channels: int = setting(32, "width of the network", least=1, most=1024)
-    blocks: int = setting(2, "residual blocks in the network", most=64)
-    games: int = setting(256, "games that each process plays at once", least=1)
-    horizon: int = setting(16, "actions in each game between updates", least=1)
-    opening: int = setting(0, "each game opens with up to this many random actions")
-    max_cycles: int = setting(0, "truncate self-play after this many rounds, opening included; 0 is the game's default")
-    minibatch: int = setting(256, "samples in a gradient step", least=1)
-    learning_rate: float = setting(2e-3, "at the start; it falls to zero")
-    discount: float = setting(1.0, "for each action; below 1 it favours quick wins", most=1)
-    trace: float = setting(0.8, "lambda of the returns", most=1)
-    playouts: int = setting(0, "if above 0, an action's return is the mean of this many random continuations")
-    evaluations: int = setting(10, "how many in a run; each also writes the checkpoint", least=1)
-    evaluation_games: int = setting(200, "games against each opponent, and positions to grade", least=1)
+    out: str | os.PathLike[str] = setting("runs/latest", "Folder for the weights, the checkpoint and the logs")
+    resume: bool = setting(False, "Carry on from the checkpoint in --out, if there is one")
+    weights: str | os.PathLike[str] = setting("", "Start from this .npz file, and take its architecture")
+    minutes: float = setting(10.0, "How long to train, without compiling and evaluation", least=0.001)
+    steps: int = setting(0, "If above 0, train for at least this many actions instead, which is repeatable")
+    seed: int = setting(0, "Seed for all that is random", most=2**63 - 1)
+    device: str = setting("cpu", "Where PyTorch computes, such as cpu or cuda")
+    threads: int = setting(1, "PyTorch threads in each process", least=1, most=1024)
+    bfloat16: bool = setting(False, "Compute in 16 bits: faster where the processor can, and slower elsewhere")
+    dense: bool = setting(False, "Fully connected layers, not convolutions")
+    channels: int = setting(32, "Width of the network", least=1, most=1024)
+    blocks: int = setting(2, "Residual blocks in the network", most=64)
+    games: int = setting(256, "Games that each process plays at once", least=1)
+    horizon: int = setting(16, "Actions in each game between updates", least=1)
+    opening: int = setting(0, "Each game opens with up to this many random actions")
+    max_cycles: int = setting(0, "Truncate self-play after this many rounds, opening included; 0 is the game's limit")
+    minibatch: int = setting(256, "Samples in a gradient step", least=1)
+    learning_rate: float = setting(2e-3, "At the start; it falls to zero")
+    discount: float = setting(1.0, "For each action; below 1 it favours quick wins", most=1)
+    trace: float = setting(0.8, "Lambda of the returns", most=1)
+    playouts: int = setting(0, "If above 0, an action's return is the mean of this many random continuations")
+    evaluations: int = setting(10, "How many in a run; each also writes the checkpoint", least=1)
+    evaluation_games: int = setting(200, "The most games or positions for each figure", least=1, most=100_000)
+    _: KW_ONLY
+    shaped: bool = setting(False, "Learn from the game's shaped rewards, if it declares any")
+    snapshots: int = setting(0, "How many to keep in a run, for the league and the closing tournament", most=50)
+    league: float = setting(0.0, "Share of the games that are played against earlier snapshots", most=1)
+    against: AgentLike | None = setting(None, "Learn a best response to this agent, which takes every other seat")
+    half: bool = setting(False, "Write .npz files in 16 bits, at half the size")
+    network: Callable[[Game], Any] | None = setting(None, "module:Class, a torch.nn.Module that is made from the game")
 
     def __post_init__(self) -> None:
         for entry in dataclasses.fields(self):
-            value = getattr(self, entry.name)
-            least, most = entry.metadata.get("range", (0, 0))
-            if isinstance(value, int | float) and not least <= value <= most:
-                allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
-                raise qt.OptionError(f"{flag_of(entry.name)} must be {allowed}, not {value}")
+            if type(entry.default) in _KINDS:
+                object.__setattr__(self, entry.name, _checked(entry, getattr(self, entry.name)))
         if (total := self.games * self.playouts) > MAX_PLAYOUTS:
-            raise qt.OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {total:,}")
+            raise OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {total:,}")
+        if self.league and self.snapshots < 2:
+            raise OptionError("--league needs two or more --snapshots to play against")
+        if self.against is not None and (self.algorithm != "ppo" or self.league or self.playouts):
+            raise OptionError("--against needs ppo, with no --league or --playouts, as all else imagines other opponents")
+        if self.network is not None and self.weights:
+            raise OptionError("--weights is for the built-in network; your own can load its parameters when it is made")
 
 
-Settings = TypeVar("Settings", bound=RunSettings)
+@dataclass(frozen=True)
+class PPOSettings(Settings):
+    algorithm = "ppo"
+
+    epochs: int = setting(1, "Passes over each rollout", least=1)
+    clip: float = setting(0.2, "How far an action's probability ratio may move from 1")
+    entropy: float = setting(0.05, "Weight of the entropy bonus at the start; it falls to zero")
+    anchor: float = setting(0.05, "Weight of the pull towards earlier versions")
+    anchor_rate: float = setting(0.02, "How far their average moves towards the network after a rollout", most=1)
 
 
-def run_from_command_line(kind: type[Settings], train: Callable[[Settings], object], description: str | None) -> None:
-    parser = argparse.ArgumentParser(
-        description=description, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    for entry in dataclasses.fields(kind):
-        if entry.metadata:
-            how: dict[str, Any] = {"action": "store_true"} if entry.default is False else {"type": type(entry.default)}
-            help_text = f"{entry.metadata['help']} (default: {entry.default})"
-            parser.add_argument(flag_of(entry.name), default=entry.default, help=help_text, **how)
-    known, rest = parser.parse_known_args()
-    words = [part for word in rest for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    if len(words) % 2 or not all(flag.startswith("--") for flag in words[::2]):
-        parser.error(f"a game's options are flags with values, such as --board 4x4, not {rest}")
-    options: dict[str, Any] = {
-        flag[2:]: int(text) if text.isdecimal() else text for flag, text in zip(words[::2], words[1::2], strict=True)
-    }
-    try:
-        qt.game(known.game, **options)
-    except qt.OptionError as error:
-        parser.exit(2, f"{parser.prog}: {error}. --help lists the trainer's own flags.\n")
-    try:
-        train(kind(**vars(known), options=options))
-    except (qt.QuarterturnError, OSError) as error:
-        parser.exit(2, f"{parser.prog}: {error}\n")
-    except KeyboardInterrupt:
-        print("Stopped. The same command with --resume carries on.", file=sys.stderr)
-        sys.exit(130)
+@dataclass(frozen=True)
+class AlphaZeroSettings(Settings):
+    algorithm = "alphazero"
+
+    simulations: int = setting(16, "For each move", least=1)
+    value_scale: float = setting(0.1, "How much the search trusts values over priors", least=0.001)
+    window: int = setting(16, "How many of the latest rollouts are learnt from", least=1)
+    reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
+
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+ALGORITHMS: dict[str, type[Settings]] = {kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings)}
+
+
+def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:
+    """All settings but the game and its options."""
+    return {entry.name: entry for entry in dataclasses.fields(kind) if entry.metadata}
+
+
+def _checked(entry: dataclasses.Field[Any], value: Any) -> Any:
+    """As a plain Python value, which a checkpoint can hold."""
+    kind, described = _KINDS[type(entry.default)]
+    least, most = entry.metadata["range"]
+    if kind is numbers.Integral and isinstance(value, float) and value.is_integer():  # such as steps=1e6
+        value = int(value)
+    if not isinstance(value, kind):
+        raise OptionError(f"{flag_of(entry.name)} must be {described}, not {quote(value)}")
+    if not least <= value <= most:
+        allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+        raise OptionError(f"{flag_of(entry.name)} must be {allowed}, not {quote(value)}")
+    return type(entry.default)(value)

@@ -1,0 +1,47 @@
+"""This process among those that `torchrun` started, if any, and its device."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import torch
+from torch import distributed, nn
+
+from quarterturn.core.errors import OptionError, quote
+
+Value = TypeVar("Value")
+
+
+class Processes:
+    def __init__(self, device: str) -> None:
+        try:
+            self.device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" else device)
+            torch.zeros(1, device=self.device).item()
+        except (RuntimeError, AssertionError, ImportError, TypeError) as error:
+            raise OptionError(f"the device {quote(device)} cannot be used: {str(error).splitlines()[0]}") from None
+        if self.device.type == "cuda" and self.device.index is not None:
+            torch.cuda.set_device(self.device)
+        if "RANK" in os.environ and not distributed.is_initialized():
+            distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
+        self._is_group = distributed.is_initialized()
+        self.rank, self.count = (distributed.get_rank(), distributed.get_world_size()) if self._is_group else (0, 1)
+
+    def shared(self, network: nn.Module) -> nn.Module:
+        """Gradients that go through the result are averaged over the processes."""
+        return nn.parallel.DistributedDataParallel(network) if self._is_group else network
+
+    def from_first(self, read: Callable[[], Value]) -> Value:
+        """Rank 0 reads for everyone, so machines need no shared disk."""
+        found: list[Any] = [read() if self.rank == 0 else None]
+        if self._is_group:
+            distributed.broadcast_object_list(found)
+        value: Value = found[0]
+        return value
+
+    def greatest(self, *numbers: float) -> list[float]:
+        """The greatest of each number over the processes, so that all stop after the same iteration."""
+        if not self._is_group:
+            return list(numbers)
+        tensor = torch.tensor(numbers, dtype=torch.float32, device=self.device)
+        distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
+        return tensor.tolist()
