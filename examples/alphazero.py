@@ -3,7 +3,9 @@
 python examples/alphazero.py --board 3x3 --opening 6 --out runs/alphazero
 """
 
-from quarterturn.cli.commands.train import run_as_script
+import sys
+
+from quarterturn.cli import main
 from quarterturn.training import train_with as train
 from quarterturn.training.alphazero import augment
 from quarterturn.training.settings import AlphaZeroSettings as Settings
@@ -11,4 +13,4 @@ from quarterturn.training.settings import AlphaZeroSettings as Settings
 __all__ = ["Settings", "augment", "train"]
 
 if __name__ == "__main__":
-    run_as_script(Settings, __doc__)
+    main(["train", "turning_points", "--algorithm", Settings.algorithm, "--plain", *sys.argv[1:]])

@@ -3,11 +3,13 @@
 python examples/selfplay_ppo.py --board 4x4 --out runs/ppo
 """
 
-from quarterturn.cli.commands.train import run_as_script
+import sys
+
+from quarterturn.cli import main
 from quarterturn.training import train_with as train
 from quarterturn.training.settings import PPOSettings as Settings
 
 __all__ = ["Settings", "train"]
 
 if __name__ == "__main__":
-    run_as_script(Settings, __doc__)
+    main(["train", "turning_points", "--algorithm", Settings.algorithm, "--plain", *sys.argv[1:]])

@@ -17,21 +17,24 @@ if TYPE_CHECKING:
 __all__ = ["train"]
 
 
-def train(game: str | Game, algorithm: str = "ppo", **keywords: Any) -> "Run[Any]":
-    """Train a network, with settings that suit the game.
+def train(game: str | Game, algorithm: str = "ppo", *, plain: bool = False, **keywords: Any) -> "Run[Any]":
+    """Train a network, with defaults that suit the game unless `plain` is set.
 
     The keywords are the flags of `quarterturn train`, and the game's options.
     """
     kind = ALGORITHMS[one_of("algorithm", algorithm, tuple(ALGORITHMS))]
-    given = {name: keywords.pop(name) for name in flags_of(kind) if name in keywords}
+    flags = flags_of(kind)
+    given = {name: keywords.pop(name) for name in flags if name in keywords}
     for other in ALGORITHMS.values():
         for name in keywords.keys() & flags_of(other):
             raise OptionError(f"{flag_of(name)} is a setting of {other.algorithm}, not of {algorithm}")
+    game = registry.game_for(train, game, keywords, flags)
+    if plain:
+        return train_with(kind(game, **given))
     if "minutes" in given:
         given.setdefault("steps", 0)  # or a resumed run would keep its limit on the steps
-    game = registry.game_for(train, game, keywords)
-    chosen = {name: value for name, value in suited(game, algorithm, given).items() if name in flags_of(kind)}
-    return train_with(kind(game, **chosen | given), unset=flags_of(kind).keys() - given)
+    chosen = {name: value for name, value in suited(game, algorithm, given).items() if name in flags}
+    return train_with(kind(game, **chosen | given), unset=flags.keys() - given)
 
 
 def train_with(settings: Settings, unset: Collection[str] = ()) -> "Run[Any]":
