@@ -7,7 +7,7 @@ import sys
 
 from quarterturn.cli import main
 from quarterturn.training import train_with as train
-from quarterturn.training.alphazero import augment
+from quarterturn.training.imitation import augment
 from quarterturn.training.settings import AlphaZeroSettings as Settings
 
 __all__ = ["Settings", "augment", "train"]

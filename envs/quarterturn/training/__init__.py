@@ -28,7 +28,7 @@ def train(game: str | Game, algorithm: str = "ppo", *, plain: bool = False, **ke
     for other in ALGORITHMS.values():
         for name in keywords.keys() & flags_of(other):
             raise OptionError(f"{flag_of(name)} is a setting of {other.algorithm}, not of {algorithm}")
-    game = registry.game_for(train, game, keywords, flags)
+    game = registry.game_for(train, game, keywords, also=flags)
     if plain:
         return train_with(kind(game, **given))
     if "minutes" in given:

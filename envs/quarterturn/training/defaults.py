@@ -13,7 +13,9 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
     definition = game._engine.definition
     length = definition.max_actions(2**31) if definition.always_ends else None
     chosen: dict[str, Any] = {"snapshots": 10}
-    if not definition.always_ends:
+    if algorithm == "tablebase":
+        chosen |= {"discount": 0.99, "horizon": 6, "games": 1024, "blocks": 4}
+    elif not definition.always_ends:
         # Equal players wander for ever through safe positions, so short games from random openings teach more.
         chosen |= {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
     elif length and length <= SHORT:

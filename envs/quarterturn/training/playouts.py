@@ -4,7 +4,7 @@ import numpy as np
 
 from quarterturn.core.episodes import count_turn, turn_limit
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, observe, payoff, play, random_action
-from quarterturn.core.states import States
+from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
@@ -13,8 +13,8 @@ from quarterturn.jit.compiler import kernel
 def play_out(
     states: States, actions: Integers, count: int, discount: float, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Means over `count` playouts from each position and legal action: the rewards by seat, and the mover's last view."""
-    game, rows = states.game, states._rows
+    """Over `count` playouts after each position's action: the mean rewards by seat, and the mover's mean last view."""
+    game, rows = states.game, rows_of(states)
     rewards = np.zeros((len(states), game.players), np.float32)
     endings = np.zeros((len(states), *game.observation_shape), np.float32)
     scratch = np.empty_like(rows[0]), np.empty(endings[0].size, np.int8), random.bit_generator.random_raw(1)

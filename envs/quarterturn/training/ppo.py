@@ -10,6 +10,7 @@ from torch import Tensor
 
 from quarterturn.core.batch import Step
 from quarterturn.jit.arrays import Array
+from quarterturn.training.rollouts import sampled
 from quarterturn.training.run import Run
 from quarterturn.training.settings import PPOSettings
 
@@ -19,9 +20,7 @@ def learn(run: Run[PPOSettings]) -> None:
 
     def decide(step: Step) -> tuple[Array, Array, Array]:
         policy, values = run.evaluate(step.observation, step.action_mask)
-        # The largest probability over an exponential draw is a sample, and never one with probability 0.
-        draws = run.random.standard_exponential(policy.shape, np.float32) + 1e-30
-        return (policy / draws).argmax(axis=1), policy, values
+        return sampled(policy, run.random), policy, values
 
     def losses(minibatch: list[Tensor]) -> dict[str, Tensor]:
         observations, masks, actions, old_policy, old_values, returns, endings = minibatch

@@ -1,6 +1,6 @@
 """Playing games, and working out what each of the learner's actions earned."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -29,6 +29,16 @@ class Samples(NamedTuple):
     values: Array  # as estimated when the action was chosen
     returns: Array  # as it turned out
     endings: Array  # that seat's mean last observation in the playouts; empty without them
+
+
+def joined(parts: Iterable[Sequence[Array]]) -> Samples:
+    return Samples(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def sampled(policy: Array, random: np.random.Generator) -> Integers:
+    """The largest probability over an exponential draw is a sample, and never one with probability 0."""
+    actions: Integers = (policy / (random.standard_exponential(policy.shape, np.float32) + 1e-30)).argmax(axis=1)
+    return actions
 
 
 def from_mover(by_seat: Array, movers: Array) -> Array:

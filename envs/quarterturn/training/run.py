@@ -23,7 +23,7 @@ from quarterturn.analysis.matches import match
 from quarterturn.analysis.tournaments import Tournament
 from quarterturn.core import registry
 from quarterturn.core.errors import OptionError
-from quarterturn.core.game import Game
+from quarterturn.core.game import Game, build
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
 from quarterturn.training import checkpoints
@@ -174,7 +174,7 @@ class Run(Generic[AnySettings]):
 
 def _shaped(game: Game) -> Game:
     definition = game._engine.definition
-    return registry.game(game.name, version=game.version, **{**game.options, **definition.shaped_rewards})
+    return build(type(definition), {**game.options, **definition.shaped_rewards})
 
 
 def _typical_return(game: Game) -> float:

@@ -96,8 +96,22 @@ class AlphaZeroSettings(Settings):
     reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
 
 
+@dataclass(frozen=True)
+class TablebaseSettings(Settings):
+    algorithm = "tablebase"
+
+    positions: int = setting(1_000_000, "How many are drawn from the tablebase to start from", least=1, most=10**7)
+    window: int = setting(16, "How many of the latest rollouts are learnt from", least=1)
+    reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.league or self.playouts:
+            raise OptionError("a tablebase has the exact answers, so it takes no --league or --playouts")
+
+
 AnySettings = TypeVar("AnySettings", bound=Settings)
-ALGORITHMS: dict[str, type[Settings]] = {kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings)}
+ALGORITHMS: dict[str, type[Settings]] = {kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings, TablebaseSettings)}
 
 
 def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:
