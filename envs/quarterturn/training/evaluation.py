@@ -1,7 +1,6 @@
 """Measuring a network as it learns, within a small share of the run's time."""
 
 import contextlib
-
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.search import Evaluator
@@ -18,7 +16,6 @@ from quarterturn.analysis.matches import Match, match
 from quarterturn.analysis.tournaments import Tournament, tournament
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
-from quarterturn.files import atomic_write
 from quarterturn.training.settings import Settings
 
 SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has half as much again
@@ -97,5 +94,3 @@ def within(seconds: float, most: int, measure: Callable[[int], Result]) -> tuple
         result = measure(size)
         took = time.monotonic() - began
     return size, result
-
-

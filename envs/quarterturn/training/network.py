@@ -63,7 +63,9 @@ class Network(Learner):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)  # so it starts as a random player with no opinion
         if source:
-            self.load_state_dict(self.state_dict() | {name: torch.tensor(each) for name, each in source.parameters.items()})
+            self.load_state_dict(
+                self.state_dict() | {name: torch.tensor(each) for name, each in source.parameters.items()}
+            )
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def heads(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:

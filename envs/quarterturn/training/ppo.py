@@ -4,7 +4,6 @@ Plain self-play goes round in circles, as each policy learns to beat only the la
 policy towards a slow average of its own earlier versions.
 """
 
-import numpy as np
 import torch
 from torch import Tensor
 

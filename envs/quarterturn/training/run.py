@@ -1,28 +1,21 @@
 """All of a training run but its algorithm: the network, the schedule, snapshots, logs and checkpoints."""
 
 import contextlib
-import shutil
 import signal
 import threading
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic
+from typing import Generic
 
 import numpy as np
 import torch
-from rich.console import Console
-from rich.progress import Progress
 from torch import Tensor, nn
-from torch.utils.tensorboard import SummaryWriter
 
 from quarterturn.agents import agent
-from quarterturn.agents.residual import ResidualNetwork
 from quarterturn.analysis.matches import match
 from quarterturn.analysis.tournaments import Tournament
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, build
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array

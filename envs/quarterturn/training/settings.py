@@ -70,7 +70,9 @@ class Settings:
         if self.league and self.snapshots < 2:
             raise OptionError("--league needs two or more --snapshots to play against")
         if self.against is not None and (self.algorithm != "ppo" or self.league or self.playouts):
-            raise OptionError("--against needs ppo, with no --league or --playouts, as all else imagines other opponents")
+            raise OptionError(
+                "--against needs ppo, with no --league or --playouts, as all else imagines other opponents"
+            )
         if self.network is not None and self.weights:
             raise OptionError("--weights is for the built-in network; your own can load its parameters when it is made")
 
@@ -111,7 +113,9 @@ class TablebaseSettings(Settings):
 
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
-ALGORITHMS: dict[str, type[Settings]] = {kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings, TablebaseSettings)}
+ALGORITHMS: dict[str, type[Settings]] = {
+    kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings, TablebaseSettings)
+}
 
 
 def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:

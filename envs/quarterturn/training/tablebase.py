@@ -13,7 +13,6 @@ from quarterturn.training.rollouts import Samples, joined, sampled
 from quarterturn.training.run import Run
 from quarterturn.training.settings import TablebaseSettings
 
-DRAWN_SHARE = 0.2  # of the starts
 SLOWER = 0.8  # the odds of an action that wins one turn later than another, or loses one turn sooner
 
 
@@ -42,13 +41,12 @@ def learn(run: Run[TablebaseSettings]) -> None:
 
 
 def starts_of_every_depth(table: Tablebase, count: int, random: np.random.Generator) -> States:
-    """Some draws, and wins spread evenly over the turns that they take; but of no depth more than there are."""
-    wins = table.census[1::2]
-    share = -(-round(count * (1 - DRAWN_SHARE)) // len(wins))
-    wanted = [(min(share, found), turns, 1) for turns, found in enumerate(wins, 1) if found]
-    if table.positions > sum(table.census):
-        wanted.append((max(1, round(count * DRAWN_SHARE)), None, 0))
-    parts = (table.sample(size, turns, int(random.integers(2**63)), value=value) for size, turns, value in wanted)
+    """As many draws as wins in 1 turn, in 2 or 3, in 4 to 7 and so on. Among all positions, deep wins are rare."""
+    longest = len(table.census) // 2
+    kinds = [(1, (2**power, 2 ** (power + 1) - 1)) for power in range(longest.bit_length())]
+    kinds += [(0, None)] * (table.positions > sum(table.census))
+    size = -(-count // len(kinds))
+    parts = (table.sample(size, turns, int(random.integers(2**63)), value=value) for value, turns in kinds)
     return states_of(table.game, np.concatenate([rows_of(part) for part in parts]))
 
 
