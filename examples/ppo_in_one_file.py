@@ -119,7 +119,12 @@ def lambda_returns(rollout: Rollout, afterwards: Tensor, settings: Settings) -> 
 
 
 def update(
-    network: Network, optimizer: torch.optim.Optimizer, rollout: Rollout, returns: Tensor, bonus: float, settings: Settings
+    network: Network,
+    optimizer: torch.optim.Optimizer,
+    rollout: Rollout,
+    returns: Tensor,
+    bonus: float,
+    settings: Settings,
 ) -> None:
     targets = from_mover(returns, rollout.movers).flatten(0, 1)
     advantages = from_mover(returns - rollout.values, rollout.movers)[..., 0].flatten()

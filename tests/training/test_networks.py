@@ -1,0 +1,164 @@
+import json
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from quarterturn.agents import weights
+from quarterturn.training.settings import Settings
+from tests import processes, toy
+from tests.samples import DATA, every_game, walk
+from tests.training.tiny import needs_training, tiny_run
+
+pytestmark = needs_training
+SAMPLE = DATA / "weights_v1.npz"  # for 3x3, with 4 channels and 1 block
+
+
+def views_of(game):
+    states = qt.States([state for state in walk(game.start(0)) if not state.is_over])
+    return states.observations(), states.action_masks()
+
+
+def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
+    import torch
+
+    from quarterturn.training.optimizer import orthogonalised
+
+    torch.manual_seed(0)
+    left, lengths, right = torch.linalg.svd(torch.randn(8, 72), full_matrices=False)
+    evened = left.T @ orthogonalised(left * lengths * torch.logspace(0, -2, 8) @ right) @ right.T
+    assert torch.allclose(evened, torch.eye(8), atol=0.35)
+
+
+@every_game
+@pytest.mark.parametrize(("dense", "half"), [(False, False), (True, False), (False, True)])
+def test_a_weight_file_gives_what_pytorch_does(game, dense, half, tmp_path):
+    import torch
+
+    from quarterturn.training.network import Network
+
+    torch.manual_seed(0)
+    network = Network(game, Settings(channels=6, blocks=2, dense=dense, playouts=1, half=half))
+    for parameter in network.parameters():
+        torch.nn.init.normal_(parameter, std=0.2)
+    network.save_weights(tmp_path / "w.npz", game)
+    with toy.registered():
+        loaded = qt.load_weights(tmp_path / "w.npz")
+    for ours, theirs in zip(loaded(*views_of(game)), network.evaluate(*views_of(game)), strict=True):
+        assert theirs.std() > 1e-3
+        assert np.allclose(ours, theirs, atol=1e-2 if half else 1e-4)
+    assert np.load(tmp_path / "w.npz")["stem.bias"].itemsize == (2 if half else 4)
+
+
+def test_a_network_too_large_to_save_is_refused_before_it_trains(tmp_path, monkeypatch):
+    monkeypatch.setattr(weights, "MAX_BYTES", 1000)
+    with pytest.raises(qt.QuarterturnError, match="limit"):
+        tiny_run(tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("board", ["3x3", "5x4"])
+def test_a_run_takes_its_architecture_from_weights_for_any_board(board, tmp_path):
+    run = tiny_run(tmp_path, board=board, weights=SAMPLE, playouts=2, learning_rate=0)
+    assert (run.settings.channels, run.settings.blocks, run.settings.dense) == (4, 1, False)
+    assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == board
+    with np.load(SAMPLE) as before, np.load(tmp_path / "weights.npz") as after:
+        assert all(np.allclose(before[name], after[name]) for name in before if name != "quarterturn")
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"players": 3}, "its layers fit turning_points.* not .*players=3"),
+        ({"board": "hexagon:2"}, "its layers fit"),
+        ({"game": "house_of_doors"}, "its layers fit"),
+        ({"weights": DATA / "weights_v1_dense.npz", "board": "4x4"}, "a dense network fits only its own board"),
+        ({"weights": __file__}, "not a weight file"),
+        ({"channels": 8}, "has --channels 4"),
+    ],
+)
+def test_weights_that_do_not_fit_are_refused(keywords, message, tmp_path):
+    with pytest.raises(qt.QuarterturnError, match=message):
+        tiny_run(tmp_path, **{"weights": SAMPLE} | keywords)
+
+
+PLAY_WITHOUT_PYTORCH = """
+import json, sys
+sys.modules["torch"] = None
+import quarterturn as qt
+game = qt.game("turning_points", board="3x3")
+print(json.dumps(qt.agent({path!r}).act([game.parse(text) for text in {texts!r}]).tolist()))
+"""
+
+
+@pytest.mark.slow
+def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp_path):
+    import torch
+
+    from tests.training.modules import Mine
+
+    first = tiny_run(tmp_path, network=Mine, steps=512, snapshots=2, league=0.5)
+    assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
+    with pytest.raises(qt.OptionError, match="--network Mine, not None"):
+        tiny_run(tmp_path, resume=True, channels=160, blocks=2)
+    run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
+    assert isinstance(run.network, Mine)
+    assert run.network.body[1].num_batches_tracked == 8  # one for each minibatch, and none for play
+    assert not torch.equal(run.network.policy.weight, first.network.policy.weight)
+
+    states = qt.States([state for seed in range(20) for state in walk(run.game.start(), seed) if not state.is_over])
+    logits, _ = run.network(torch.tensor(states.observations(), dtype=torch.float32))
+    best = np.where(states.action_masks(), logits.detach(), -np.inf).argmax(axis=1)
+    script = PLAY_WITHOUT_PYTORCH.format(path=str(tmp_path / "weights.onnx"), texts=list(map(str, states)))
+    assert json.loads(processes.python(script)) == best.tolist()
+    assert qt.load_weights(tmp_path / "weights.onnx").game == run.game
+    with pytest.raises(qt.OptionError, match="ONNX files only play"):
+        tiny_run(tmp_path / "more", weights=tmp_path / "weights.onnx")
+
+
+@pytest.mark.slow
+def test_a_wrong_module_is_refused_before_it_trains(tmp_path):
+    from tests.training import modules
+
+    for network, message in [
+        (lambda game: modules.Mine(game, actions=35), r"\(3, 36\) and \(3, 2\), not \(3, 35\) and \(3, 2\)"),
+        (modules.NoValues, r"must return \(logits, values\).* not \(3, 36\)$"),
+        (modules.ChannelsFirst, r"fails on float32 observations of shape \(3, 3, 3, 8\)"),
+        (modules.Branching, "cannot export"),
+        (modules.Mine(qt.game("turning_points")), "class or function that takes the game, not a Mine"),
+        (str, "must make a torch.nn.Module"),
+    ]:
+        with pytest.raises(qt.OptionError, match=message):
+            tiny_run(tmp_path / "run", network=network)
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
+@pytest.mark.parametrize("playouts", [0, 2])
+def test_a_run_keeps_to_what_every_device_has(algorithm, playouts, tmp_path):
+    """Apple's GPUs have no float64, and only some devices have fused or foreach operators."""
+    import torch
+    from torch.utils._python_dispatch import TorchDispatchMode
+    from torch.utils._pytree import tree_leaves
+
+    operators, types = set(), set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, _, arguments=(), keywords=None):
+            result = operator(*arguments, **keywords or {})
+            operators.add(operator.__name__)
+            types.update(part.dtype for part in tree_leaves(result) if isinstance(part, torch.Tensor))
+            return result
+
+    with Watch():
+        tiny_run(tmp_path, algorithm=algorithm, playouts=playouts, dense=False)
+    assert "convolution_backward.default" in operators
+    assert torch.float64 not in types
+    assert not [name for name in operators if "fused" in name]
+
+
+def test_a_device_that_is_not_there_is_refused(tmp_path):
+    with pytest.raises(qt.OptionError, match="the device 'abacus' cannot be used"):
+        tiny_run(tmp_path, device="abacus")

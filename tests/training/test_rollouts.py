@@ -1,0 +1,149 @@
+import itertools
+
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from quarterturn.training.league import League
+from quarterturn.training.playouts import play_out
+from quarterturn.training.rollouts import SelfPlay, from_mover, own_turn_returns, sampled
+from quarterturn.training.settings import Settings
+from tests.samples import GAMES
+
+
+def no_opinion(observations, masks):
+    return masks, np.zeros((len(masks), 2), np.float32)
+
+
+def selfplay(game, evaluate=no_opinion, opponents=(), **settings):
+    """The games, and a `decide` that plays at random and notes each step's positions."""
+    settings, random, seen = Settings(**settings), np.random.default_rng(0), []
+    league = League(settings.games, game.players, 1.0, random)
+    for opponent in opponents:
+        league.add(qt.agent(opponent, 0))
+    games = SelfPlay(game, settings, evaluate, league, random)
+
+    def decide(step):
+        seen.append(games.batch.states())
+        return games.batch.random_actions(), step.action_mask, np.zeros((settings.games, game.players), np.float32)
+
+    return games, decide, seen, league
+
+
+def test_returns_follow_each_seats_own_turns():
+    """Seat 0 moves twice, seat 1 once and the game ends; in the next game seat 0 moves, then seat 1."""
+    movers = np.array([0, 0, 1, 0, 1])
+    values = np.array([[0.1, 9], [0.2, 9], [9, 0.3], [0.4, 9], [9, 0.5]])  # a 9 is never the mover's
+    rewards = np.array([[0, 0], [0.25, -0.25], [0.5, -0.5], [0, 0], [-1, 1]])
+    discounts = np.array([0.9, 0.9, 0, 0.9, 0.9])
+    game = (array[:, None] for array in (movers, values, rewards, discounts))
+    returns = own_turn_returns(*game, afterwards=np.array([[0.8, -0.8]]), trace=0.5)[:, 0]
+
+    second = 0.25 + 0.9 * 0.5  # the other seat's move in between adds no estimate
+    first = 0.9 * (0.5 * second + 0.5 * 0.2)  # its own next move does, with no change of sign
+    last = 1 - 0.9 * 0.8
+    assert returns[np.arange(5), movers] == pytest.approx([first, second, -0.5, -0.9 * last, last])
+
+
+def test_rollouts_bootstrap_from_where_a_game_was_truncated():
+    game = qt.game("house_of_doors", start="random", doors=0)  # without doors nobody is ever trapped
+    evaluated = []
+
+    def evaluate(observations, masks):
+        evaluated.append(observations[0])
+        return masks, np.array([[0.5, -0.5]])
+
+    games, decide, _, _ = selfplay(game, evaluate, games=1, horizon=5, max_cycles=1, trace=1, discount=0.5)
+    games._step, evaluated[:] = games.batch.reset(), []
+    state, samples = games.batch.position(0), games.collect(decide)
+    for action in samples.actions[:4]:
+        state = state.play(action)
+    assert np.array_equal(evaluated[0], state.observation(0))
+    assert samples.returns[:4, 0].tolist() == [1 / 32, 1 / 16, -1 / 8, -1 / 4]
+
+
+def random_play_from(state, seat, discount):
+    """The exact mean of the discounted rewards to come, and of a seat's last view."""
+    if state.is_over:
+        return np.zeros(state.game.players), state.observation(seat)
+    outcomes = [after_action(state, action, seat, discount) for action in state.legal_actions()]
+    return tuple(np.mean(part, axis=0) for part in zip(*outcomes, strict=True))
+
+
+def after_action(state, action, seat, discount):
+    after = state.play(action)
+    rest, view = random_play_from(after, seat, discount)
+    return np.subtract(after.returns, state.returns) + discount * rest, view
+
+
+@pytest.mark.parametrize(("options", "discount"), [({"reward": "margin"}, 0.5), ({"players": 3}, 1)], ids=str)
+def test_with_playouts_a_return_and_an_ending_are_those_of_random_play_after_the_action(options, discount):
+    game = qt.game("turning_points", board="2x2", **options)
+    games, decide, seen, _ = selfplay(game, games=3, horizon=4, playouts=20_000, discount=discount)
+    samples = games.collect(decide)
+    states = [state for step in seen for state in step]
+    for state, action, returns, ending in zip(states, samples.actions, samples.returns, samples.endings, strict=True):
+        rewards, view = after_action(state, action, state.mover, discount)
+        assert returns == pytest.approx(np.roll(rewards, -state.mover), abs=0.02)
+        assert ending == pytest.approx(view, abs=0.02)
+
+
+@pytest.mark.slow
+def test_playouts_of_a_game_that_never_ends_are_truncated():
+    states = qt.States([qt.game("house_of_doors", start="random", doors=0).start(0)])
+    rewards, endings = play_out(states, states.action_masks().argmax(axis=1), 3, 1.0, np.random.default_rng(0))
+    assert not rewards.any()
+    assert endings[..., 0].sum() == pytest.approx(1)  # the mover's token
+
+
+@pytest.mark.parametrize("label", ["four-margin", pytest.param("doors-random", marks=pytest.mark.slow)])
+def test_against_an_opponent_the_learner_keeps_its_seat_and_collects_all_of_its_games_rewards(label):
+    game, ended = GAMES[label], []
+    games, decide, seen, league = selfplay(game, opponents=["random"], games=1, horizon=600, trace=1, max_cycles=999)
+    games._evaluate = lambda _, masks: (masks, np.zeros((len(masks), game.players)))
+    step = games.batch.step
+
+    def watched(*arguments, **keywords):
+        after = step(*arguments, **keywords)
+        if after.terminated[0]:
+            ended.append((len(seen), games.batch.position(0, final=True).returns))
+        return after
+
+    games.batch.step = watched
+    samples, seats = games.collect(decide), set()
+    for (first, _), (last, final) in itertools.pairwise(ended):
+        if first < last:
+            (seat,) = {states.movers[0] for states in seen[first:last]}
+            seats.add(seat)
+            assert samples.returns[first] == pytest.approx(np.roll(final - seen[first].returns[0], -seat), abs=1e-6)
+    assert seats == set(range(game.players))
+    assert league.standings[0] != 0.5
+
+
+def test_openings_are_of_every_length_and_give_no_samples():
+    games, decide, seen, _ = selfplay(qt.game("turning_points", board="3x3"), games=1, horizon=500, opening=4)
+    games.collect(decide)
+    arrows = [9 - states.action_masks().sum() // 4 for states in seen]
+    assert {now for before, now in itertools.pairwise(arrows) if before == 8} == {0, 1, 2, 3, 4}
+    assert all(now == before + 1 for before, now in itertools.pairwise(arrows) if before < 8)
+
+
+def test_a_league_plays_its_share_of_games_and_favours_those_that_the_learner_loses_to():
+    league, everyone = League(4000, 3, 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
+    league.seat(everyone)
+    assert not league.is_to_move(np.zeros(4000, np.int64)).any()
+    league.add("beaten"), league.add("stronger")
+    for _ in range(3):
+        league.seat(everyone)
+        learners_lead = np.where(league._member == 0, 1, -1)[:, None] * [1, 0, 0]
+        league.note(everyone, from_mover(learners_lead, -league._seat))
+    league.seat(everyone)
+    assert league.standings == pytest.approx([0, 1], abs=0.05)
+    assert np.mean(league._member == 1) == pytest.approx(0.25, abs=0.03)
+    assert league.is_to_move(np.zeros(4000, np.int64)).mean() == pytest.approx(0.25 * 2 / 3, abs=0.03)
+
+
+def test_sampled_actions_follow_the_policy():
+    actions = sampled(np.tile([0.7, 0, 0.2, 0.1], (10_000, 1)), np.random.default_rng(0))
+    assert np.bincount(actions) / 10_000 == pytest.approx([0.7, 0, 0.2, 0.1], abs=0.015)
+    assert 1 not in actions

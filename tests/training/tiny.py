@@ -1,0 +1,16 @@
+"""Runs that are over at once."""
+
+import pytest
+
+from quarterturn import training
+
+needs_training = pytest.mark.extra("torch", "tensorboard", "matplotlib", "onnx", "onnxruntime", "onnxscript")
+
+SHAPE = {"channels": 8, "blocks": 1}
+TINY = {"games": 32, "horizon": 4, "evaluations": 1, "evaluation_games": 2, "snapshots": 0}  # 128 actions a rollout
+
+
+def tiny_run(out, game="turning_points", algorithm="ppo", **keywords):
+    board = {"board": "3x3"} if game == "turning_points" else {}
+    shape = {} if keywords.keys() & {"weights", "network"} else SHAPE
+    return training.train(game, algorithm, out=out, **board | shape | TINY | {"steps": 256} | keywords)
