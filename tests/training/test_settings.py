@@ -23,7 +23,7 @@ def settings_of(monkeypatch):
         ({"minutes": float("nan")}, "--minutes must be 0.001 or more"),
         ({"games": 2.5}, "--games must be a whole number, not 2.5"),
         ({"dense": "no"}, "--dense must be True or False"),
-        ({"playouts": 1000}, "--games times --playouts must be at most 65,536, not 256,000"),
+        ({"playouts": 10_000}, "--games times --playouts must be at most 1,048,576, not 2,560,000"),
         ({"league": 0.5, "snapshots": 0}, "--league needs two or more --snapshots"),
         ({"against": "greedy", "playouts": 4}, "--against needs ppo, with no"),
         ({"against": "greedy", "algorithm": "alphazero"}, "--against needs ppo"),
@@ -59,7 +59,7 @@ def test_given_settings_win_and_plain_ones_ignore_the_game(settings_of):
 
 @every_game
 @pytest.mark.parametrize(
-    "keywords", [{"against": "random"}, {"snapshots": 0}, {"games": 10_000}, {"league": 0.5}], ids=str
+    "keywords", [{"against": "random"}, {"snapshots": 0}, {"games": 100_000}, {"league": 0.5}], ids=str
 )
 def test_a_default_never_clashes_with_a_given_setting(game, keywords, settings_of):
     for game_ in (game, qt.game("turning_points"), qt.game("turning_points", board="4x4")):

@@ -3,7 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from quarterturn.core.errors import as_integer
 from quarterturn.core.game import Game
+from quarterturn.training.settings import MAX_PLAYOUTS
 
 SHORT, LONG = 9, 16  # actions in a whole game
 
@@ -33,4 +35,16 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
     if given.get("against") is not None:
         # The opponent stands still, and only the game itself, played from its start, shows what can be gained.
         chosen |= {"anchor": 0.0, "shaped": False, "playouts": 0, "opening": 0, "max_cycles": 0, "snapshots": 0}
-    return chosen
+    return chosen | _giving_way(chosen, given)
+
+
+def _giving_way(chosen: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """No choice of ours may clash with one of the user's."""
+    changes: dict[str, Any] = {}
+    if given.get("league"):  # playouts take no notice of opponents
+        changes["playouts"] = 0
+    elif "playouts" in chosen and (games := as_integer(given.get("games"))):
+        changes["playouts"] = min(chosen["playouts"], MAX_PLAYOUTS // games)
+    if given.get("playouts") or given.get("snapshots") in (0, 1):
+        changes["league"] = 0.0
+    return changes

@@ -3,7 +3,7 @@
 import numpy as np
 
 from quarterturn.agents.base import Agent
-from quarterturn.core.states import States
+from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Integers
 
 NOBODY = -1  # the learner has every seat
@@ -45,4 +45,4 @@ class League:
         """Write the actions of the marked games, calling each member once."""
         for number in np.unique(self._member[rows]):
             its = rows & (self._member == number)
-            actions[its] = self.members[number].act(states[its])
+            actions[its] = self.members[number].choose(states.game, rows_of(states)[its])

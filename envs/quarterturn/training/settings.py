@@ -12,7 +12,7 @@ from quarterturn.agents import AgentLike
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game
 
-MAX_PLAYOUTS = 2**16  # after one action in all games together
+MAX_PLAYOUTS = 2**20  # after one action in all games together
 _KINDS = {bool: (bool, "True or False"), int: (numbers.Integral, "a whole number"), float: (numbers.Real, "a number")}
 
 
@@ -69,6 +69,8 @@ class Settings:
             raise OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {total:,}")
         if self.league and self.snapshots < 2:
             raise OptionError("--league needs two or more --snapshots to play against")
+        if self.league and self.playouts:
+            raise OptionError("--playouts stand in for all opponents, so there can be no --league")
         if self.against is not None and (self.algorithm != "ppo" or self.league or self.playouts):
             raise OptionError(
                 "--against needs ppo, with no --league or --playouts, as all else imagines other opponents"
