@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -58,9 +59,10 @@ class Learner(nn.Module, ABC):
         """The network as a quarterturn evaluator."""
         device = next(self.parameters()).device
         log_policy, values, _ = self(*(torch.as_tensor(array, device=device) for array in (observations, masks)))
-        if not (log_policy.sum() + values.sum()).isfinite():
+        outputs = torch.cat([log_policy.exp(), values], dim=1).cpu().numpy()  # one wait for the device
+        if not np.isfinite(outputs).all():
             raise QuarterturnError("training diverged: the network's outputs are not finite; lower the learning rate")
-        return log_policy.exp().cpu().numpy(), values.cpu().numpy()
+        return outputs[:, : masks.shape[1]], outputs[:, masks.shape[1] :]
 
     def frozen(self) -> Self:
         return copy.deepcopy(self).requires_grad_(False).eval()
