@@ -10,10 +10,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.search import Evaluator
+from quarterturn.agents.base import Evaluator
 from quarterturn.analysis.grading import grade
 from quarterturn.analysis.matches import Match, match
-from quarterturn.analysis.tournaments import Tournament, tournament
+from quarterturn.analysis.standings import Tournament
+from quarterturn.analysis.tournaments import tournament
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.training.settings import Settings
@@ -58,9 +59,15 @@ class Evaluation:
         return {name: self._figure(name, size) for name, size in self.sizes.items()}
 
     def tournament(self, snapshots: Sequence[Path]) -> Tournament:
-        """Snapshots sample their moves, as they did in training, so that their games differ."""
-        players = {path.stem: agent(path, temperature=1.0) for path in snapshots}
-        return within(self._seconds / 2, self._settings.evaluation_games, partial(tournament, self._game, players))[1]
+        """Snapshots sample their moves, as they did in training, so that their games differ. Few play if time is short."""
+        players = [(path.stem, agent(path, temperature=1.0)) for path in snapshots]
+
+        def play(count: int, games: int = 1) -> Tournament:
+            chosen = np.linspace(0, len(players) - 1, max(2, count)).round().astype(int)
+            return tournament(self._game, dict(players[index] for index in chosen), games, progress=lambda _: None)
+
+        count, _ = within(self._seconds / 4, len(players), play)
+        return within(self._seconds / 4, self._settings.evaluation_games, partial(play, count))[1]
 
     def gain(self) -> Gain:
         return within(self._seconds / 2, GAIN_GAMES, self._gain)[1]

@@ -38,6 +38,10 @@ class Processes:
         value: Value = found[0]
         return value
 
+    def wait(self) -> None:
+        if self._is_group:
+            distributed.barrier()
+
     def greatest(self, *numbers: float) -> list[float]:
         """The greatest of each number over the processes, so that all stop after the same iteration."""
         if not self._is_group:

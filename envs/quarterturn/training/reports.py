@@ -1,6 +1,7 @@
 """What a run shows of itself: a progress bar, printed figures, TensorBoard logs and pictures."""
 
 import contextlib
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,8 +10,8 @@ from rich.console import Console
 from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
-from quarterturn.agents.search import Evaluator
-from quarterturn.analysis.tournaments import Tournament
+from quarterturn.agents.base import Evaluator
+from quarterturn.analysis.standings import Tournament
 from quarterturn.core.game import Game
 from quarterturn.files import atomic_write
 from quarterturn.training.evaluation import Evaluation, Gain
@@ -40,7 +41,7 @@ class Reports(contextlib.ExitStack):
         self._log = self.enter_context(SummaryWriter(self._folder, purge_step=steps + 1))
         if not history:
             self.evaluate(steps, 0.0)
-        self._bar = self.enter_context(Progress(console=Console(stderr=True)))
+        self._bar = self.enter_context(Progress(console=Console(stderr=True), redirect_stdout=sys.stdout.isatty()))
         self._task = self._bar.add_task("training", total=1)
 
     def note(self, steps: int, progress: float, losses: dict[str, float]) -> None:

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from quarterturn.agents.search import Evaluator
+from quarterturn.agents.base import Evaluator
 from quarterturn.core.batch import Step, batch
 from quarterturn.core.game import Game
 from quarterturn.core.states import States

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from quarterturn.agents import agent
 from quarterturn.analysis.matches import match
-from quarterturn.analysis.tournaments import Tournament
+from quarterturn.analysis.standings import Tournament
 from quarterturn.core import registry
 from quarterturn.core.game import Game, build
 from quarterturn.files import atomic_write
@@ -115,7 +115,7 @@ class Run(Generic[AnySettings]):
                 if self.progress == 1:
                     print("This run is already complete; more --minutes or --steps would extend it.")
             interrupted, is_compiled = stack.enter_context(_deferred_interrupt()), False
-            self.processes.greatest(0)  # so that nobody's clock runs while rank 0 evaluates
+            self.processes.wait()  # so that nobody's clock runs while rank 0 evaluates
             while (before := self.progress) < 1:
                 self._optimizer.set_rate(settings.learning_rate * (1 - before))
                 began = time.monotonic()
@@ -137,7 +137,7 @@ class Run(Generic[AnySettings]):
                         reports.evaluate(self.steps, self.seconds)
                     if evaluates or snaps or stop:
                         self._save(snaps)
-                self.processes.greatest(0)
+                self.processes.wait()
                 if stop:
                     raise KeyboardInterrupt
         if reports:

@@ -46,7 +46,7 @@ def command(
     """Train a network by self-play, with settings that suit the game. Ctrl-C saves the run and stops it."""
     given = {name: value for name, value in settings.items() if value is not None}
     if "network" in given:
-        given["network"] = imported(given["network"])
+        given["network"] = imported(given["network"], "--network")
     if "against" in given:
         given["against"] = command_line_agent(given["against"], given.get("seed", 0))
     try:
