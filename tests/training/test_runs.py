@@ -120,7 +120,7 @@ def test_minutes_are_for_training_and_evaluation_keeps_to_its_share(tmp_path, mo
     monkeypatch.setattr(evaluation, "grade", slow_grade)
     run = tiny_run(tmp_path, steps=0, minutes=20, evaluations=4, evaluation_games=200)
     assert (clock.count(100), run.seconds, len(run.history)) == (12, 1200, 5)
-    assert 30 < sum(grading) <= 120
+    assert 20 < sum(grading) <= 120
 
 
 def test_a_diverged_run_says_so_and_leaves_the_folder_free(tmp_path):

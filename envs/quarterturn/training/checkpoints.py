@@ -10,6 +10,7 @@ import torch
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.files import atomic_write
+from quarterturn.training.defaults import giving_way
 from quarterturn.training.settings import AnySettings, Settings, flag_of, flags_of
 
 FORMAT = 1
@@ -59,9 +60,11 @@ def load(path: Path, resume: bool) -> Checkpoint | None:
 
 def continued(settings: AnySettings, game: Game, unset: Collection[str], saved: Mapping[str, Any]) -> AnySettings:
     """The settings of a resumed run: those that are `unset` stay as they were saved, and changes are announced."""
-    kept = {name: saved[name] for name in unset if name in saved and name not in ("network", "against")}
-    settings = replace(settings, **kept)
     now = plain(settings, game)
+    given = {name: value for name, value in now.items() if name not in unset}
+    earlier = giving_way(saved, given)
+    kept = {name: earlier[name] for name in unset if name in saved and name not in ("network", "against")}
+    now |= kept
     changed = [name for name in now if saved.get(name, now[name]) != now[name]]
     refused = [name for name in changed if name in _FIXED or None in (saved[name], now[name])]
     if refused:
@@ -69,7 +72,7 @@ def continued(settings: AnySettings, game: Game, unset: Collection[str], saved: 
         raise OptionError(f"cannot resume the run in {settings.out}: it has {causes}")
     for name in changed:
         print(f"Resuming with {flag_of(name)} {now[name]}, which was {saved[name]}.")
-    return settings
+    return replace(settings, **kept)
 
 
 def _name(value: object) -> str:

@@ -35,16 +35,16 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
     if given.get("against") is not None:
         # The opponent stands still, and only the game itself, played from its start, shows what can be gained.
         chosen |= {"anchor": 0.0, "shaped": False, "playouts": 0, "opening": 0, "max_cycles": 0, "snapshots": 0}
-    return chosen | _giving_way(chosen, given)
+    return giving_way(chosen, given)
 
 
-def _giving_way(chosen: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """No choice of ours may clash with one of the user's."""
+def giving_way(chosen: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """The chosen settings, less what would clash with those that the user gave."""
     changes: dict[str, Any] = {}
     if given.get("league"):  # playouts take no notice of opponents
         changes["playouts"] = 0
     elif "playouts" in chosen and (games := as_integer(given.get("games"))):
         changes["playouts"] = min(chosen["playouts"], MAX_PLAYOUTS // games)
-    if given.get("playouts") or given.get("snapshots") in (0, 1):
+    if given.get("playouts") or given.get("snapshots") in (0, 1) or given.get("against") is not None:
         changes["league"] = 0.0
-    return changes
+    return {**chosen, **changes}

@@ -21,7 +21,7 @@ from quarterturn.extras import require
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
 
-ILLEGAL = -1e4  # a logit whose probability is exactly 0, yet finite, so that 0 times it is 0
+ILLEGAL = -1e30  # a logit whose probability is exactly 0, yet finite, so that 0 times it is 0
 ENDING_WEIGHT = 100
 
 
