@@ -61,7 +61,7 @@ def test_a_best_response_gains_nearly_all_that_the_exact_one_does(is_negated, tm
     if is_negated:
         negate_rewards(monkeypatch)
     game = qt.game("turning_points", board="2x2")
-    run = training.train(game, against="random", out=tmp_path, steps=40_000, evaluations=1)
+    run = training.train(game, against="random", out=tmp_path, steps=20_000, games=64, horizon=4, evaluations=1)
     exact = qt.exploitability(game, "random").nash_conv / game.players
     assert run.gain.interval[0] < exact
     assert (run.gain.mean > 0.85 * exact) != is_negated

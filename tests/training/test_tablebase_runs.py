@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+
+import quarterturn as qt
+from quarterturn import training
+from quarterturn.analysis import exam
+from tests.training.tiny import needs_training, tiny_run
+
+pytestmark = [needs_training, pytest.mark.slow]
+
+
+def test_targets_keep_the_result_and_prefer_a_quick_win_or_a_slow_loss():
+    from quarterturn.training.tablebase import SLOWER, targets
+
+    values = np.array([[1, 1, 0, -2], [0, -1, 0, -2], [-1, -1, -2, -2]], np.int8)
+    turns = np.array([[3, 1, -1, -1], [-1, 2, -1, -1], [2, 3, -1, -1]], np.int16)
+    policy, worth = targets(values, turns, discount=0.5)
+    odds = np.array([[SLOWER**2, 1, 0, 0], [1, 0, 1, 0], [SLOWER, 1, 0, 0]])
+    assert policy == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
+    assert worth.tolist() == [[0.5, -0.5], [0, 0], [-0.125, 0.125]]
+    assert policy.dtype == worth.dtype == np.float32
+
+
+@pytest.mark.parametrize("sign", [1, -1], ids=["true values", "negated"])
+def test_a_short_run_learns_to_keep_wins_unless_values_are_negated(sign, table, tmp_path, monkeypatch):
+    from quarterturn.training import tablebase
+
+    def signed_targets(values, *rest, true=tablebase.targets):
+        return true(np.where(values == -2, -2, sign * values).astype(np.int8), *rest)
+
+    monkeypatch.setattr(tablebase, "targets", signed_targets)
+    shape = {"games": 128, "channels": 16, "blocks": 1, "reuse": 2, "minibatch": 128, "learning_rate": 0.01}
+    short = {"steps": 15_000, "positions": 5000, "evaluations": 1, "evaluation_games": 2, "snapshots": 0}
+    run = training.train(table.game, "tablebase", out=tmp_path, threads=2, **shape, **short)
+    wins = table.sample(1000, turns=1, seed=99)
+    keeps = table.lookup_actions(wins)[0] == 1
+    by_chance = np.mean(keeps.sum(axis=1) / wins.action_masks().sum(axis=1))
+    kept = keeps[np.arange(1000), qt.agent(run.evaluate, simulations=0).act(wins)].mean()
+    assert (kept > by_chance + 0.1) == (sign > 0), (kept, by_chance)
+
+
+def test_no_image_of_the_exam_is_learnt_from(table, tmp_path, monkeypatch):
+    from quarterturn.training.run import Run
+
+    deepest = table.sample(2000, turns=(16, None), seed=0)
+    images = {view.tobytes() for each in table.game.symmetries for view in each.observation(deepest.observations())}
+    seen, minibatches = [], Run.minibatches
+    monkeypatch.setattr(Run, "minibatches", lambda run, samples: seen.extend(samples[0]) or minibatches(run, samples))
+    found = []
+    for held_out in (None, exam.Exam(deepest, (), None, None, None)):
+        monkeypatch.setattr(exam, "find", lambda _, held_out=held_out: held_out)
+        tiny_run(tmp_path / str(len(found)), table.game, "tablebase", positions=1000, steps=2048)
+        found.append(sum(view.tobytes() in images for view in seen))
+        seen.clear()
+    assert found[0] > 50
+    assert found[1] == 0
+
+
+def test_a_missing_table_says_how_to_build_it(tables, tmp_path):
+    with pytest.raises(qt.QuarterturnError, match="quarterturn tablebase house_of_doors"):
+        tiny_run(tmp_path / "run", "house_of_doors", "tablebase")
+    assert not (tmp_path / "run").exists()
