@@ -59,7 +59,7 @@ class Evaluation:
         return {name: self._figure(name, size) for name, size in self.sizes.items()}
 
     def tournament(self, snapshots: Sequence[Path]) -> Tournament:
-        """Snapshots sample their moves, as they did in training, so that their games differ. Few play if time is short."""
+        """Snapshots sample their moves, as in training, so that their games differ. Few play if time is short."""
         players = [(path.stem, agent(path, temperature=1.0)) for path in snapshots]
 
         def play(count: int, games: int = 1) -> Tournament:
