@@ -77,21 +77,32 @@ def after_action(state, action, seat, discount):
 
 
 @pytest.mark.parametrize(("options", "discount"), [({"reward": "margin"}, 0.5), ({"players": 3}, 1)], ids=str)
-def test_with_playouts_a_return_and_an_ending_are_those_of_random_play_after_the_action(options, discount):
+def test_playouts_give_the_means_of_random_play_after_an_action_of_the_policy(options, discount):
     game = qt.game("turning_points", board="2x2", **options)
-    games, decide, seen, _ = selfplay(game, games=3, horizon=4, playouts=20_000, discount=discount)
-    samples = games.collect(decide)
-    states = [state for step in seen for state in step]
-    for state, action, returns, ending in zip(states, samples.actions, samples.returns, samples.endings, strict=True):
-        rewards, view = after_action(state, action, state.mover, discount)
-        assert returns == pytest.approx(np.roll(rewards, -state.mover), abs=0.02)
-        assert ending == pytest.approx(view, abs=0.02)
+    games, decide, seen, _ = selfplay(game, games=3, horizon=4, playouts=40_000, discount=discount)
+
+    def uneven(step):
+        actions, masks, values = decide(step)
+        odds = masks * np.arange(16) ** 3
+        return actions, odds / odds.sum(axis=1, keepdims=True), values
+
+    samples = games.collect(uneven)
+    for row, state in enumerate(state for step in seen for state in step):
+        legal = list(state.legal_actions())
+        outcomes = [after_action(state, action, state.mover, discount) for action in legal]
+        policy, (rewards, views) = samples.policy[row, legal], map(np.array, zip(*outcomes, strict=True))
+        assert samples.returns[row] == pytest.approx(np.roll(policy @ rewards, -state.mover), abs=0.015)
+        assert samples.endings[row] == pytest.approx(np.tensordot(policy, views, 1), abs=0.015)
+        own = rewards[:, state.mover]
+        assert samples.advantages[row, legal] == pytest.approx(policy * (own - policy @ own), abs=0.006)
+        assert not np.delete(samples.advantages[row], legal).any()
+    assert np.abs(samples.advantages).max() > 0.05
 
 
 @pytest.mark.slow
 def test_playouts_of_a_game_that_never_ends_are_truncated():
     states = qt.States([qt.game("house_of_doors", start="random", doors=0).start(0)])
-    rewards, endings = play_out(states, states.action_masks().argmax(axis=1), 3, 1.0, np.random.default_rng(0))
+    rewards, endings, _ = play_out(states, states.action_masks(), 3, 1.0, np.random.default_rng(0))
     assert not rewards.any()
     assert endings[..., 0].sum() == pytest.approx(1)  # the mover's token
 

@@ -23,7 +23,7 @@ def settings_of(monkeypatch):
         ({"minutes": float("nan")}, "--minutes must be 0.001 or more"),
         ({"games": 2.5}, "--games must be a whole number, not 2.5"),
         ({"dense": "no"}, "--dense must be True or False"),
-        ({"playouts": 10_000}, "--games times --playouts must be at most 1,048,576, not 2,560,000"),
+        ({"playouts": 100_000}, "--games times --playouts must be at most 4,194,304, not 25,600,000"),
         ({"league": 0.5, "snapshots": 0}, "--league needs two or more --snapshots"),
         ({"against": "greedy", "playouts": 4}, "--against needs ppo, with no"),
         ({"against": "greedy", "algorithm": "alphazero"}, "--against needs ppo"),

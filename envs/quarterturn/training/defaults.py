@@ -30,7 +30,7 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
         chosen |= {"opening": length // 2}
     elif length:
         # The result of one long game says little about any of its moves; the mean of many playouts does.
-        chosen |= {"shaped": True, "playouts": 32, "opening": length // 2, "horizon": 4, "minibatch": 128}
+        chosen |= {"shaped": True, "playouts": 128, "opening": length // 2, "horizon": 4, "minibatch": 128}
         chosen |= {"learning_rate": 4e-3, "anchor": 0.0, "value_scale": 0.2}
     if given.get("against") is not None:
         # The opponent stands still, and only the game itself, played from its start, shows what can be gained.

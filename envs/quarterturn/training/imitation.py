@@ -18,7 +18,7 @@ def imitate(run: Run[Any], collect: Callable[[], Samples], window: int, reuse: i
         recent.append(collect())
         samples = replayed(recent, reuse, run.random)
         augment(samples, run.game, run.random)
-        for observations, masks, _, policy, values, returns, endings in run.minibatches(samples):
+        for observations, masks, _, policy, values, returns, endings, _ in run.minibatches(samples):
             outputs = run.model(observations, masks)
             policy_loss = -(policy * outputs.log_policy).sum(dim=1).mean()
             # A search's value is steadier, and the game's course less biased.
@@ -37,7 +37,7 @@ def replayed(rollouts: Sequence[Samples], reuse: int, random: np.random.Generato
 
 
 def augment(samples: Samples, game: Game, random: np.random.Generator) -> None:
-    """Replace each sample by its image under a random symmetry. Values stay as they are; actions are not used."""
+    """Replace each sample by its image under a random symmetry. Values stay as they are; actions and advantages are not used."""
     drawn = random.integers(len(game.symmetries), size=len(samples.actions))
     for number, symmetry in enumerate(game.symmetries[1:], 1):
         rows = drawn == number

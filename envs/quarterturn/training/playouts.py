@@ -1,4 +1,6 @@
-"""Random continuations of a position. On a large board their mean is far less noisy than one game's result."""
+"""Random continuations of a position. On a large board they judge its actions far better than one game's result."""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,51 +12,74 @@ from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
 
 
-def play_out(
-    states: States, actions: Integers, count: int, discount: float, random: np.random.Generator
-) -> tuple[Array, Array]:
-    """Over `count` playouts after each position's action: the mean rewards by seat, and the mover's mean last view."""
+class Playouts(NamedTuple):
+    """Means over each position's playouts."""
+
+    rewards: Array  # positions x seats
+    endings: Array  # the mover's last observation
+    advantages: Array  # positions x actions: the policy's probability, times how much more than usual the mover gets
+
+
+def play_out(states: States, policy: Array, count: int, discount: float, random: np.random.Generator) -> Playouts:
+    """`count` playouts from each position. Their first actions are shared out as the policy has them."""
     game, rows = states.game, rows_of(states)
-    rewards = np.zeros((len(states), game.players), np.float32)
-    endings = np.zeros((len(states), *game.observation_shape), np.float32)
-    scratch = np.empty_like(rows[0]), np.empty(endings[0].size, np.int8), random.bit_generator.random_raw(1)
-    limits = count, turn_limit(game), discount
-    game._engine.run(_add_playouts, rows, actions, *limits, *scratch, rewards, endings.reshape(len(states), -1))
-    return rewards / count, endings / count
+    shares = np.cumsum(policy, axis=1, dtype=np.float64)
+    marks = (shares / shares[:, -1:] * count + random.random((len(rows), 1), np.float32)).astype(np.int64)
+    counts = np.diff(marks, prepend=0)
+    payoffs, earned = np.zeros((len(rows), game.players)), np.zeros(counts.shape)
+    endings = np.zeros((len(rows), np.prod(game.observation_shape)), np.float32)
+    scratch = np.empty_like(rows[0]), np.empty(endings.shape[1], np.int8), random.bit_generator.random_raw(1)
+    game._engine.run(_add_playouts, rows, counts, turn_limit(game), discount, *scratch, payoffs, earned, endings)
+    advantages = earned - counts * earned.sum(axis=1, keepdims=True) / count
+    return Playouts(
+        (payoffs / count - states.returns).astype(np.float32),
+        endings.reshape(-1, *game.observation_shape) / count,
+        (advantages / count).astype(np.float32),
+    )
 
 
 @kernel
 def _add_playouts(
     tables: Tables,
     states: Bytes,
-    actions: Integers,
-    count: int,
+    counts: Integers,  # positions x first actions
     turns: int,
     discount: float,
     state: Bytes,
     view: Flags,
     stream: Stream,
-    rewards: Array,
+    payoffs: Array,
+    earned: Array,  # the mover's payoffs, by first action
     endings: Array,
 ) -> None:
-    # A reward is a change in the payoff. So the discounted sum of rewards is the payoff's mean over a game that
-    # stops after each action with the chance 1 - discount, less the payoff at the start.
     for row in range(len(states)):
-        _add_payoffs(tables, states[row], -count, rewards[row])
-        for _ in range(count):
-            copy_state(states[row], state)
-            play(tables, state, actions[row])
-            going_on, turns_left = 1.0, turns
-            while state[PHASE] != OVER and turns_left > 0:
-                if discount < 1:
-                    _add_payoffs(tables, state, going_on * (1 - discount), rewards[row])
-                    going_on *= discount
-                play(tables, state, random_action(tables, state, stream))
-                turns_left = count_turn(state, turns_left)
-            _add_payoffs(tables, state, going_on, rewards[row])
-            observe(tables, state, signed(states[row, MOVER]), view)
-            for at in range(len(view)):
-                endings[row, at] += view[at]
+        mover = signed(states[row, MOVER])
+        for action in range(tables.num_actions):
+            before = payoffs[row, mover]
+            for _ in range(counts[row, action]):
+                copy_state(states[row], state)
+                play(tables, state, action)
+                _play_on(tables, state, turns, discount, stream, payoffs[row])
+                observe(tables, state, mover, view)
+                for at in range(len(view)):
+                    endings[row, at] += view[at]
+            earned[row, action] = payoffs[row, mover] - before
+
+
+@kernel
+def _play_on(tables: Tables, state: Bytes, turns_left: int, discount: float, stream: Stream, payoffs: Array) -> None:
+    """Play at random, and add the payoffs that a game would expect if it stopped at each action with 1 - discount.
+
+    As a reward is a change in the payoff, that is the payoff at the start and the discounted rewards.
+    """
+    going_on = 1.0
+    while state[PHASE] != OVER and turns_left > 0:
+        if discount < 1:
+            _add_payoffs(tables, state, going_on * (1 - discount), payoffs)
+            going_on *= discount
+        play(tables, state, random_action(tables, state, stream))
+        turns_left = count_turn(state, turns_left)
+    _add_payoffs(tables, state, going_on, payoffs)
 
 
 @kernel

@@ -28,7 +28,8 @@ class Samples(NamedTuple):
     policy: Array
     values: Array  # as estimated when the action was chosen
     returns: Array  # as it turned out
-    endings: Array  # that seat's mean last observation in the playouts; empty without them
+    endings: Array  # these two are as in `Playouts`, and empty without them
+    advantages: Array
 
 
 def joined(parts: Iterable[Sequence[Array]]) -> Samples:
@@ -82,21 +83,26 @@ class SelfPlay:
         self._advance(self.batch.random_actions())
 
     def collect(self, decide: Decide) -> Samples:
-        settings, rows = self._settings, []
+        settings, steps, courses = self._settings, [], []
         for _ in range(settings.horizon):
             before, states = self._step, self.batch.states()
             actions, policy, values = decide(before)
-            rewards, discounts = self._advance(actions)
-            endings = np.empty((len(states), 0), np.float32)
-            if settings.playouts:  # they take the place of the game's own course
-                rewards, endings = play_out(states, actions, settings.playouts, settings.discount, self._random)
-                discounts[:] = 0
-            outcome = before.mover, from_mover(values, -before.mover), rewards, discounts
-            rows.append((before.observation, before.action_mask, actions, policy, values, endings, *outcome))
-        *seen, endings, movers, values, rewards, discounts = map(np.stack, zip(*rows, strict=True))
+            courses.append((before.mover, from_mover(values, -before.mover), *self._advance(actions)))
+            returns = endings = advantages = values[:, :0]
+            if settings.playouts:
+                rewards, endings, advantages = play_out(
+                    states, policy, settings.playouts, settings.discount, self._random
+                )
+                returns = from_mover(rewards, before.mover)
+            steps.append(
+                (before.observation, before.action_mask, actions, policy, values, returns, endings, advantages)
+            )
+        if settings.playouts:  # they take the place of the games' own courses
+            return joined(steps)
+        movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
         afterwards = self._value(self.batch.states(), discounts[-1] > 0)
-        returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, settings.trace), movers)
-        return Samples(*(np.concatenate(column) for column in (*seen, returns, endings)))
+        returns = own_turn_returns(movers, values, rewards, discounts, afterwards, settings.trace)
+        return joined(steps)._replace(returns=np.concatenate(from_mover(returns, movers)))
 
     def _advance(self, actions: Integers) -> tuple[Array, Array]:
         """Play the learner's actions, then openings and opponents until its next ones.

@@ -12,7 +12,7 @@ from quarterturn.agents import AgentLike
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game
 
-MAX_PLAYOUTS = 2**20  # after one action in all games together
+MAX_PLAYOUTS = 2**22  # from one position of each game, all together
 _KINDS = {bool: (bool, "True or False"), int: (numbers.Integral, "a whole number"), float: (numbers.Real, "a number")}
 
 
@@ -50,7 +50,7 @@ class Settings:
     learning_rate: float = setting(2e-3, "At the start; it falls to zero")
     discount: float = setting(1.0, "For each action; below 1 it favours quick wins", most=1)
     trace: float = setting(0.8, "Lambda of the returns", most=1)
-    playouts: int = setting(0, "If above 0, an action's return is the mean of this many random continuations")
+    playouts: int = setting(0, "If above 0, judge each position and its actions by this many random continuations")
     evaluations: int = setting(10, "How many in a run; each also writes the checkpoint", least=1)
     evaluation_games: int = setting(200, "The most games or positions for each figure", least=1, most=100_000)
     _: KW_ONLY

@@ -32,7 +32,7 @@ def learn(run: Run[TablebaseSettings]) -> None:
             answers = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
             policy, values = targets(*answers, settings.discount)
             actions = sampled(run.evaluate(*views)[0], run.random)
-            steps.append((*views, actions, policy, values, values, values[:, :0]))
+            steps.append((*views, actions, policy, values, values, values[:, :0], values[:, :0]))
             states = states.play(actions)
         return joined(steps)
 
