@@ -37,7 +37,7 @@ def replayed(rollouts: Sequence[Samples], reuse: int, random: np.random.Generato
 
 
 def augment(samples: Samples, game: Game, random: np.random.Generator) -> None:
-    """Replace each sample by its image under a random symmetry. Values stay as they are; actions and advantages are not used."""
+    """Replace each sample by its image under a random symmetry, but for its action and advantages, which go unused."""
     drawn = random.integers(len(game.symmetries), size=len(samples.actions))
     for number, symmetry in enumerate(game.symmetries[1:], 1):
         rows = drawn == number
