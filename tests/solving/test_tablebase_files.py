@@ -149,6 +149,13 @@ def test_memory_and_disk_are_checked_first(module, function, message, tables, mo
         qt.tablebase("house_of_doors", build=True)
 
 
+def test_a_folder_that_cannot_be_written_is_refused_before_the_work(tables, monkeypatch):
+    monkeypatch.setattr("os.access", lambda *_: False)
+    monkeypatch.delattr(DoorsPlan, "_link")
+    with pytest.raises(qt.TablebaseError, match="cannot be written to"):
+        qt.tablebase(SMALL, build=True)
+
+
 def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
     def solve(plan, spread, honestly=DoorsPlan.solve):
         solved = honestly(plan, spread)

@@ -1,5 +1,6 @@
 """Builds a table on several threads, and checks it against the game's own rules before it is saved."""
 
+import os
 import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -25,6 +26,8 @@ def check_room(plan: TablebasePlan, folder: Path) -> None:
     import psutil  # slow to import, and needed only here
 
     folder.mkdir(parents=True, exist_ok=True)
+    if not os.access(folder, os.W_OK):
+        raise TablebaseError(f"the folder {folder} cannot be written to; set QUARTERTURN_TABLES to another")
     for what, needed, free, advice in (
         ("memory", plan.memory, psutil.virtual_memory().available, "close other programs"),
         (f"disk in {folder}", plan.disk, shutil.disk_usage(folder).free, "set QUARTERTURN_TABLES to another folder"),
