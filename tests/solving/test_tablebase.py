@@ -57,8 +57,8 @@ def results(table, states):
     ("size", "push", "doors"),
     [
         (3, "sweep", 0),
-        (3, "sweep", 1),
-        pytest.param(3, "straight", 22, marks=pytest.mark.slow),  # many turns have no second action
+        (3, "sweep", 1),  # some turns have no second action
+        pytest.param(3, "straight", 22, marks=pytest.mark.slow),
         pytest.param(4, "straight", 1, marks=pytest.mark.slow),
         pytest.param(3, "sweep", 2, marks=pytest.mark.slow),
     ],

@@ -140,7 +140,7 @@ def test_a_game_that_is_too_large_is_refused(game, message, tables):
 
 @pytest.mark.parametrize(
     ("module", "function", "message"),
-    [(psutil, "virtual_memory", r"6\.\d\d GB of memory"), (shutil, "disk_usage", "2.48 GB of disk")],
+    [(psutil, "virtual_memory", "5.88 GB of memory"), (shutil, "disk_usage", "2.48 GB of disk")],
 )
 def test_memory_and_disk_are_checked_first(module, function, message, tables, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=10**12))

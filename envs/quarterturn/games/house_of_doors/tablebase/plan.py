@@ -15,7 +15,7 @@ from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, EDGES, SY
 from quarterturn.games.house_of_doors.tablebase.retrograde import Graph, Progress, Question
 
 MAX_SIZE, MAX_SETS = 4, math.comb(EDGES, 8)  # the standard game is the largest
-_BYTES_FOR_SET, _BYTES_FOR_LINK = 186, 10  # in the arrays of `solve`, besides the entries
+_BYTES_FOR_SET, _BYTES_FOR_LINK = 186, 8  # in the arrays of `solve`, besides the entries
 
 
 class DoorsPlan(tablebase_plan.TablebasePlan):
@@ -45,17 +45,16 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
         count, cells, house, compiled = len(graph.sets), self._game.size**2, self._house, self._game.compiled
         placings = np.where(np.eye(cells, dtype=np.bool_), tablebase_plan.UNUSED, tablebase_plan.DRAW).astype(np.uint8)
         ends_in, undecided, not_won = _each(placings, count), _each(house.others, count), _each(house.others, count)
-        stuck, due = np.zeros(len(graph.links), np.uint16), np.ones((2, count), np.uint8)
-        progress = Progress(ends_in, undecided, stuck, *due)
+        progress = Progress(ends_in, undecided, *np.ones((2, count), np.uint8))
         questions = [
-            Question(goal, np.zeros(goal.shape, np.uint16), np.zeros(stuck.shape, np.uint16))
+            Question(goal, np.zeros(goal.shape, np.uint16), np.zeros(len(graph.links), np.uint16))
             for goal in (not_won, np.zeros(not_won.shape, np.uint16))
         ]
 
-        def run(kernel: Callable[..., int | None], turn: int, *arrays: Any) -> int:
+        def run(kernel: Callable[..., int | None], turn: int, *arguments: Any) -> int:
             def job(start: int, stop: int) -> int | None:
                 spare = np.zeros((house.doors + 2, CELLS), np.uint16)
-                return kernel(house, graph, progress, *arrays, turn, start, stop, spare)
+                return kernel(house, graph, progress, *arguments, start, stop, spare)
 
             return spread(f"turn {turn}", job, count)
 
@@ -63,7 +62,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
         census: list[int] = []
         for turn in itertools.count():
             run(second_actions, turn, questions[turn % 2])
-            decided = run(first_actions, turn, questions[turn % 2], questions[1 - turn % 2].goal)
+            decided = run(first_actions, turn, questions[turn % 2], questions[1 - turn % 2].goal, turn)
             if not decided:
                 break
             if turn > tablebase_plan.LONGEST:

@@ -7,6 +7,8 @@ Every turn asks one question: from where can the mover reach a *goal* in one tur
 that the other has lost, and whoever can reach it wins. In even turns it is one that the other has not won, and
 whoever cannot reach it loses. `second_actions` answers for the middle of the turn, and `first_actions` for its start.
 Both keep their answers, and visit only the sets next to one that has changed.
+
+A turn with no second action needs no case of its own. It is a push, and a step and then that swing do the same.
 """
 
 from typing import NamedTuple
@@ -41,7 +43,6 @@ class Question(NamedTuple):
 class Progress(NamedTuple):
     ends_in: Bytes  # [set, the mover's cell, the other's]
     undecided: Array  # [set, row]
-    stuck: Array  # [link]: as in `after_swing`, where there is no second action at all
     second_due: Bytes  # [set]: whether `second_actions` has to look again
     first_due: Bytes  # and `first_actions`
 
@@ -137,7 +138,7 @@ def _reach_by_door(house: Tables, graph: Graph, goal: Array, at: int, spare: Arr
 
 @kernel
 def second_actions(
-    house: Tables, graph: Graph, progress: Progress, question: Question, turn: int, start: int, stop: int, spare: Array
+    house: Tables, graph: Graph, progress: Progress, question: Question, start: int, stop: int, spare: Array
 ) -> None:
     """Bring the question's answers up to date, and mark the sets whose first actions lead to one that changed."""
     for at in range(start, stop):
@@ -154,10 +155,7 @@ def second_actions(
             corner, corners = lowest_bit(corners), corners & corners - 1
             locked = _which_door(house, doors, corner)
             to = _pushed_to(house, doors ^ house.corner_edges[corner], corner)  # by the swing that led here
-            row = signed(spare[SURELY, to] | spare[AT_ALL, to] & ~spare[locked, to])
-            if turn == 0:  # every position is a goal
-                progress.stuck[link] = ~row
-            row = (row | signed(progress.stuck[link] & question.goal[at, to])) * (to != corner >> 2)
+            row = signed(spare[SURELY, to] | spare[AT_ALL, to] & ~spare[locked, to]) * (to != corner >> 2)
             if row != question.after_swing[link]:
                 question.after_swing[link], progress.first_due[graph.links[link] >> 3] = row, True
 
