@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ import quarterturn as qt
 from tests import toy
 from tests.adapters.episodes import MAX_CYCLES, every_trained_game
 from tests.adapters.test_torchrl import check_frames
+from tests.processes import ROOT
 
 pytestmark = [pytest.mark.extra("benchmarl"), pytest.mark.slow]
 
@@ -41,6 +44,13 @@ def test_an_experiment_is_reloaded_from_its_checkpoint(tmp_path):
     run.run()
     again = type(run).reload_from_file(str(*tmp_path.glob("*/checkpoints/*.pt")))
     assert (again.total_frames, again.task, again.max_steps) == (800, run.task, 6)
+
+
+def test_the_manuals_snippet_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [snippet] = re.findall(r"(?s)```py\n(from benchmarl.*?)```", (ROOT / "docs/frameworks.md").read_text("utf-8"))
+    exec(snippet, names := {})
+    assert names["experiment"].total_frames == 6000
 
 
 def test_a_game_that_is_not_registered_works_too(tmp_path):

@@ -35,7 +35,7 @@ def runner(game):
     """It samples with the configuration that the manual shows."""
     from ray.rllib.env.multi_agent_env_runner import MultiAgentEnvRunner
 
-    [snippet] = re.findall(r"(?s)```py\n(.*?)```", (ROOT / "docs/frameworks.md").read_text(encoding="utf-8"))
+    [snippet] = re.findall(r"(?s)```py\n(from ray.*?)```", (ROOT / "docs/frameworks.md").read_text(encoding="utf-8"))
     exec(snippet, names := {})
     config = names["config"].environment(f"quarterturn_{game.name}")
     config.env_config = {**game.options, "max_cycles": MAX_CYCLES}
