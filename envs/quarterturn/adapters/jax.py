@@ -147,12 +147,17 @@ class Env:
     def _show(self, rows: Bytes, turns_left: Array, endings: Array, rewards: Array) -> Any:
         boards, masks = views(self.game, rows)
         masks[endings >= FINISHED] = 1
-        sealed = np.concatenate([rows, self._seals(rows)[:, None].view(np.uint8)], axis=1)
-        fields: tuple[Any, ...] = (
-            *(rows[:, MOVER].astype(np.int32), boards.view(np.bool_), masks.view(np.bool_), rewards.astype(np.float32)),
-            *(endings >= FINISHED, endings == TRUNCATED, turns_left.astype(np.int32), sealed),
-        )
-        return State(*fields)
+        fields: dict[str, Any] = {
+            "current_player": rows[:, MOVER].astype(np.int32),
+            "observation": boards.view(np.bool_),
+            "legal_action_mask": masks.view(np.bool_),
+            "rewards": rewards.astype(np.float32),
+            "terminated": endings >= FINISHED,
+            "truncated": endings == TRUNCATED,
+            "_turns_left": turns_left.astype(np.int32),
+            "_position": np.hstack([rows, self._seals(rows)[:, None].view(np.uint8)]),
+        }
+        return State(**fields)
 
     def _seals(self, rows: Bytes) -> Stream:
         seals = np.empty(len(rows), np.uint64)

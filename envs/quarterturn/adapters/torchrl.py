@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.adapters.spaces import board_space
-from quarterturn.agents.base import RandomAgent
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import MaxCycles
@@ -31,7 +30,7 @@ from torchrl.envs import EnvBase
 __all__ = ["BatchEnv"]
 
 GROUP = "players"
-ACTION = GROUP, "action"
+ACTION, MASK = (GROUP, "action"), (GROUP, "action_mask")
 
 
 class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
@@ -78,12 +77,9 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
 
     def rand_action(self, tensordict: Any = None) -> Any:
         """Legal actions: `rollout` plays them by default, and a collector takes this method as its policy."""
-        self._expect_episodes()
-        episodes, player = self._episodes, RandomAgent("random", int(torch.randint(2**62, ())))
-        actions, rows = np.full(episodes.owed.shape, self.game.num_actions), np.flatnonzero(episodes.live)
-        actions[rows, episodes.states[rows, MOVER]] = player.choose(self.game, episodes.states[rows])
         frame = self.full_action_spec.zero() if tensordict is None else tensordict
-        return frame.set(ACTION, torch.as_tensor(actions, device=self.device))
+        masks = frame[MASK] if MASK in frame else self._frame()[MASK]
+        return frame.set(ACTION, torch.where(masks, torch.rand(masks.shape, device=masks.device), -1).argmax(-1))
 
     def _set_seed(self, seed: int | None) -> None:
         self._episodes.reseed(seed)
@@ -101,9 +97,7 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
         episodes, given = self._episodes, tensordict.get(ACTION, None)
         if given is None or given.shape != episodes.owed.shape:
             found = "nothing" if given is None else f"shape {tuple(given.shape)}"
-            raise QuarterturnError(
-                f"{ACTION} must have an id for each game and seat, {episodes.owed.shape}, not {found}"
-            )
+            raise QuarterturnError(f"{ACTION} needs an id for each game and seat, {episodes.owed.shape}, not {found}")
         movers = given.numpy(force=True)[np.arange(episodes.size), episodes.states[:, MOVER]]
         actions = one_per_row("the movers' actions", movers, episodes.size)
         where = self._marked(tensordict, "_step") & episodes.live
@@ -114,6 +108,7 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
         return self._frame(reward=rewards)
 
     def _frame(self, **extra: Array) -> Any:
+        self._expect_episodes()
         episodes, shape = self._episodes, self._episodes.owed.shape
         rows, seats = np.indices(shape).reshape(2, -1)
         boards, legal = views(self.game, episodes.states[rows], seats)
