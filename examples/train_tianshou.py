@@ -26,8 +26,8 @@ try:
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[tianshou]"') from None
 
-STEPS, SELF_PLAY_STEPS = 50_000, 200_000
-ENVS = 128
+STEPS, SELF_PLAY_STEPS = 50_000, 150_000
+ENVS = 256
 LONGEST = 1000  # more actions than any episode has
 
 
@@ -70,7 +70,8 @@ class SeatPPO(PPO):  # type: ignore[misc]
     def __init__(self, game: qt.Game) -> None:
         policy = DiscreteActorPolicy(actor=Actor(game), action_space=gymnasium.spaces.Discrete(game.num_actions))
         critic = Critic(nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1))
-        super().__init__(policy=policy, critic=critic, optim=AdamOptimizerFactory(lr=2e-3), ent_coef=0.02)
+        # Much entropy keeps the seats from settling on a few lines of play against each other.
+        super().__init__(policy=policy, critic=critic, optim=AdamOptimizerFactory(lr=2e-3), ent_coef=0.05)
         self.horizon = 2 * game.players  # the same seat is to move again then, whether a turn is one action or two
 
     @torch.no_grad()
@@ -104,7 +105,7 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
         task, done = progress.add_task("training", total=steps), 0
         while done < steps:
             done += collector.collect(n_episode=ENVS, reset_before_collect=True).n_collected_steps
-            algorithm.update(collector.buffer, batch_size=256, repeat=3)
+            algorithm.update(collector.buffer, batch_size=512, repeat=3)
             collector.reset_buffer()
             progress.update(task, completed=done)
 

@@ -40,9 +40,8 @@ class Games(EnvBase):  # type: ignore[misc]
 
     def __init__(self, game: qt.Game, **settings: Any) -> None:
         super().__init__(batch_size=[ENVS])
-        self.envs = LearnerVectorEnv(
-            game, ENVS, dtype="float32", illegal="raise", autoreset_mode="Disabled", **settings
-        )
+        settings |= {"dtype": "float32", "illegal": "raise", "autoreset_mode": "Disabled"}  # TorchRL does the resets
+        self.envs = LearnerVectorEnv(game, ENVS, **settings)
         table = BatchEnv(game, ENVS)
         for name in "full_observation_spec", "full_action_spec", "full_reward_spec":
             setattr(self, name, Composite(players=getattr(table, name)["players"][:, :1], shape=[ENVS]))
@@ -98,12 +97,10 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
     env = BatchEnv(game, ENVS, illegal="raise") if self_play else Games(game, opponent="random")
     env.set_seed(seed)
     network, actor = make_actor(game)
-    critic = nn.Sequential(
-        nn.Flatten(-3), nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1)
-    )
-    losses = ClipPPOLoss(
-        actor, None, critic_coeff=None, normalize_advantage=True, entropy_coeff=0.02 if self_play else 0.01
-    )
+    inputs = math.prod(game.observation_shape)
+    critic = nn.Sequential(nn.Flatten(-3), nn.Linear(inputs, 128), nn.ReLU(), nn.Linear(128, 1))
+    # The actor learns from the movers alone, and the critic, apart from it, from all seats.
+    losses = ClipPPOLoss(actor, None, critic_coeff=None, normalize_advantage=True, entropy_coeff=0.02)
     losses.set_keys(action=ACTION, advantage=("players", "advantage"), sample_log_prob=("players", "action_log_prob"))
     optimizer = torch.optim.Adam([*network.parameters(), *critic.parameters()], lr=2e-3)
     size = ENVS * (32 if self_play else 16)  # frames in one round of collecting and learning

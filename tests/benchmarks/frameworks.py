@@ -2,7 +2,8 @@
 
 import argparse
 import functools
-import runpy
+import importlib
+import sys
 import time
 import warnings
 from pathlib import Path
@@ -86,9 +87,10 @@ def print_self_play(name, label, seed):
     import torch
 
     torch.set_num_threads(1)
-    example, game = runpy.run_path(str(Path(__file__).parents[2] / f"examples/train_{name}.py")), LEARNED[label]
+    sys.path.append(str(Path(__file__).parents[2] / "examples"))
+    example, game = importlib.import_module(f"train_{name}"), LEARNED[label]
     began, flags = time.process_time(), {} if name == "benchmarl" else {"self_play": True}
-    policy = example["train"](game, example["SELF_PLAY_STEPS"], seed, **flags)
+    policy = example.train(game, example.SELF_PLAY_STEPS, seed, **flags)
     cells = [name, label, f"{time.process_time() - began:.0f} s"]
     for rival in "random", "greedy":
         match = qt.match(game, [policy, *[rival] * (game.players - 1)], games=1000, seed=seed, dtype="float32")

@@ -16,8 +16,8 @@ SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
 THREE = qt.game("turning_points", players=3, board="hexagon:2")
 PACKAGES = {"sb3": "sb3_contrib", "tianshou": "tianshou", "torchrl": "torchrl", "openspiel": "pyspiel"}
 PACKAGES |= {"benchmarl": "benchmarl"}
-STEPS = {"sb3": 16_000, "tianshou": 14_000, "torchrl": 16_000, "openspiel": 16_000}
-SELF_PLAY_STEPS = {"sb3": 16_000, "tianshou": 20_000, "torchrl": 20_000, "benchmarl": 24_000}
+STEPS = {"sb3": 24_000, "tianshou": 16_000, "torchrl": 16_000, "openspiel": 16_000}
+SELF_PLAY_STEPS = {"sb3": 16_000, "tianshou": 32_000, "torchrl": 20_000, "benchmarl": 24_000}
 
 
 def each_of(names):
@@ -86,7 +86,6 @@ def test_self_play_teaches_each_seat_to_win_or_with_negated_rewards_to_lose(name
     if negated:
         negate_rewards(name, monkeypatch)
     scores = seat_scores(name, SMALL, SELF_PLAY_STEPS[name], self_play=True)
-    print(name, negated, scores)
     assert max(scores) < 0.3 if negated else min(scores) > 0.7
 
 
@@ -149,5 +148,4 @@ def test_an_adapter_without_its_framework_says_what_to_install(name, package, mo
 def test_mctx_beats_random_for_three_players_and_with_double_moves(game, least):
     import search_mctx
 
-    print(s := search_mctx.play(game, 60, 16))
-    assert s > least
+    assert search_mctx.play(game, 60, 16) > least

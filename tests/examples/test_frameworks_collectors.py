@@ -20,11 +20,19 @@ def _seeded():
     torch.manual_seed(0)
 
 
-def dqn(game, space, horizon=1):
-    import train_tianshou as example
+def dqn(game, horizon):
+    import gymnasium
+    from tianshou.algorithm import DQN
+    from tianshou.algorithm.modelfree.dqn import DiscreteQLearningPolicy
+    from tianshou.algorithm.optim import AdamOptimizerFactory
+    from tianshou.utils.net.common import Net
 
-    policy = example.DiscreteQLearningPolicy(model=example.Network(game), action_space=space, eps_inference=0.9)
-    return example.DQN(policy=policy, optim=example.AdamOptimizerFactory(), gamma=1, n_step_return_horizon=horizon)
+    model, space = (
+        Net(state_shape=game.observation_shape, action_shape=game.num_actions),
+        gymnasium.spaces.Discrete(game.num_actions),
+    )
+    policy = DiscreteQLearningPolicy(model=model, action_space=space, eps_inference=0.9)
+    return DQN(policy=policy, optim=AdamOptimizerFactory(), gamma=1, n_step_return_horizon=horizon)
 
 
 def tianshou_buffer(algorithm, env):
@@ -41,12 +49,14 @@ def tianshou_steps(buffer):
     return zip(kept.obs.obs, kept.obs.mask, kept.act, kept.rew, kept.done, strict=True)
 
 
-def tianshou_table(game, horizon=1):
-    from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm
+def tianshou_table(game, algorithms):
+    from tianshou.algorithm import DQN
+    from tianshou.algorithm.multiagent.marl import MultiAgentOffPolicyAlgorithm, MultiAgentOnPolicyAlgorithm
     from tianshou.env import PettingZooEnv
 
     env = PettingZooEnv(qt.env(game, max_cycles=MAX_CYCLES))
-    table = MultiAgentOffPolicyAlgorithm(algorithms=[dqn(game, env.action_space, horizon) for _ in env.agents], env=env)
+    kind = MultiAgentOffPolicyAlgorithm if isinstance(algorithms[0], DQN) else MultiAgentOnPolicyAlgorithm
+    table = kind(algorithms=algorithms, env=env)
     return table, tianshou_buffer(table, env)
 
 
@@ -64,23 +74,24 @@ class TestTianshou:
                 example, "LearnerEnv", lambda game, fixed=settings, **given: make(game, **given | fixed)
             )
             env = example.make_env(game)
-            assert np.any(check_episodes(game, tianshou_steps(tianshou_buffer(dqn(game, env.action_space), env)), seat))
+            assert np.any(check_episodes(game, tianshou_steps(tianshou_buffer(example.SeatPPO(game), env)), seat))
 
     @every_trained_game
     def test_all_seats(self, game):
-        assert np.any(check_episodes(game, tianshou_steps(tianshou_table(game)[1])))
+        from train_tianshou import SeatPPO
 
-    @every_trained_game
-    def test_the_examples_horizon_ends_at_the_same_seats_turn(self, game):
-        kept, _ = tianshou_table(game)[1].sample(0)
-        horizon, episodes = 2 * game.players, np.cumsum(kept.done) - kept.done
+        seats = [SeatPPO(game) for _ in range(game.players)]
+        buffer = tianshou_table(game, seats)[1]
+        assert np.any(check_episodes(game, tianshou_steps(buffer)))
+        kept, horizon = buffer.sample(0)[0], seats[0].horizon
+        episodes = np.cumsum(kept.done) - kept.done
         within = episodes[horizon:] == episodes[:-horizon]
-        assert within.any()
-        assert (kept.obs.agent_id[horizon:] == kept.obs.agent_id[:-horizon])[within].all()
+        assert set(kept.obs.agent_id[horizon:][within] == kept.obs.agent_id[:-horizon][within]) == {True}
 
-    @pytest.mark.parametrize(("horizon", "all_are_told"), [(1, False), (3, True)])
+    @pytest.mark.parametrize(("horizon", "all_are_told"), [(1, False), (4, True)])
     def test_the_seat_that_did_not_move_last_learns_of_the_end_only_with_a_longer_horizon(self, horizon, all_are_told):
-        table, buffer = tianshou_table(qt.game("house_of_doors"), horizon)
+        game = qt.game("house_of_doors")
+        table, buffer = tianshou_table(game, [dqn(game, horizon), dqn(game, horizon)])
         kept, indices = buffer.sample(0)
         targets = table._preprocess_batch(kept, buffer, indices)
         told = []
