@@ -11,8 +11,8 @@ def conversions(game: qt.Game, agent: str, games: int, seed: int = 0) -> dict[tu
     """For each band, the share of its games that the agent wins within twice the longest win's turns."""
     table, shares = qt.tablebase(game, build=True), {}
     for band in BANDS:
-        won = table.sample(games, turns=band, seed=seed)  # seat 0 is to move, and wins
-        # Each start is played in both seatings, and the agent has the win in one of them.
+        won = table.sample(100 * games, turns=band, seed=seed)  # seat 0 wins; so many that the match seldom repeats one
+        # Each start that it draws is played in both seatings, and the agent has the win in one of them.
         result = qt.match(game, [agent, "perfect"], games=2 * games, seed=seed, starts=won, max_cycles=2 * band[1])
         shares[band] = result.seat_scores[0][0]
     return shares
@@ -27,4 +27,5 @@ if __name__ == "__main__":
     flags = parser.parse_args()
     found = conversions(qt.game("house_of_doors", size=flags.size), flags.agent, flags.games, flags.seed)
     for (low, high), share in found.items():
-        print(f"wins in {low} to {high} turns: {share:.3f} of {flags.games} converted")
+        print(f"win in {low if low == high else f'{low}-{high}'}: {share:.3f} converted")
+    print(f"of {flags.games} games each, so within ± {0.98 / flags.games**0.5:.2f} at 95%")

@@ -71,6 +71,11 @@ def test_without_a_table_each_action_is_searched_in_the_time_given():
     }
 
 
+def test_only_a_boolean_asks_for_the_exam():
+    with pytest.raises(qt.OptionError, match="exam must be True or False"):
+        qt.grade(SWEEP, "random", exam="no")
+
+
 def test_a_grade_reports_each_band():
     exam = qt.exam(SWEEP)
     keys = dict(zip(map(bytes, exam.states.observations()), zip(exam.right, exam.values, strict=True), strict=True))

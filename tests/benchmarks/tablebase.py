@@ -99,7 +99,7 @@ def exam(game):
             f"| {band} | {part.random_accuracy:.2f} | {' | '.join(f'{each[band].accuracy:.2f}' for each in columns)} |"
         )
     if game.options["push"] == "sweep":
-        plot_grades(ROOT / "docs/images/exam.png", grades)
+        plot_grades(ROOT / "docs/images/exam.png", grades, str(game))
 
 
 if __name__ == "__main__":

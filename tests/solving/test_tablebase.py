@@ -148,8 +148,10 @@ def test_a_draw_is_proven_and_has_no_line(table):
 def test_a_position_with_other_doors_is_searched(table):
     state = SMALL.parse("a1 c3 b2N")
     assert qt.solve(state, turns=1).value is None
+    with pytest.raises(qt.QuarterturnError, match="tablebase holds only positions with 5 doors"):
+        qt.agent("perfect").act(state)
     for lookup in (table.lookup, table.lookup_actions):
-        with pytest.raises(qt.TablebaseError, match="does not hold the position a1 c3 b2N"):
+        with pytest.raises(qt.TablebaseError, match="only positions with 5 doors, unlike 'a1 c3 b2N'"):
             lookup([SMALL.start(0), state])
 
 
@@ -189,8 +191,9 @@ def test_samples_have_the_result_that_was_asked_for(wanted, expected, table):
 def test_samples_are_uniform_though_some_sets_of_doors_are_symmetric(scanned, tables, monkeypatch):
     monkeypatch.setattr("quarterturn.solving.tablebase.sampling._SCANNED_FOR_A_GUESS", scanned)
     table = qt.tablebase("house_of_doors", build=True, size=3, doors=1)
-    counts = collections.Counter(table.sample(100 * table.positions, value=None, seed=0))
-    assert len(counts) == table.positions
+    unfinished = table.positions - table.census[0]
+    counts = collections.Counter(table.sample(100 * unfinished, value=None, seed=0))
+    assert len(counts) == unfinished
     assert np.var(list(counts.values())) == pytest.approx(100, rel=0.15)  # Poisson's
 
 
@@ -211,6 +214,11 @@ def test_samples_are_uniform_though_some_sets_of_doors_are_symmetric(scanned, ta
 def test_a_sample_that_cannot_be_drawn_says_why(wanted, message, table):
     with pytest.raises(qt.OptionError, match=message):
         table.sample(**{"count": 1} | wanted)
+
+
+def test_finished_games_are_sampled_only_when_asked_for(table):
+    assert not any(table.sample(500, value=value, seed=0).is_over.any() for value in (-1, None))
+    assert table.sample(10, turns=0, value=-1, seed=0).is_over.all()
 
 
 def test_a_table_is_pickled_as_its_game(table):

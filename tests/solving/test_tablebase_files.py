@@ -86,7 +86,7 @@ def test_a_table_of_the_first_format_opens(tables):
         (lambda whole: whole[:40], "header cannot be read"),
         (lambda whole: whole[:-1], "bytes, where its header needs"),
         (lambda whole: whole + b"\n", "bytes, where its header needs"),
-        (lambda whole: whole.replace(b'"format": 1', b'"format": 2', 1), "has format 2"),
+        (lambda whole: whole.replace(b'"format": 1', b'"format": 2', 1), "has format 2.*upgrade"),
         (lambda whole: whole.replace(b"131400", b"131401", 1), "does not match its checksum"),
         (lambda whole: whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:], "does not match its checksum"),
     ],
@@ -156,6 +156,33 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_work(tables, monk
         qt.tablebase(SMALL, build=True)
 
 
+def test_what_is_in_the_way_of_a_table_is_named(tables):
+    tables.write_text("a file")
+    with pytest.raises(qt.TablebaseError, match="cannot be written to; set QUARTERTURN_TABLES"):
+        qt.tablebase(SMALL, build=True)
+    tables.unlink()
+    store.path_for(SMALL).mkdir(parents=True)
+    for use in (qt.tablebase, store.build):
+        with pytest.raises(qt.TablebaseError, match=r"sweep\.table (is not a file|cannot be written to)"):
+            use(SMALL)
+    with pytest.raises(qt.OptionError, match="build must be True or False"):
+        qt.tablebase(SMALL, build="no")
+
+
+def test_a_save_that_fails_says_so_and_the_next_build_clears_up(tables, monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as killed:
+        killed.setattr("os.fsync", full_disk)
+        killed.setattr("pathlib.Path.unlink", lambda _: None)
+        with pytest.raises(qt.TablebaseError, match=r"could not be saved as .*No space left"):
+            qt.tablebase("house_of_doors", build=True, size=3, doors=1)
+    assert [path.suffix for path in tables.iterdir()] == [".tmp"]
+    qt.tablebase("house_of_doors", build=True, size=3, doors=1)
+    assert [path.suffix for path in tables.iterdir()] == [".table"]
+
+
 def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
     def solve(plan, spread, honestly=DoorsPlan.solve):
         solved = honestly(plan, spread)
@@ -178,7 +205,7 @@ def test_games_too_long_for_a_byte_are_refused(tables, monkeypatch):
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
 def test_a_build_that_is_stopped_leaves_nothing(stop, status, tables):
     process = start("-m", "quarterturn", "tablebase", "house_of_doors", "--start", "random", "--doors", "6")
-    assert "turn 1\n" in process.stderr
+    assert any(line.endswith("turn 1\n") for line in process.stderr)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, list(tables.iterdir())) == (status, [])

@@ -72,8 +72,12 @@ class PerfectAgent(Agent):
         return [self._proven[state] for state in states]
 
     def _needs_table(self, game: Game, cause: str) -> QuarterturnError:
-        can_build = store.can_have(game) and not store.find(game)
-        advice = f", or build the tablebase with: {store.command_for(game)}" if can_build else ""
+        advice = ""
+        if table := store.find(game):
+            cause += f", and the game's tablebase holds only positions {table.plan.scope}"
+            advice = ", or a game that starts there and has its own tablebase"
+        elif store.can_have(game):
+            advice = f", or build the tablebase with: {store.command_for(game)}"
         return self.error(f"the game is too large: {cause}; use alphabeta:D or mcts:N{advice}")
 
 

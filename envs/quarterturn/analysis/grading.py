@@ -15,7 +15,7 @@ from quarterturn.analysis.grade_picture import draw_grades
 from quarterturn.analysis.questions import Question, questions
 from quarterturn.analysis.statistics import interval
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError, quote, whole_number
+from quarterturn.core.errors import OptionError, quote, true_or_false, whole_number
 from quarterturn.core.game import Game, row_of
 from quarterturn.core.progress import Progress, reporting
 from quarterturn.core.states import rows_of
@@ -55,11 +55,11 @@ class Grade:
         return "\n".join([whole, *(f"  {band:{width}}  {part}" for band, part in self.by_turns.items())])
 
 
-def plot_grades(path: str | os.PathLike[str], grades: Mapping[str, Grade]) -> None:
+def plot_grades(path: str | os.PathLike[str], grades: Mapping[str, Grade], title: str = "") -> None:
     bands = {name: {**whole.by_turns, "all": whole} for name, whole in grades.items()}
     chances = {band: part.random_accuracy for band, part in next(iter(bands.values())).items()}
     scores = {name: [(part.accuracy, *part.interval) for part in parts.values()] for name, parts in bands.items()}
-    draw_grades(path, chances, scores)
+    draw_grades(path, title, chances, scores)
 
 
 def grade(
@@ -78,7 +78,7 @@ def grade(
     player = agent(policy, whole_number("seed", seed, 0), dtype=dtype)
     player.check(game)
     count = whole_number("positions", positions, 1, MAX_POSITIONS)
-    if exam and count != POSITIONS:
+    if true_or_false("exam", exam) and count != POSITIONS:
         raise OptionError(f"the exam has its own positions, so it cannot go with positions={quote(positions)}")
     bands: tuple[str, ...] = ()
     unasked = questions(game, count, seed)

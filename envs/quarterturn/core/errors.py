@@ -81,6 +81,12 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
     return str(value)
 
 
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise OptionError(f"{name} must be True or False, not {quote(value)}")
+    return bool(value)
+
+
 def as_integer(value: Any) -> int | None:
     """The value of an int, a NumPy integer or a 0-d array of one. None for all else, booleans included."""
     if isinstance(value, bool):

@@ -29,6 +29,7 @@ class TablebasePlan(ABC):
     """Making one raises OptionError if the variant is too large."""
 
     label: str  # the rules that the table holds for, fit for a file's name
+    scope: str  # which of the game's positions it holds, to end the words "only positions"
     positions: int  # with seat 0 to move, at the start of a turn
     images: int  # an entry stands for at most this many of them
     index_size: int

@@ -48,9 +48,10 @@ def command(
         if grades and as_json:
             print_json({name: dataclasses.asdict(grade) for name, grade in grades.items()})
         elif grades:
+            print(rules)
             _print_grades(grades)
     if plot:
-        grading.plot_grades(plot, grades)
+        grading.plot_grades(plot, grades, str(rules))
 
 
 def _print_grades(grades: dict[str, grading.Grade]) -> None:

@@ -34,8 +34,12 @@ def command(
     if not rebuild and (found := store.find(rules)):
         found.entries.read_all()
     else:
-        with _stages() as report:
-            store.build(rules, threads, report)
+        try:
+            with _stages() as report:
+                store.build(rules, threads, report)
+        except KeyboardInterrupt:
+            print("Stopped. Nothing was saved.", file=sys.stderr)
+            raise
     table = tablebase(rules)
     census, size = table.census, path.stat().st_size
     won, lost = sum(census[1::2]), sum(census[::2])
@@ -59,7 +63,7 @@ def _stages() -> Iterator[Report]:
 
         def report(stage: str, done: int, total: int) -> None:
             if not console.is_terminal and stage != bar.tasks[0].description:
-                print(stage, file=sys.stderr, flush=True)
+                print(f"{bar.tasks[0].elapsed:4.0f} s  {stage}", file=sys.stderr, flush=True)
             bar.update(task, description=stage, completed=done, total=total + 1)  # a finished task stops its clock
 
         yield report

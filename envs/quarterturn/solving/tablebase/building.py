@@ -1,5 +1,6 @@
 """Builds a table on several threads, and checks it against the game's own rules before it is saved."""
 
+import contextlib
 import os
 import shutil
 from collections.abc import Callable
@@ -11,10 +12,11 @@ import numpy as np
 
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import OVER, PHASE
-from quarterturn.core.tablebase_plan import DRAW, Solved, Spread, TablebasePlan
+from quarterturn.core.tablebase_plan import DRAW, UNUSED, Solved, Spread, TablebasePlan
+from quarterturn.files import remove_drafts
 from quarterturn.solving.tablebase.file import Entries, TablebaseError
 from quarterturn.solving.tablebase.probe import Probe
-from quarterturn.solving.tablebase.sampling import draw_positions, wanted_results
+from quarterturn.solving.tablebase.sampling import draw_positions
 
 Report: TypeAlias = Callable[[str, int, int], None]  # a stage, how much of it is done, and how much there is
 
@@ -22,12 +24,15 @@ CHECKED = 1_000_000  # positions, or as many as there are
 _PIECE = 1 << 15  # of a job: small enough that Ctrl-C never waits long for one
 
 
-def check_room(plan: TablebasePlan, folder: Path) -> None:
+def check_room(plan: TablebasePlan, path: Path) -> None:
     import psutil  # slow to import, and needed only here
 
-    folder.mkdir(parents=True, exist_ok=True)
-    if not os.access(folder, os.W_OK):
-        raise TablebaseError(f"the folder {folder} cannot be written to; set QUARTERTURN_TABLES to another")
+    folder = path.parent
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    if not folder.is_dir() or not os.access(folder, os.W_OK) or path.is_dir():
+        raise TablebaseError(f"{path} cannot be written to; set QUARTERTURN_TABLES to another folder")
+    remove_drafts(path)
     for what, needed, free, advice in (
         ("memory", plan.memory, psutil.virtual_memory().available, "close other programs"),
         (f"disk in {folder}", plan.disk, shutil.disk_usage(folder).free, "set QUARTERTURN_TABLES to another folder"),
@@ -61,7 +66,7 @@ def solve_and_check(game: Game, plan: TablebasePlan, threads: int, report: Repor
 def _check(probe: Probe, spread: Spread) -> None:
     """A stored value is right if it is what the game's kernels make of the values a turn later."""
     count = min(CHECKED, probe.plan.positions)
-    sample = draw_positions(probe, wanted_results(None, None), count, 0, np.random.default_rng(0))
+    sample = draw_positions(probe, np.arange(DRAW + 1) != UNUSED, count, 0, np.random.default_rng(0))
 
     def compare(start: int, stop: int) -> None:
         states = sample[start:stop]

@@ -26,6 +26,7 @@ FORMAT = 1
 MAGIC = b"quarterturn tablebase\n"
 _BLOCK_BITS = 16
 BLOCK = 1 << _BLOCK_BITS
+_WRITTEN_AT_ONCE = 1024 * BLOCK  # Linux caches large writes in large pages, which makes lookups faster
 _MAX_HEADER = 1 << 14
 
 
@@ -40,9 +41,9 @@ def write_table(path: Path, rules: str, solved: Solved) -> None:
     checksums = [zlib.crc32(head)]
     with atomic_write(path) as file:
         file.write(head)
-        for start in range(0, len(solved.ends_in), BLOCK):
-            file.write(block := solved.ends_in[start : start + BLOCK].data)
-            checksums.append(zlib.crc32(block))
+        for start in range(0, len(solved.ends_in), _WRITTEN_AT_ONCE):
+            file.write(piece := solved.ends_in[start : start + _WRITTEN_AT_ONCE].data)
+            checksums += [zlib.crc32(piece[at : at + BLOCK]) for at in range(0, len(piece), BLOCK)]
         file.write(np.array(checksums, "<u4").tobytes())
 
 
@@ -64,6 +65,8 @@ class TableFile(Entries):
 
     def __init__(self, path: Path, rules: str, index_size: int, remedy: str) -> None:
         self._path, self._remedy = path, remedy
+        if not path.is_file():
+            raise TablebaseError(f"{path} is not a file; move it away, or set QUARTERTURN_TABLES to another folder")
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 raise self._error("is not a tablebase")
@@ -106,7 +109,8 @@ class TableFile(Entries):
             facts = None
         match facts:
             case {"format": int(version)} if version != FORMAT:
-                raise self._error(f"has format {quote(version)}, and this release reads only format {FORMAT}")
+                cause = f"has format {quote(version)}, and this release reads only format {FORMAT}"
+                raise TablebaseError(f"{self._path} {cause}; upgrade quarterturn, or {self._remedy}")
             case {"format": _, "rules": rules, "index": int(index), "entries": int(entries), "census": [*census]}:
                 if min(index, entries) > 0:
                     return {"rules": rules, "index": index, "entries": entries, "census": tuple(census)}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from quarterturn.core.errors import quote
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import MID_TURN, PHASE
 from quarterturn.core.tablebase_plan import DRAW, UNUSED, TablebasePlan
@@ -72,5 +73,5 @@ class Probe:
         entries = self.plan.locate(self.entries.index, states)
         if entries.min(initial=0) < 0:
             outside = state_of(self.game, states[entries.argmin()])
-            raise TablebaseError(f"the tablebase for {self.plan.label} does not hold the position {outside}")
+            raise TablebaseError(f"the tablebase holds only positions {self.plan.scope}, unlike {quote(str(outside))}")
         return entries

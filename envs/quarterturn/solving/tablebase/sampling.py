@@ -21,6 +21,7 @@ def wanted_results(value: object, turns: object) -> Array:
     if value is not None:
         wanted &= values == whole_number("value", value, -1, 1)
     if turns is None:
+        wanted[0] = False  # a finished game is of no use as a start
         return wanted
     if value == 0:
         raise OptionError(f"a draw has no number of turns, so value=0 cannot go with turns={quote(turns)}")

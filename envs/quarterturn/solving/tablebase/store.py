@@ -12,7 +12,7 @@ from quarterturn.core.options import options_as_text
 from quarterturn.core.tablebase_plan import TablebasePlan
 from quarterturn.jit.arrays import Bytes
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
-from quarterturn.solving.tablebase.file import TableFile, write_table
+from quarterturn.solving.tablebase.file import TablebaseError, TableFile, write_table
 from quarterturn.solving.tablebase.probe import Probe
 
 
@@ -75,7 +75,10 @@ def _open(game: Game, path: Path, *_which_file: int) -> Probe:
 def build(game: Game, threads: int | None = None, report: Report = lambda *_: None) -> None:
     """Any table that was there stays until the new one is whole."""
     plan, path = plan_for(game), path_for(game)
-    check_room(plan, path.parent)
+    check_room(plan, path)
     solved = solve_and_check(game, plan, threads or os.cpu_count() or 1, report)
     report("saving", 0, 1)
-    write_table(path, rules_of(game), solved)
+    try:
+        write_table(path, rules_of(game), solved)
+    except OSError as error:
+        raise TablebaseError(f"the new table could not be saved as {path}, and is lost: {error.strerror}") from None

@@ -7,7 +7,7 @@ import numpy as np
 
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
-from quarterturn.core.errors import OptionError, quote, whole_number
+from quarterturn.core.errors import OptionError, quote, true_or_false, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.states import States, rows_of, states_of, under_rules_of
 from quarterturn.jit.arrays import Array, Bytes
@@ -58,7 +58,7 @@ class Tablebase:
     ) -> States:
         """Starts of turns, uniformly and with replacement, with this value for the mover; None is any.
 
-        `turns` are the winner's own: a number, or the least and the most.
+        `turns` are the winner's own: a number, or the least and the most. Only 0 gives finished games.
         """
         count, mover = whole_number("count", count, 1, MAX_SAMPLE), whole_number("mover", mover, 0, 1)
         wanted, random = wanted_results(value, turns), np.random.default_rng(check_seed(seed))
@@ -83,7 +83,7 @@ def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebas
     """A game's table, mapped from its file. With `build`, one that is missing is built first, which takes minutes."""
     game = registry.game_for(tablebase, game, options)
     path = store.path_for(game)
-    if build and not path.exists():
+    if true_or_false("build", build) and not path.exists():
         store.build(game)
     probe = store.find(game)
     if probe is None:

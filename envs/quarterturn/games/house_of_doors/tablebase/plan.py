@@ -31,6 +31,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
                 f"the largest is for size={MAX_SIZE} with 8 doors"
             )
         self._game, self._doors, self.label = game, doors, f"{size}x{size}-{doors}-{game.push}"
+        self.scope = f"with {doors} door{'s' * (doors != 1)}"
         self.index_size = -(-sets // numbering.SETS_IN_WORD)
         links = 8 * cells * doors * (edges - doors) / (edges * (edges - 1))  # from the average set
         self.disk = 8 * self.index_size + sets // SYMMETRIES * cells**2
