@@ -15,7 +15,6 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.distributions import Categorical
 
 import quarterturn as qt
 
@@ -72,8 +71,8 @@ class Rollout(NamedTuple):
     rewards: Tensor
 
 
-def masked(logits: Tensor, masks: Tensor) -> Categorical:
-    return Categorical(logits=logits.masked_fill(masks == 0, -1e9), validate_args=False)
+def log_policy_of(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.masked_fill(masks == 0, -1e9).log_softmax(dim=1)  # not -inf, as 0 times that is no number
 
 
 def from_mover(by_seat: Tensor, movers: Tensor) -> Tensor:
@@ -95,15 +94,16 @@ def collect(network: Network, batch: qt.Batch, step: qt.Step, settings: Settings
     for _ in range(settings.horizon):
         observations, masks, movers = map(torch.from_numpy, (step.observation, step.action_mask, step.mover))
         logits, values = network(observations)
-        policy = masked(logits, masks)
-        actions = policy.sample()
+        log_policy = log_policy_of(logits, masks)
+        actions = torch.multinomial(log_policy.exp(), 1)[:, 0]
+        log_probabilities = log_policy[torch.arange(len(actions)), actions]
         step = batch.step(actions.numpy())
         rewards, ended = torch.from_numpy(step.rewards), torch.from_numpy(step.terminated | step.truncated)
         if step.truncated.any():  # such a game is not over, so it is still worth its estimate
             cut = batch.states(final=True)[step.truncated]
             rewards[step.truncated] += settings.discount * values_of(network, cut)
         by_seat = from_mover(values, -movers), rewards
-        rows.append((observations, masks, actions, policy.log_prob(actions), movers, ended, *by_seat))
+        rows.append((observations, masks, actions, log_probabilities, movers, ended, *by_seat))
     return Rollout(*map(torch.stack, zip(*rows, strict=True))), step
 
 
@@ -131,15 +131,16 @@ def update(
     advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
     observations, masks, actions, old_log_probabilities = (column.flatten(0, 1) for column in rollout[:4])
     for _ in range(settings.epochs):
-        for rows in torch.randperm(len(actions)).split(settings.minibatch):
+        for rows in torch.split(torch.randperm(len(actions)), settings.minibatch):
             logits, values = network(observations[rows])
-            policy = masked(logits, masks[rows])
-            ratio = (policy.log_prob(actions[rows]) - old_log_probabilities[rows]).exp()
+            log_policy = log_policy_of(logits, masks[rows])
+            ratio = (log_policy[torch.arange(len(rows)), actions[rows]] - old_log_probabilities[rows]).exp()
             clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
             policy_loss = -torch.min(ratio * advantages[rows], clipped * advantages[rows]).mean()
             value_loss = (values - targets[rows]).square().mean()
+            entropy = -(log_policy.exp() * log_policy).sum(dim=1).mean()
             optimizer.zero_grad()
-            (policy_loss + settings.value_weight * value_loss - bonus * policy.entropy().mean()).backward()
+            (policy_loss + settings.value_weight * value_loss - bonus * entropy).backward()
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)
             optimizer.step()
 

@@ -4,6 +4,8 @@ Plain self-play goes round in circles, as each policy learns to beat only the la
 policy towards a slow average of its own earlier versions.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -32,7 +34,7 @@ def learn(run: Run[PPOSettings]) -> None:
         policy, values = run.evaluate(step.observation, step.action_mask)
         return sampled(policy, run.random), policy, values
 
-    def losses(minibatch: list[Tensor]) -> dict[str, Tensor]:
+    def losses(minibatch: Sequence[Tensor]) -> dict[str, Tensor]:
         observations, masks, _, old_policy, _, returns, endings, advantages = minibatch
         outputs = run.model(observations, masks)
         log_policy, policy = outputs.log_policy, outputs.log_policy.exp()

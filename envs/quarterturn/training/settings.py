@@ -127,7 +127,8 @@ def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:
 
 def _checked(entry: dataclasses.Field[Any], value: Any) -> Any:
     """As a plain Python value, which a checkpoint can hold."""
-    kind, described = _KINDS[type(entry.default)]
+    plain: type = type(entry.default)
+    kind, described = _KINDS[plain]
     least, most = entry.metadata["range"]
     if kind is numbers.Integral and isinstance(value, float) and value.is_integer():  # such as steps=1e6
         value = int(value)
@@ -136,4 +137,4 @@ def _checked(entry: dataclasses.Field[Any], value: Any) -> Any:
     if not least <= value <= most:
         allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
         raise OptionError(f"{flag_of(entry.name)} must be {allowed}, not {quote(value)}")
-    return type(entry.default)(value)
+    return plain(value)

@@ -29,8 +29,8 @@ def learn(run: Run[TablebaseSettings]) -> None:
                 states = states_of(states.game, rows)
             views = states.observations(), states.action_masks()
             parts = (states[rows] for rows in np.array_split(np.arange(len(states)), settings.threads) if len(rows))
-            answers = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
-            policy, values = targets(*answers, settings.discount)
+            results, turns = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
+            policy, values = targets(results, turns, settings.discount)
             actions = sampled(run.evaluate(*views)[0], run.random)
             steps.append((*views, actions, policy, values, values, values[:, :0], values[:, :0]))
             states = states.play(actions)
@@ -43,6 +43,7 @@ def learn(run: Run[TablebaseSettings]) -> None:
 def starts_of_every_depth(table: Tablebase, count: int, random: np.random.Generator) -> States:
     """As many draws as wins in 1 turn, in 2 or 3, in 4 to 7 and so on. Among all positions, deep wins are rare."""
     longest = len(table.census) // 2
+    kinds: list[tuple[int, tuple[int, int] | None]]
     kinds = [(1, (2**power, 2 ** (power + 1) - 1)) for power in range(longest.bit_length())]
     kinds += [(0, None)] * (table.positions > sum(table.census))
     size = -(-count // len(kinds))
