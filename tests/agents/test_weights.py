@@ -1,6 +1,7 @@
 import json
 import pickle
 import zipfile
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -175,7 +176,27 @@ def test_each_baseline_beats_greedy(game):
     assert qt.agent("baseline:8").act(game.start()) in game.start().legal_actions()
 
 
-def test_the_baselines_are_small():
-    files = list(Path(qt.__file__).parent.rglob("*.npz"))
-    assert len(files) == 3
-    assert sum(path.stat().st_size for path in files) <= 2_000_000
+@pytest.mark.slow
+@pytest.mark.parametrize(("players", "least"), [(3, 0.75), (4, 0.5), (5, 0.28), (6, 0.22)])
+def test_each_default_table_has_a_baseline_that_beats_greedy(players, least):
+    result = qt.match("turning_points", ["baseline", *["greedy"] * (players - 1)], games=300, players=players)
+    assert result.scores[0] > least > 1 / players
+
+
+@pytest.mark.slow
+def test_the_newer_house_of_doors_baseline_does_better_in_the_exam():
+    old, new = (qt.grade("house_of_doors", name, exam=True) for name in ("baseline", "baseline_v1"))
+    assert new.interval[0] > old.interval[1]
+
+
+def test_baselines_are_small_and_the_released_ones_never_change():
+    games = Path(qt.__file__).parent / "games"
+    assert sum(path.stat().st_size for path in games.rglob("*.npz")) <= 2_500_000
+    released = "turning_points/baselines/4x4", "turning_points/baselines/8x8", "house_of_doors/baselines/4x4"
+    assert [zlib.crc32((games / f"{name}.npz").read_bytes()) for name in released] == [
+        2599913231,
+        188057001,
+        2664627905,
+    ]
+    for game in (qt.game("turning_points"), qt.game("house_of_doors")):
+        assert qt.agent("baseline").evaluator(game) is qt.agent("baseline_v0").evaluator(game)

@@ -16,7 +16,8 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
     length = definition.max_actions(2**31) if definition.always_ends else None
     chosen: dict[str, Any] = {"snapshots": 10}
     if algorithm == "tablebase":
-        chosen |= {"discount": 0.99, "horizon": 6, "games": 1024, "blocks": 4}
+        chosen |= {"discount": 0.99, "horizon": 6, "games": 1024, "channels": 48, "blocks": 4}
+        chosen |= {"window": 8, "reuse": 1, "learning_rate": 4e-3}
     elif not definition.always_ends:
         # Equal players wander for ever through safe positions, so short games from random openings teach more.
         chosen |= {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
@@ -25,7 +26,7 @@ def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, An
         chosen |= {"dense": True, "channels": 160, "opening": length - 1}
         if algorithm == "alphazero":
             chosen |= {"games": 1024, "horizon": 4, "minibatch": 512, "window": 8, "reuse": 2}
-            chosen |= {"trace": 0.0, "value_scale": 0.3, "learning_rate": 5e-3}
+            chosen |= {"trace": 0.0, "value_scale": 0.3, "temperature": 2.0, "learning_rate": 5e-3}
     elif length and length <= LONG:
         chosen |= {"opening": length // 2}
     elif length:

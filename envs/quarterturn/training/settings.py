@@ -98,6 +98,7 @@ class AlphaZeroSettings(Settings):
     value_scale: float = setting(0.1, "How much the search trusts values over priors", least=0.001)
     window: int = setting(16, "How many of the latest rollouts are learnt from", least=1)
     reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
+    temperature: float = setting(1.0, "Of the search's priors: above 1, unlikely actions stay in view", least=1)
 
 
 @dataclass(frozen=True)
