@@ -113,6 +113,12 @@ def test_records_name_the_agents_and_the_opening():
         assert (played.record.agents[played.seating.index(0)], played.record.opening) == ("first_legal", 3)
 
 
+def test_records_tell_apart_agents_that_only_share_a_name():
+    agents = [lambda *view: first_legal(*view), lambda *view: last_legal(*view), "random", "random"]
+    record = qt.match("turning_points", agents, games=1, players=4, board="2x2").games[0].record
+    assert sorted(record.agents) == ["<lambda>", "<lambda> (2)", "random", "random"]
+
+
 def test_each_round_begins_at_one_of_the_starts():
     starts = ["a1N", "b2E c3S"]
     result = qt.match("turning_points", ["random", "random"], games=40, starts=starts, board="3x3")
@@ -124,8 +130,9 @@ def test_each_round_begins_at_one_of_the_starts():
 
 
 def test_an_opening_that_max_cycles_cuts_off_is_refused():
-    with pytest.raises(qt.OptionError, match="max_cycles ends the game first"):
-        qt.match("house_of_doors", ["random", "random"], games=2, opening=60, max_cycles=15)
+    for seed in range(4):
+        with pytest.raises(qt.OptionError, match="max_cycles ends the game first"):
+            qt.match("house_of_doors", ["random", "random"], 2, seed, opening=60, max_cycles=15)
     assert qt.match("house_of_doors", ["random", "random"], games=2, opening=59, max_cycles=15).truncated
 
 

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from quarterturn.analysis import ratings, seatings
+from quarterturn.analysis.statistics import quantile
 
 
 def chances(truth, table):
@@ -54,6 +55,27 @@ def test_each_cycle_is_listed_once():
 def test_the_mixture_weighs_each_agent_by_the_opposite_edge():
     edges = np.array([[0, 0.1, -0.2, 0.1], [-0.1, 0, 0.3, 0.1], [0.2, -0.3, 0, 0.1], [-0.1, -0.1, -0.1, 0]])
     assert ratings.nash(0.5 + edges) == pytest.approx([3 / 6, 2 / 6, 1 / 6, 0])
+
+
+@pytest.mark.extra("scipy")
+def test_the_mixture_is_unbeaten_and_twins_share_alike():
+    random = np.random.default_rng(0)
+    for agents in (1, 2, 5, 20, 60):
+        for spread in (2, 400):
+            edges = np.triu(random.integers(-spread, spread + 1, (agents, agents)) / 800, 1)
+            twins = np.arange(2 * agents) // 2
+            edges = (edges - edges.T)[np.ix_(twins, twins)]
+            mixture = ratings.nash(0.5 + edges)
+            assert (mixture.sum(), mixture.min() >= 0, (edges @ mixture).max() < 1e-7) == (pytest.approx(1), True, True)
+            assert mixture[::2] == pytest.approx(mixture[1::2], abs=1e-4)
+
+
+@pytest.mark.extra("scipy")
+def test_the_quantile_is_students():
+    from scipy.stats import t
+
+    freedom = np.array([3, 4, 10, 1000])
+    assert quantile(freedom) == pytest.approx(t.ppf(0.975, freedom), rel=0.01)
 
 
 @pytest.mark.parametrize("players", range(2, 7))

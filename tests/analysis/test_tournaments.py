@@ -49,7 +49,8 @@ def test_every_figure_follows_from_the_games(game, count):
         shares = [np.mean([(a > b) + (a == b) / 2 for a, b in each]) for each in pairs if each]
         samples = sum(each.samples for each in result.matches if {mine, theirs} <= set(each.agents))
         assert result.ahead[row, column] == pytest.approx(np.mean(shares))
-        assert result.ahead_intervals[row, column] == pytest.approx(interval(np.mean(shares), samples))
+        (low, high), widest = result.ahead_intervals[row, column], interval(np.mean(shares), samples)
+        assert widest[0] - 1e-9 <= low <= result.ahead[row, column] <= high <= widest[1] + 1e-9
 
 
 def test_two_players_get_the_ratings_of_the_first_release():
@@ -64,6 +65,36 @@ def test_a_stronger_agent_stands_out_at_any_table(players):
     assert result.rating_intervals[1][0] > 0
     assert result.rating_intervals[2][0] < 0 < result.rating_intervals[2][1]
     assert result.nash is None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("players", "board", "games"), [(2, "3x3", 60), (3, "3x3", 120), (6, "hexagon:2", 120)])
+def test_intervals_are_as_wide_as_results_vary(players, board, games):
+    game, agents = qt.game("turning_points", players=players, board=board), ["random", lambda _, masks: masks.argmax(1)]
+    results = [qt.tournament(game, agents, games, 10 * seed, opening=2) for seed in range(300)]
+    for found in (
+        [(r.ahead[0, 1], *r.ahead_intervals[0, 1]) for r in results],
+        [(r.ratings[1], *r.rating_intervals[1]) for r in results],
+    ):
+        values, low, high = np.transpose(found)
+        assert np.mean((low <= values.mean()) & (values.mean() <= high)) > 0.92
+        assert np.mean(high - low) < 1.35 * 3.92 * values.std()
+
+
+@pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt])
+def test_an_error_carries_the_finished_matches(kind):
+    def broken(observations, masks):
+        raise kind
+
+    with pytest.raises(kind) as caught:
+        qt.tournament(SMALL, ["random", "greedy", broken], games=4)
+    assert caught.value.finished == qt.tournament(SMALL, ["random", "greedy"], games=4)
+
+
+def test_games_that_are_mostly_cut_off_get_a_warning():
+    text = str(qt.tournament(SMALL, ["random", "greedy"], games=10, max_cycles=1))
+    assert "10 games, 10 truncated" in text
+    assert "raise max_cycles" in text
 
 
 @pytest.fixture(scope="module")
@@ -108,6 +139,8 @@ def test_a_terminal_gets_a_bar_and_a_log_does_not(capsys, monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
     qt.tournament(SMALL, ["random", "random"], 20)
     assert "20/20" in capsys.readouterr().err
+    qt.tournament(SMALL, ["random", "random"], 20, progress=False)
+    assert capsys.readouterr() == ("", "")
 
 
 def test_names_stay_text(tmp_path):

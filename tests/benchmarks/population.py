@@ -59,7 +59,7 @@ def tournament():
 
 def coverage():
     truth, random = np.array([0, 80, -200, 350, 20.0]), np.random.default_rng(1)
-    for players, rounds in ((2, 200), (2, 20), (3, 67), (3, 7)):
+    for players, rounds in ((2, 200), (2, 20), (3, 67), (3, 7), (6, 67), (6, 5)):
         found = np.array([ratings.elo(*simulate(truth, players, rounds, random)) for _ in range(2000)])
         share = np.mean(np.abs(found[:, 0, 1:] - truth[1:]) <= found[:, 1, 1:])
         print(f"{players} players, {rounds} rounds a match: {share:.3f} of the intervals of 2,000 tournaments cover")

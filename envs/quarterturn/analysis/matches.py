@@ -2,15 +2,17 @@
 
 import functools
 import itertools
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.base import MAX_OPENING
+from quarterturn.agents.base import MAX_OPENING, Agent
+from quarterturn.agents.names import distinct_names
 from quarterturn.analysis import seatings
 from quarterturn.analysis.playing import ACTION, Log, draw_opening, play_games
 from quarterturn.analysis.statistics import interval
@@ -27,13 +29,21 @@ from quarterturn.jit.arrays import Array
 MAX_GAMES = 1_000_000
 
 
+class Setting(NamedTuple):
+    """What the records of a match share."""
+
+    game: Game
+    names: tuple[str, ...]
+    opening: int
+
+
 @dataclass(frozen=True)
 class PlayedGame:
     seating: tuple[int, ...]  # for each seat, which agent took it
     returns: tuple[float, ...]  # for each seat
     winners: tuple[int, ...]  # seats; none if the game was truncated
     _play: tuple[bytes, bytes] = field(repr=False)
-    _setting: tuple[Game, tuple[str, ...], int] = field(repr=False, compare=False)
+    _setting: Setting = field(repr=False, compare=False)
 
     @functools.cached_property
     def record(self) -> Record:
@@ -52,8 +62,7 @@ class Match:
     seat_scores: tuple[tuple[float, ...], ...]  # the agent's mean score in each seat
     samples: int  # independent results behind the intervals
     truncated: int
-    _game: Game = field(repr=False)
-    _opening: int = field(repr=False)
+    _setting: Setting = field(repr=False)
     _log: Log = field(repr=False, hash=False)
 
     @functools.cached_property
@@ -61,10 +70,10 @@ class Match:
         return tuple(self._each_game())
 
     def _each_game(self) -> Iterator[PlayedGame]:
-        log, setting = self._log, (self._game, self.agents, self._opening)
+        log = self._log
         winners = functools.cache(lambda shares: tuple(seat for seat, share in enumerate(shares) if share))
         columns = _tuples(log.seatings), _tuples(log.returns), map(winners, _tuples(log.shares)), log.plays()
-        return map(PlayedGame, *columns, itertools.repeat(setting))
+        return map(PlayedGame, *columns, itertools.repeat(self._setting))
 
     @functools.cached_property
     def distinct(self) -> int:
@@ -73,9 +82,12 @@ class Match:
 
     @property
     def warning(self) -> str | None:
+        if 2 * self.truncated > len(self._log):
+            count = f"{self.truncated:,} of {len(self._log):,} games"
+            return f"{count} were truncated, so the scores say little; raise max_cycles"
         if 2 * self.distinct > len(self._log):
             return None
-        advice = "use a longer opening" if self._opening else "add an opening"
+        advice = "use a longer opening" if self._setting.opening else "add an opening"
         return f"only {self.distinct:,} of {len(self._log):,} games differ, so the intervals say little; {advice}"
 
     def __str__(self) -> str:
@@ -88,6 +100,13 @@ class Match:
 def _tuples(table: Array) -> Iterator[tuple[Any, ...]]:
     """Each row. A list for each, on the way, would keep the garbage collector busy."""
     return zip(*table.T.tolist(), strict=True)
+
+
+def _record_names(specs: Sequence[AgentLike], players: Sequence[Agent]) -> tuple[str, ...]:
+    """Two agents that merely share a name, as lambdas do, are told apart by a number."""
+    keys = [spec if isinstance(spec, str | os.PathLike) else id(spec) for spec in specs]
+    named = {key: player.name for key, player in zip(keys, players, strict=True)}
+    return tuple(map(dict(zip(named, distinct_names(named.values()), strict=True)).__getitem__, keys))
 
 
 def match(
@@ -138,7 +157,6 @@ def match(
         seat_scores=tuple(_tuples(seat_scores)),
         samples=samples,
         truncated=int(log.truncated.sum()),
-        _game=game,
-        _opening=opening,
+        _setting=Setting(game, _record_names(agents, players), opening),
         _log=log,
     )

@@ -59,6 +59,7 @@ def draw_opening(
 ) -> tuple[Bytes, list[int]]:
     """One of the starts, or with none the game's own, and random actions from it, after which the game goes on."""
     engine, mask = game._engine, np.empty(game.num_actions, np.int8)
+    cause = f"{game} is over by then;"
     for _ in range(_OPENING_TRIES):
         seed = int(random.integers(2**63))
         start = starts[seed % len(starts)] if len(starts) else row_of(game.start(seed))
@@ -69,9 +70,10 @@ def draw_opening(
             actions.append(int(legal[random.integers(len(legal))]))
             engine.run_unchecked(hooks.play, state, actions[-1])
             turns_left = count_turn.function(state, turns_left)
-        if state[PHASE] != OVER and turns_left > 0:
+        if turns_left <= 0:
+            cause = "max_cycles ends the game first; raise that, or"
+        elif state[PHASE] != OVER:
             return start, actions
-    cause = "max_cycles ends the game first; raise that, or" if turns_left <= 0 else f"{game} is over by then;"
     raise OptionError(f"an opening of {length} random actions leaves nothing to play, as {cause} use a shorter one")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from quarterturn.analysis.statistics import Z
+from quarterturn.analysis.statistics import quantile
 from quarterturn.extras import require
 from quarterturn.jit.arrays import Array, Integers
 
@@ -42,7 +42,10 @@ def elo(tables: Integers, wins: Sequence[Array]) -> tuple[Array, Array]:
     # Draws, shared openings and the luck of a seat all make the model's own variance wrong. So measure it.
     inverse = np.linalg.inv(curvature)
     variance = np.diag(inverse @ over_agents(np.array([*map(_scatter, wins)])) @ inverse)
-    return _ELO * strength, _ELO * Z * np.sqrt(np.concatenate([[0], variance]))
+    rounds = np.zeros(agents)
+    for table, own in zip(tables, wins, strict=True):
+        rounds[table] += len(own)
+    return _ELO * strength, _ELO * quantile(rounds) * np.sqrt(np.concatenate([[0], variance]))
 
 
 def _covariance(chances: Array) -> Array:
@@ -67,10 +70,11 @@ def cycles(beats: Array) -> Iterator[tuple[int, int, int]]:
 
 
 def nash(ahead: Array) -> Array:
-    """A mixture of the agents that is level with each of them, or ahead."""
+    """Of the mixtures that no agent is ahead of, the most even one: that with the least sum of squares."""
     agents = len(ahead)
-    found = require("scipy.optimize", "analysis").linprog(
-        np.zeros(agents), A_ub=ahead - 0.5, b_ub=np.zeros(agents), A_eq=np.ones((1, agents)), b_eq=[1]
-    )
-    mixture: Array = np.maximum(found.x, 0)
+    ones, zeros, identity = np.ones((1, agents)), np.zeros((agents, agents)), np.eye(agents)
+    # The unknowns are the shares, and how far each agent is behind. The last rows count only among exact solutions.
+    equations = np.block([[ones, 0 * ones], [ahead - 0.5, identity], [1e-7 * identity, zeros]])
+    found, _ = require("scipy.optimize", "analysis").nnls(equations, np.eye(len(equations))[0], maxiter=100 * agents)
+    mixture: Array = found[:agents].round(9)
     return mixture

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from quarterturn.agents.base import normalised
 from quarterturn.agents.names import short_names
 from quarterturn.analysis import ratings, seatings
 from quarterturn.analysis.matches import Match
 from quarterturn.analysis.spreadsheet import csv_text, game_rows
 from quarterturn.analysis.standings_picture import draw_standings
-from quarterturn.analysis.statistics import interval
+from quarterturn.analysis.statistics import effective_samples, interval
 from quarterturn.core.errors import printable
 from quarterturn.core.game import Game
 from quarterturn.files import atomic_write
@@ -68,25 +69,17 @@ class Tournament:
         centres, radii = self._elo
         return tuple(zip((centres - radii).tolist(), (centres + radii).tolist(), strict=True))
 
-    @cached_property
+    @property
     def ahead(self) -> Array:
         """The share of their games that the row ended with a higher return than the column, a tie counting half."""
-        total, met = np.zeros((2, len(self.names), len(self.names)))
-        for table, result in zip(self._tables, self.matches, strict=True):
-            returns = result._log.by_agent(result._log.returns)
-            shares = (1 + np.sign(returns[:, :, None] - returns[:, None, :]).mean(axis=0)) / 2
-            weights = 1 / (table == table[:, None]).sum(axis=1)  # an agent with two seats still counts once
-            np.add.at(total, np.ix_(table, table), np.outer(weights, weights) * shares)
-            np.add.at(met, np.ix_(table, table), np.outer(weights, weights))
-        ahead: Array = np.divide(total, met, out=np.full_like(total, np.nan), where=met > 0)
-        return ahead
+        return self._duels[0]
 
     @cached_property
     def ahead_intervals(self) -> Array:
         """agents x agents x 2"""
-        bounds = np.full((*self.ahead.shape, 2), np.nan)
+        (ahead, samples), bounds = self._duels, np.full((*self.ahead.shape, 2), np.nan)
         for pair in zip(*self._samples.nonzero(), strict=True):
-            bounds[pair] = interval(self.ahead[pair], self._samples[pair])
+            bounds[pair] = interval(ahead[pair], samples[pair])
         return bounds
 
     @cached_property
@@ -97,7 +90,7 @@ class Tournament:
 
     @cached_property
     def nash(self) -> tuple[float, ...] | None:
-        """For two players, a mixture of the agents that none of them is ahead of."""
+        """For two players, the most even mixture of the agents that none of them is ahead of."""
         if self.game.players > 2 or np.isnan(self.ahead).any():
             return None
         return tuple(ratings.nash(self.ahead).tolist())
@@ -128,7 +121,8 @@ class Tournament:
             f"{name:{max(map(len, names))}}  Elo {round(rating):5} ({round(low)} to {round(high)}), score {score:.3f}"
             for name, rating, (low, high), score in rows
         ]
-        lines.append(f"{self.games:,} games; 95% intervals")
+        truncated = sum(result.truncated for result in self.matches)
+        lines.append(f"{self.games:,} games, {truncated:,} truncated; 95% intervals")
         return "\n".join([*lines, *self._remarks()])
 
     def __repr__(self) -> str:
@@ -141,10 +135,10 @@ class Tournament:
         if len(lines) > _CYCLES_SHOWN:
             lines[_CYCLES_SHOWN:] = [f"and {len(lines) - _CYCLES_SHOWN:,} more cycles"]
         lines = lines or ["no cycles"]
-        if repeating := [result for result in self.matches if result.warning]:
-            others = f" ({len(repeating):,} matches are like this)" * (len(repeating) > 1)
-            names = " against ".join(short[name] for name in repeating[0].agents)
-            lines.append(f"{names}: {repeating[0].warning}{others}")
+        if doubtful := [result for result in self.matches if result.warning]:
+            others = f" ({len(doubtful):,} matches have a warning)" * (len(doubtful) > 1)
+            names = " against ".join(short[name] for name in doubtful[0].agents)
+            lines.append(f"{names}: {doubtful[0].warning}{others}")
         return [*map(printable, lines)]
 
     @cached_property
@@ -160,6 +154,24 @@ class Tournament:
         for table, result in zip(self._tables, self.matches, strict=True):
             samples[np.ix_(table, table)] += result.samples
         return samples
+
+    @cached_property
+    def _duels(self) -> tuple[Array, Array]:
+        """agents x agents: `ahead`, and how many independent results it is worth."""
+        size = len(seatings.one_round(self.game.players))
+        totals, squares, rounds = np.zeros((3, len(self.names), len(self.names)))
+        for table, result in zip(self._tables, self.matches, strict=True):
+            returns, agents = result._log.by_agent(result._log.returns), np.unique(table)
+            by_place = (1 + np.sign(returns[:, :, None] - returns[:, None, :])) / 2
+            places = normalised(table == agents[:, None])  # an agent with two seats still counts once
+            by_round = places @ by_place.reshape(-1, size, len(table), len(table)).mean(axis=1) @ places.T
+            pairs = np.ix_(agents, agents)
+            totals[pairs] += by_round.sum(axis=0)
+            squares[pairs] += len(by_round) * by_round.var(axis=0)
+            rounds[pairs] += len(by_round)
+        rounds[rounds == 0] = np.nan
+        ahead = totals / rounds
+        return ahead, np.maximum(effective_samples(ahead, rounds, squares, size), self._samples)
 
     @cached_property
     def _elo(self) -> tuple[Array, Array]:

@@ -42,12 +42,14 @@ def draw_standings(
     left.set_title("Elo, with 95% intervals", fontsize=10)
     left.grid(alpha=0.3)
 
+    ahead = np.where(rows == rows[:, None], np.nan, ahead)
+    right.set_facecolor("0.75")
     image = right.imshow(ahead, cmap="RdBu", vmin=0, vmax=1, aspect="auto")
     right.set_xticks(rows, labels, fontsize=size, parse_math=False, rotation=45, ha="right", rotation_mode="anchor")
     right.set_title("how often the row is ahead of the column", fontsize=10)
     figure.colorbar(image, ax=right)
     for (row, column), share in np.ndenumerate(ahead) if len(names) <= _MOST_WITH_NUMBERS else ():
-        if row != column and not np.isnan(share):
+        if not np.isnan(share):
             ink = "white" if abs(share - 0.5) > 0.3 else "black"
             right.text(column, row, f"{share:.2f}", ha="center", va="center", fontsize=7, color=ink)
     with atomic_write(path) as file:

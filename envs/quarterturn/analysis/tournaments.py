@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -32,7 +32,7 @@ def tournament(
     starts: Starts = None,
     max_cycles: MaxCycles = "default",
     dtype: DTypeLike = "int8",
-    progress: Progress | None = None,
+    progress: Progress | Literal[False] | None = None,
     **options: Any,
 ) -> Tournament:
     """Play a `match` for each combination of the agents, or for a balanced sample where there are too many.
@@ -41,8 +41,16 @@ def tournament(
     """
     game = registry.game_for(tournament, game, options)
     schedule = Schedule(game, agents, games, seed, opening, starts, max_cycles, dtype)
-    with reporting(progress, "games", schedule.total_games) as advance:
-        return schedule.standings(list(schedule.play(advance)))
+    matches: list[Match] = []
+    try:
+        with reporting(progress, "games", schedule.total_games) as advance:
+            matches.extend(schedule.play(advance))
+    except BaseException as error:
+        if matches:
+            vars(error)["finished"] = schedule.standings(matches)
+            error.add_note(f"This error's `finished` is the tournament of the {len(matches):,} matches that had ended.")
+        raise
+    return schedule.standings(matches)
 
 
 class Schedule:

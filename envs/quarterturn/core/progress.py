@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from quarterturn.core.errors import OptionError, quote
 
@@ -27,13 +27,17 @@ def progress_bar(label: str, total: int | None, only_in_terminal: bool = False) 
         yield lambda steps: bar.advance(task, steps)
 
 
-def check_progress(progress: Progress | None, label: str) -> Progress | None:
+def check_progress(progress: Progress | Literal[False] | None, label: str) -> Progress | None:
+    if progress is False:
+        return lambda _: None
     if progress is not None and not callable(progress):
         raise OptionError(f"progress must be a function of how many more {label} are done, not {quote(progress)}")
     return progress
 
 
-def reporting(progress: Progress | None, label: str, total: int | None) -> contextlib.AbstractContextManager[Progress]:
-    """The user's own function, or else a bar if standard error is a terminal."""
+def reporting(
+    progress: Progress | Literal[False] | None, label: str, total: int | None
+) -> contextlib.AbstractContextManager[Progress]:
+    """The user's own function, nothing for False, or else a bar if standard error is a terminal."""
     own = check_progress(progress, label)
     return progress_bar(label, total, only_in_terminal=True) if own is None else contextlib.nullcontext(own)
