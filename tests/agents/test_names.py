@@ -12,6 +12,7 @@ from quarterturn.agents.names import distinct_names, short_names
         ("/x/a/long/snapshots/1.npz /x/b/long/snapshots/1.npz", "a/.../1.npz b/.../1.npz"),
         ("a/p/1.npz a/q/1.npz b/p/1.npz", "a/p/1.npz a/q/1.npz b/p/1.npz"),
         ("x/a.npz x/a.npz", "a.npz a.npz"),
+        ("runs/a/2.npz@1 runs/b/2.npz runs/b/2.npz:8", "a/2.npz@1 b/2.npz b/2.npz:8"),
         ("", ""),
     ],
 )

@@ -93,7 +93,7 @@ def test_finished_matches_outlive_any_ending(run, culprit, ending):
     handler = signal.getsignal(signal.SIGTERM)
     printed = run(f"{ARENA} crowd:first random greedy crowd:{culprit} --json --record g.txt --csv g.csv", ending)
     report = json.loads(printed.out)
-    assert "Stopped after 2 of 6 matches" in printed.err
+    assert ("Stopped after 2 of 6 matches" in printed.err, report["complete"]) == (True, False)
     assert (report["games"], len(report["agents"]), report["ahead"][1][2], report["nash"]) == (8, 3, None, None)
     assert len(list(qt.read_records("g.txt"))) == len(list(csv.DictReader(Path("g.csv").read_text().splitlines()))) == 8
     assert sorted(path.name for path in Path().iterdir()) == ["crowd.py", "g.csv", "g.txt"]
@@ -139,6 +139,7 @@ def test_json_has_the_warning(run):
 def test_a_function_may_be_an_evaluator(run):
     assert "crowd:even:8@1" in run(f"{ARENA} crowd:even:8 crowd:even@1 crowd:even:8@1").out
     assert ":N or @T after its name" in run(f"{ARENA} crowd:even random", 2).err
+    assert "need an evaluator" in run(f"{ARENA} crowd:first@1 random", 2).err
 
 
 def test_a_module_may_be_named_like_a_weight_file(run):
@@ -169,6 +170,7 @@ def test_exploit_prints_each_seats_gain(run):
         (f"{ARENA} random crowd:broken --plot r.txt", "must end in .png"),
         (f"{ARENA} random crowd:broken --csv nowhere/g.csv", "nowhere/g.csv"),
         (f"{ARENA} random crowd:broken --csv g --record ./g", "a file of their own"),
+        (f"{ARENA} random crowd:broken --starts crowd.py --record ./crowd.py", "not one that is read"),
         (f"{ARENA} random crowd:broken --max-cycles soon", "whole number or 'never'"),
         (f"{ARENA} random crowd:broken --starts none.txt", "none.txt"),
         (f"{ARENA} random crowd:even:many", "simulations must be"),

@@ -34,7 +34,7 @@ def test_the_first_format_has_no_notes_and_may_have_titles_that_look_like_them()
     assert (record.agents, record.opening, len(record.actions)) == (None, 0, 2)
 
 
-@given(st.tuples(*[st.text() | st.text('a ,"#:\\\n\u201c\ufb01\ud800')] * 2))
+@given(st.tuples(*[st.text() | st.text('an ,;"#:\\\n\u201c\ufb01\ud800')] * 2))
 def test_any_names_come_back_as_they_were(names):
     text = str(qt.Record(START, (1,), agents=names))
     assert text.isascii()
@@ -48,6 +48,8 @@ def test_any_names_come_back_as_they_were(names):
         ("Agents:  greedy   mcts:10", ("greedy", "mcts:10")),
         ("agents: Ada L. ,Alan T.,", ("Ada L.", "Alan T.")),
         ("agents: \u201cL., Ada\u201d greedy", ("L., Ada", "greedy")),
+        ("agents: a; b", ("a", "b")),
+        (r'agents: "runs\new.npz", "C:\users\best.npz"', (r"runs\new.npz", r"C:\users\best.npz")),
         ("agents:\n  Ada L.\n  mcts:10", ("Ada L.", "mcts:10")),
     ],
 )
@@ -61,7 +63,7 @@ def test_typed_names(typed, names):
         ("agents: greedy", "2 names"),
         ("agents: Ada L. greedy", "2 names"),
         ("agents: a, b, c", "2 names"),
-        ('agents: "C:\\x", b', "as JSON does"),
+        ('agents: "a, b', "in double quotes"),
         ("opening: 3", "from 0 to 2"),
         ("opening: b1E", "whole number"),
     ],

@@ -46,13 +46,14 @@ def is_weight_file(kind: str) -> bool:
 
 def short_names(names: Sequence[str]) -> list[str]:
     """The names, with each weight file's path cut to as little of its end as tells it from the others."""
-    paths = [re.split(r"[/\\]", name) if re.search(rf"(?i)({_SUFFIX})\b", name) else [name] for name in names]
-    for kept in range(1, max(map(len, paths), default=0) + 1):
-        ends = [path[-kept:] for path in paths]
+    files = {name: match[0] for name in names if (match := re.match(rf"(?is).*({_SUFFIX})\b", name))}
+    paths = {file: re.split(r"[/\\]", file) for file in files.values()}
+    for kept in range(1, max(map(len, paths.values()), default=0) + 1):
+        ends = [path[-kept:] for path in paths.values()]
         for parts in ([end if len(end) < 3 else [end[0], "...", end[-1]] for end in ends], ends):
-            short = ["/".join(part) for part in parts]
-            if len(set(short)) == len(set(names)):
-                return short
+            short = dict(zip(paths, map("/".join, parts), strict=True))
+            if len(set(short.values())) == len(paths):
+                return [short[files[name]] + name[len(files[name]) :] if name in files else name for name in names]
     return list(names)
 
 

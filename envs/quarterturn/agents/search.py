@@ -41,6 +41,10 @@ def evaluate(
     """An evaluator's answer, checked. The priors of the legal actions add up to 1, and then each gains `floor`."""
     observations, masks = views(game, states)
     answer = evaluator(observations.astype(dtype, copy=False), masks.copy())
+    if getattr(answer, "ndim", None) == 1:
+        raise EvaluatorError(
+            "simulations and a temperature need an evaluator, which returns (priors, values), not actions"
+        )
     try:
         priors, values = map(np.asarray, answer)
         priors = priors.astype(np.float32 if priors.dtype == np.float32 else np.float64, copy=False)

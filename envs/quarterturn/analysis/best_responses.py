@@ -5,8 +5,9 @@ Only those are listed that play can reach while at most one seat leaves the agen
 """
 
 import math
+import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,7 +16,7 @@ from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.base import Agent
 from quarterturn.analysis import best_response_kernels as kernels
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError
+from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game, row_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE
 from quarterturn.core.progress import Progress, reporting
@@ -26,6 +27,8 @@ from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 MAX_LINES = 11  # log10 of the lines of play from all starts together
 MAX_BYTES = 2**32  # for the rare game with few lines of play that hardly ever meet
 _BATCH_ENTRIES = 2**21  # of the observations that the agent gets in one call
+_ASKED_TWICE = 64  # positions, in a layer so small that it costs nothing to see whether the answers repeat
+_UNSTEADY = "answers differently when asked again, so the result is wrong; to sample, give an evaluator a temperature"
 _INSTEAD = "`quarterturn train --against AGENT` learns a best response instead"
 
 
@@ -48,7 +51,7 @@ def exploitability(
     *,
     starts: Starts = None,
     dtype: DTypeLike = "int8",
-    progress: Progress | None = None,
+    progress: Progress | Literal[False] | None = None,
     **options: Any,
 ) -> Exploitability:
     """How much each seat could gain against an agent that plays all of them. With `starts`, the mean over those."""
@@ -79,7 +82,9 @@ def _roots(game: Game, starts: Starts) -> Bytes:
         lines = np.logaddexp(lines, math.log(10) * survey(game, root, MAX_DEPTH)[0])
         if lines > math.log(10) * MAX_LINES:
             cause = f"it has more than the limit of 1e{MAX_LINES} lines of play"
-            raise OptionError(f"{game} is too large for an exact answer: {cause}; {_INSTEAD}")
+            raise OptionError(
+                f"{game} is too large for an exact answer: {cause}. Give endgames as starts, or {_INSTEAD}"
+            )
     return roots
 
 
@@ -106,6 +111,8 @@ def _list_layers(game: Game, player: Agent, states: Bytes, progress: Progress) -
             chances = np.zeros((len(part), game.num_actions))
             if (asked := (part[:, PHASE] != OVER) & (seats != 1 << part[:, MOVER].astype(np.int64))).any():
                 chances[asked] = player.weigh(game, part[asked])
+                if len(states) <= _ASKED_TWICE and not np.allclose(player.weigh(game, part[asked]), chances[asked]):
+                    warnings.warn(f"agent {quote(player.name)} {_UNSTEADY}", stacklevel=3)
             engine.run(kernels.expand, layer, following, begin, part, seats, chances)
             progress(len(part))
         layers.append(layer)

@@ -12,7 +12,7 @@ from quarterturn.jit.arrays import Array
 _NAMED_COLUMNS = 6  # with more agents than this, the columns of the cross-table are numbered
 
 
-def standings_as_json(result: Tournament, given: Mapping[str, str]) -> dict[str, Any]:
+def standings_as_json(result: Tournament, given: Mapping[str, str], is_complete: bool) -> dict[str, Any]:
     """`given` has what the user typed for each name."""
     agents = [
         {
@@ -32,6 +32,7 @@ def standings_as_json(result: Tournament, given: Mapping[str, str]) -> dict[str,
         "game": result.game.name,
         "version": result.game.version,
         "options": result.game.options,
+        "complete": is_complete,
         "games": result.games,
         "truncated": sum(each.truncated for each in result.matches),
         "agents": agents,

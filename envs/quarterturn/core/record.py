@@ -11,6 +11,9 @@ from quarterturn.core.errors import OptionError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.options import options_as_text
 
+# JSON's short escapes would be ambiguous in a Windows path, and # may begin a comment.
+_BY_NUMBER = {json.dumps(letter)[1:-1]: f"\\u{ord(letter):04x}" for letter in "\b\f\n\r\t#"}
+
 
 def result_of(last: State, truncated: bool, forfeit: int | None) -> tuple[float, ...] | None:
     if forfeit is not None:
@@ -23,8 +26,10 @@ def write_result(result: tuple[float, ...]) -> str:
 
 
 def _write_name(name: str) -> str:
-    """Bare if it is one plain word, and otherwise as JSON, in which no editor or encoding can change it."""
-    return name if re.fullmatch(r"[\w./:@+-]+", name, re.ASCII) else json.dumps(name).replace("#", r"\u0023")
+    """Bare if it is one plain word, and otherwise in quotes and in ASCII, where no editor or encoding can change it."""
+    if re.fullmatch(r"[\w./:@+-]+", name, re.ASCII):
+        return name
+    return re.sub(r"\\.|#", lambda found: _BY_NUMBER.get(found[0], found[0]), json.dumps(name))
 
 
 @dataclass(frozen=True)

@@ -157,17 +157,23 @@ def read_end(text: str, last: State) -> tuple[bool, int | None]:
 
 
 def _read_agents(text: str, seats: int) -> tuple[str, ...]:
-    """Names, bare or in double quotes, that commas or lines part. Spaces do too, where that gives one to a seat."""
+    """Names, bare or quoted, that commas, semicolons or lines part. With none of those marks, spaces may do."""
     text = text.translate({0x201C: '"', 0x201D: '"'})
     with contextlib.suppress(ValueError):
-        for parting in (r",\n", r",\s"):
-            tokens = re.findall(rf'"(?:[^"\\]|\\.)*"|[^\s,][^{parting}]*', text)
+        for parting in (r",;\n", r",;\s"):
+            tokens = re.findall(rf'"(?:[^"\\]|\\.)*"|[^\s,;][^{parting}]*', text)
             if len(tokens) == seats:
-                return tuple(json.loads(token) if token[0] == '"' else token.strip() for token in tokens)
-            if "," in text:
+                return tuple(_unquoted(token) if token[0] == '"' else token.strip() for token in tokens)
+            if re.search("[,;]", text):
                 break
-    advice = "part them with commas, and put a name that holds a comma in double quotes, as JSON does"
+    advice = "part them with commas, and put a name that holds one in double quotes"
     raise NotationError(f"the agents are {seats} names, one for each seat, not {quote(text)}; {advice}")
+
+
+def _unquoted(token: str) -> str:
+    """A backslash that begins none of the writer's escapes stands for itself, as in a Windows path."""
+    escaped = re.sub(r'\\(u[0-9a-fA-F]{4}|["\\])?', lambda found: found[0] if found[1] else r"\\", token)
+    return str(json.loads(escaped, strict=False))
 
 
 def _check_result(text: str, actual: tuple[float, ...] | None, moves: int) -> None:

@@ -1,6 +1,7 @@
 """`quarterturn arena`: rate agents against each other."""
 
 import contextlib
+import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -9,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from quarterturn.agents.names import Name
 from quarterturn.analysis.matches import Match
 from quarterturn.analysis.spreadsheet import csv_text
 from quarterturn.analysis.standings_picture import picture_format
@@ -45,14 +47,13 @@ def command(
 ) -> None:
     """Play a match for each combination of the agents, in every seating order, and rate them."""
     rules, cycles = registry.game_from_text(game, options), _read_cycles(max_cycles)
-    paths = [path.resolve() for path in (record, csv, plot) if path]
-    if len(set(paths)) < len(paths):
-        raise OptionError("--record, --csv and --plot each need a file of their own")
+    agents = list(with_snapshots(agents))
+    _check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
     if plot:
         picture_format(plot)
         check_writable(plot)
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
-        players = [command_line_agent(text, None, dtype) for text in with_snapshots(agents)]
+        players = [command_line_agent(text, None, dtype) for text in agents]
     schedule = Schedule(rules, players, games, seed, opening, read_starts(rules, starts), cycles, dtype)
 
     matches: list[Match] = []
@@ -64,12 +65,12 @@ def command(
     def report() -> None:
         if not matches:
             return
-        if len(matches) < len(schedule.tables):
+        if not (is_complete := len(matches) == len(schedule.tables)):
             print(f"Stopped after {len(matches)} of {len(schedule.tables)} matches.", file=sys.stderr)
         result = schedule.standings(matches)
         if as_json:
-            typed = dict(zip(schedule.names, (player.name for player in players), strict=True))
-            print_json(standings_as_json(result, typed))
+            typed = dict(zip(schedule.names, agents, strict=True))
+            print_json(standings_as_json(result, typed, is_complete))
         else:
             print_standings(result)
         if plot:
@@ -87,6 +88,13 @@ def command(
                 matches.append(finished)
                 for file, text in files:
                     keep(file, text)
+
+
+def _check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
+    written = [path.resolve() for path in outputs if path]
+    read = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}
+    if len(set(written) - read) < len(written):
+        raise OptionError("--record, --csv and --plot each need a file of their own, and not one that is read")
 
 
 def _read_cycles(text: str) -> MaxCycles:
