@@ -17,6 +17,7 @@ from quarterturn.cli import main
 from tests.processes import ROOT, finish, run, start
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+QUICK_PAGES = ("README", "api", "turning-points", "house-of-doors")  # the others start many commands, or compile
 BLOCK = re.compile(r"^(?:<!-- extra: (.*?) -->\n)? *```(\w*)\n((?s:.*?))^ *```$", re.MULTILINE)
 
 
@@ -66,7 +67,7 @@ def run_page(page, folder, with_extras):
 def runs():
     for page in PAGES:
         if any(any(code(block)) for block in blocks(page) if not block.extras):
-            yield pytest.param(page, False, id=page.name)
+            yield pytest.param(page, False, id=page.name, marks=[pytest.mark.slow] * (page.stem not in QUICK_PAGES))
         if extras := {module for block in blocks(page) for module in block.extras}:
             yield pytest.param(
                 page, True, id=f"{page.name}-extras", marks=[pytest.mark.extra(*extras), pytest.mark.slow]
