@@ -16,7 +16,7 @@ from quarterturn.solving.tablebase import store
 from tests.processes import ROOT
 from tests.samples import lines
 
-AGENTS = ["random", "greedy", "alphabeta:3", "mcts:1000", "baseline"]
+AGENTS = ["random", "greedy", "alphabeta:3", "mcts:1000", "baseline", "baseline_v1"]
 
 
 def build(game):
