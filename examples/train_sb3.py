@@ -45,7 +45,8 @@ class CellPolicy(MaskableActorCriticPolicy):
     """SB3's own critic, with a convolutional actor, which learns from far fewer games than a dense one."""
 
     def __init__(self, *arguments: Any, game: qt.Game, **settings: Any) -> None:
-        super().__init__(*arguments, net_arch={"pi": [], "vf": [128]}, activation_fn=nn.ReLU, **settings)
+        settings |= {"net_arch": {"pi": [], "vf": [128]}, "activation_fn": nn.ReLU}
+        super().__init__(*arguments, **settings)
         self.action_net = Cells(game)
         self.optimizer.add_param_group({"params": self.action_net.parameters()})
 

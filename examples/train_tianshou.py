@@ -58,10 +58,14 @@ class Actor(nn.Module):
         return logits.masked_fill(torch.as_tensor(seen.mask == 0), -torch.inf), state
 
 
-class Critic(nn.Sequential):
+class Critic(nn.Module):
+    def __init__(self, game: qt.Game) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1))
+
     def forward(self, seen: Any) -> Any:
         has_turn = torch.as_tensor(seen.mask.any(axis=1))  # at a truncation the board may be another seat's view
-        return super().forward(torch.as_tensor(seen.obs).float().flatten(1))[:, 0] * has_turn
+        return self.layers(torch.as_tensor(seen.obs).float().flatten(1))[:, 0] * has_turn
 
 
 class SeatPPO(PPO):  # type: ignore[misc]
@@ -69,9 +73,8 @@ class SeatPPO(PPO):  # type: ignore[misc]
 
     def __init__(self, game: qt.Game) -> None:
         policy = DiscreteActorPolicy(actor=Actor(game), action_space=gymnasium.spaces.Discrete(game.num_actions))
-        critic = Critic(nn.Linear(math.prod(game.observation_shape), 128), nn.ReLU(), nn.Linear(128, 1))
         # Much entropy keeps the seats from settling on a few lines of play against each other.
-        super().__init__(policy=policy, critic=critic, optim=AdamOptimizerFactory(lr=2e-3), ent_coef=0.05)
+        super().__init__(policy=policy, critic=Critic(game), optim=AdamOptimizerFactory(lr=2e-3), ent_coef=0.05)
         self.horizon = 2 * game.players  # the same seat is to move again then, whether a turn is one action or two
 
     @torch.no_grad()

@@ -70,7 +70,7 @@ class Env:
         # A seal depends on the game, so that another game's bytes do not pass.
         self._secret = np.frombuffer(hashlib.sha256(repr(game).encode()).digest(), np.uint64)[0]
         self._first = rules.row_of(game.start(0))
-        leaf = jax.ShapeDtypeStruct
+        leaf: Any = jax.ShapeDtypeStruct
         self._layout = State(
             current_player=leaf((), np.int32),
             observation=leaf(game.observation_shape, np.bool_),
@@ -114,16 +114,16 @@ class Env:
             raise QuarterturnError(f"give one state of {self.game}, from init or step; for many, use jax.vmap")
         return state._position
 
-    # The rest runs on the host, with a row for each game.
+    # The rest runs on the host, on States of NumPy arrays with a row for each game.
 
-    def _init_rows(self, keys: Array) -> State:
+    def _init_rows(self, keys: Array) -> Any:
         count, streams = len(keys), keys.view(np.uint64).copy()
         rows = np.zeros((count, len(self._first)), np.uint8)
         self.game._engine.run(start_rows, self._starts, rows, streams, np.ones(count, np.bool_))
         rewards = np.zeros((count, self.num_players))
         return self._show(rows, np.full(count, self._turn_limit), np.full(count, LIVE), rewards)
 
-    def _step_rows(self, sealed: Bytes, numbers: Array) -> State:
+    def _step_rows(self, sealed: Bytes, numbers: Array) -> Any:
         rows, is_ours = self._unseal(sealed)
         actions, turns_left, terminated, truncated = numbers.T.astype(np.int64, order="C")
         is_over = (terminated != 0) | (rows[:, PHASE] == OVER) | ~is_ours

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -17,7 +17,7 @@ Opponents: TypeAlias = AgentLike | Sequence[AgentLike]
 
 class Pool:
     def __init__(self, given: Opponents, weights: ArrayLike | None, dtype: DTypeLike) -> None:
-        specs = given if isinstance(given, list | tuple) else [given]
+        specs: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
         if not specs:
             raise OptionError("a list of opponents needs at least one")
         self._chances = _read_weights([1] * len(specs) if weights is None else weights, len(specs))
