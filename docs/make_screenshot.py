@@ -27,7 +27,7 @@ def record() -> qt.Record:
 def photograph(url: str, path: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        page = browser.new_page(viewport={"width": 1120, "height": 900}, reduced_motion="reduce")
+        page = browser.new_page(viewport={"width": 1280, "height": 780}, reduced_motion="reduce")
         page.set_default_timeout(180_000)
         page.goto(url)
         page.click("#close-guide")

@@ -67,7 +67,7 @@ def test_a_person_may_ask_for_the_moves_a_hint_and_the_value(play):
     output = play("--terminal --board 2x1 --position a1W --opponent human", "moves", "hint", "value")[1]
     assert "b1S b1W b1N b1E" in output
     assert re.search(r"would play b1[NW]\.", output)
-    assert "With perfect play player_1 wins by 1. Best: b1W b1N." in output
+    assert "With perfect play player_1 wins by 1. Best: b1W or b1N." in output
 
 
 def test_the_exact_value_is_offered_for_two_players_only(play):

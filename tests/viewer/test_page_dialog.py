@@ -28,6 +28,7 @@ def test_other_options_and_agents_in_every_seat(visit):
     tab.draft()
     tab.click("summary")
     assert tab.locator("#options span").all_text_contents() == ["players", "board", "directions", "reward"]
+    assert tab.get_attribute("[name=seats]", "placeholder") == "S N"
     tab.fill("[name=players]", "5")
     tab.click("#start")
     tab.text("#new-error", "too few for 5 players")
@@ -64,6 +65,17 @@ def test_cancel_after_a_slow_start_leaves_the_game(visit, how):
         tab.click("#open-new")
     release()
     assert tab.moves() == ["a1S"]
+
+
+def test_a_slow_first_answer_is_explained(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.position()
+    release = tab.hold("new")
+    tab.click("#open-new")
+    assert "compiles" in tab.text("#waiting:popover-open", "Still working")
+    release()
+    tab.drafted()
+    assert not tab.is_visible("#waiting")
 
 
 def test_a_new_game_after_watching_has_a_seat_for_the_person(visit):

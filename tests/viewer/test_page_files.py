@@ -61,7 +61,7 @@ def test_a_file_of_100_000_games_opens_though_its_last_is_cut_short(visit, tmp_p
     assert tab.saved() == RECORDS[0]
     tab.pick(100_000)
     assert tab.text_content("#notice-text").startswith("many.txt, line 1")
-    assert (tab.input_value("#number"), tab.place()) == ("99999", "move 0 of 4")
+    assert (tab.input_value("#number"), tab.place()) == ("100000", "move 0 of 4")
 
 
 def test_an_arenas_file_opens_with_its_agents_names(visit, tmp_path):
@@ -100,6 +100,17 @@ def test_a_number_that_is_no_game_is_put_back(visit, number, cause):
     assert (tab.input_value("#number"), tab.saved()) == ("2", RECORDS[1])
 
 
+def test_the_picker_steps_past_damaged_games(visit):
+    tab, bad = visit(SQUARES, PEOPLE), "game: turning_points\nmoves: z9Q\n"
+    tab.load(f"{bad}{bad}{RECORDS[0]}")
+    for number in "12":
+        assert tab.input_value("#number") == number
+        assert tab.text_content("#source") == "of 3 in games.txt is damaged: choose another"
+        tab.press("#number", "ArrowUp")
+        tab.position()
+    assert (tab.saved(), tab.text_content("#source")) == (RECORDS[0], "of 3 in games.txt")
+
+
 def test_the_picker_outlasts_a_reload_and_the_server(visit):
     tab = visit(SQUARES, PEOPLE)
     tab.load(FILE)
@@ -108,7 +119,10 @@ def test_the_picker_outlasts_a_reload_and_the_server(visit):
     tab.start_server(SQUARES, PEOPLE)
     tab.reload()
     tab.position()
-    assert (tab.input_value("#number"), tab.text_content("#source")) == ("2", "of 6 in records_v0.txt")
+    assert (tab.input_value("#number"), tab.text_content("#source")) == (
+        "2",
+        "of 6 in records_v0.txt (the last is unfinished)",
+    )
     tab.pick(5)
     assert tab.saved() == RECORDS[4]
     tab.keyboard.press("End")

@@ -98,13 +98,17 @@ def test_a_puzzle_is_failed_tried_again_and_solved(visit):
     tab, game = visit(SQUARES, PEOPLE), DOORS.game
     tab.click("#open-puzzles")
     tab.click("text='Win in 2'")
-    assert tab.text("#goal", "Puzzle") == "Puzzle: win in 2 turns."
-    start = game.parse(tab.position())
+    goal, start = tab.text("#goal", "Puzzle"), game.parse(tab.position())
+    assert goal == f"Puzzle: win in 2 turns, as player_{start.mover}."
+    tab.select_option("#network", "baseline")
+    tab.wait_for_selector("#values li")
+    assert tab.is_on_screen("#board, #goal, #graph, #exact")
     assert (qt.solve(start, 2).turns, tab.seats()[1 - start.mover]) == (2, "solver")
     tab.locator("#seats select").nth(1 - start.mover).select_option("human")
     while "Not solved" not in tab.text_content("#goal"):
         state = game.parse(tab.position())
         tab.play(state.move(next(action for action in state.legal_actions() if not state.play(action).is_over)))
+    assert tab.text_content("#headline").startswith("Not solved")
     tab.click("#retry")
     assert tab.position() == str(start)
     tab.locator("#seats select").nth(1 - start.mover).select_option("solver")

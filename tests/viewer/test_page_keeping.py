@@ -111,10 +111,26 @@ def test_save_works_while_the_server_is_down_and_play_goes_on_when_it_is_back(vi
     tab.play("a3W")
     tab.text("#notice-text", "does not answer")
     assert list(tab.saved().moves) == tab.moves() == MOVES
+    tab.click("#undo")
+    assert (tab.place(), tab.position()) == ("move 2 of 3", "a1S c3N")
+    tab.click("#redo")
+    tab.position()
     tab.start_server(SQUARES, PEOPLE)
     tab.play("a3W")
     tab.reload()
     assert tab.moves() == [*MOVES, "a3W"]
+
+
+def test_agents_go_on_by_themselves_when_the_server_is_back(visit):
+    endless = qt.game("house_of_doors", size=8, doors=0).start(0), ["random", "random"]
+    tab = visit(*endless)
+    tab.wait_for_selector("#moves li")
+    tab.stop_server()
+    tab.text("#notice-text", "does not answer")
+    count = len(tab.moves())
+    tab.start_server(*endless)
+    tab.locator("#moves li").nth(count).wait_for()
+    assert not tab.is_visible("#notice")
 
 
 def test_a_server_that_is_started_for_another_game_offers_the_last_one(visit):

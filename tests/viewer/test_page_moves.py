@@ -11,6 +11,8 @@ from tests.viewer.serving import SlowPolicy
 
 pytestmark = IN_CHROMIUM
 
+SMALL_PHONE = PHONE | {"viewport": {"width": 375, "height": 667}}
+
 
 def middle(tab, selector):
     boxes = [each.bounding_box() for each in tab.locator(selector).all()]
@@ -111,7 +113,7 @@ def test_a_tap_previews_however_large_its_target_and_a_second_plays(visit, start
     assert tab.moves() == [move]
 
 
-@pytest.mark.parametrize("device", [PHONE, SIDEWAYS], ids=["upright", "sideways"])
+@pytest.mark.parametrize("device", [PHONE, SMALL_PHONE, SIDEWAYS], ids=["upright", "small", "sideways"])
 def test_a_phone_shows_the_board_and_the_buttons_at_once(visit, device):
     tab = visit(qt.game("turning_points", players=6).start(), ["human"] * 6, device)
     tab.tap(target("d4E"))
@@ -138,12 +140,15 @@ def test_a_hint_is_an_arrow_that_points_its_way_and_looks_unplayed(visit):
 
 def test_hint_and_exact_value(visit):
     tab = visit(qt.game("turning_points", board="3x1").start(), ["human", "random"])
+    tab.position()
+    buttons = [each.bounding_box() for each in tab.locator("#panels button").all()]
     tab.click("#hint")
     assert (
         tab.text("#advice-text", "would play") == f"mcts:5000 would play {tab.get_attribute('#advice', 'data-moves')}."
     )
     tab.click("#value")
     assert "you win by" in tab.text("#advice-text", "perfect play")
+    assert [each.bounding_box() for each in tab.locator("#panels button").all()] == buttons
     tab.play("b1S")
     assert (tab.text_content("#advice-text"), tab.locator("#advice *").count()) == ("", 0)
 

@@ -32,5 +32,5 @@ def exact_value(state: State, names: Sequence[str] | None = None) -> tuple[str, 
         elif solution.turns:
             outcome += f" in {solution.turns} turn{'s' * (solution.turns > 1)}"
     actions = list(solution.actions)
-    best = " ".join(map(state.move, actions[:8])) + (f" and {len(actions) - 8} more" if len(actions) > 8 else "")
+    best = " or ".join([*map(state.move, actions[:4]), *[f"{len(actions) - 4} more"] * (len(actions) > 4)])
     return f"With perfect play {outcome}." + (f" Best: {best}." if best else ""), actions

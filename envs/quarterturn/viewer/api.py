@@ -100,7 +100,7 @@ class Api:
 
     def upload(self, content: bytes, name: str) -> Json:
         self._files.append(file := RecordFile(content, name))
-        return {"id": file.id, "count": len(file), "endsWell": file.ends_well}
+        return {"id": file.id, "count": len(file), "last": file.flaw_of_last()}
 
     def pick(self, question: Json) -> Json:
         """A game of a file that was uploaded. Its name is only for messages."""

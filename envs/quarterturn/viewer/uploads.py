@@ -35,14 +35,12 @@ class RecordFile:
     def __len__(self) -> int:
         return len(self._parts) + (self._damage is not None)
 
-    @property
-    def ends_well(self) -> bool:
-        """A writer that was interrupted leaves its last record damaged."""
+    def flaw_of_last(self) -> str:
+        """A writer that was interrupted leaves its last record "damaged" or "unfinished"."""
         try:
-            self.record(len(self), "")
+            return "unfinished" if self.record(len(self), "").result is None else ""
         except QuarterturnError:
-            return False
-        return True
+            return "damaged"
 
     def record(self, number: int, name: str) -> Record:
         """They count from 1. A fault in one is no obstacle to the others."""

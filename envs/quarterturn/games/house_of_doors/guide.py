@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 from quarterturn.authoring import MID_TURN, MOVER, PHASE, Bytes, Figure, Guide, Lesson
 from quarterturn.games.house_of_doors.notation import Notation
 
+_ROOMY = "a1 c3 b2N c1S second"
 _WAYS_OUT = {
     "sweep": "through the side on which the door lands, so that the door shuts behind it",
     "straight": "straight away from the side on which the door stood",
@@ -29,8 +30,9 @@ class HouseOfDoorsGuide(Guide):
         options = {"size": 3, "push": self._game.push}
         yield Lesson(
             "Trap the other token",
-            "You have one token. The doors belong to nobody. A player whose token cannot move at the start of their "
-            "turn loses. Nothing else ends a game, so one that neither player can force to an end counts as a draw.",
+            "You have one token, and the doors belong to nobody. You lose if, at the start of your turn, your token "
+            "cannot step and no door can push it. Nothing else ends a game, so one that neither player can force to "
+            "an end counts as a draw.",
             (Figure("Token 1 is trapped by two doors and the rim.", "b2 a1 a1N a1E c3W turn=1"),),
             options,
         )
@@ -38,11 +40,11 @@ class HouseOfDoorsGuide(Guide):
             "Step, or swing a door",
             "A step takes your token one cell north, east, south or west, unless a door, the other token or the rim "
             "is in the way. A swing gives a door a quarter turn about either end, through one cell and onto a free "
-            "edge.",
+            "edge. That may be on the rim, from where the door can swing back in.",
             (
-                Figure("Dots are steps, and curved arrows are swings.", "a1 c3 b2N second", show_legal=True),
-                Figure("a1E: from a1, step east.", "a1 c3 b2N second", "a1E"),
-                Figure("b2N-W: b2's north door swings to its west.", "a1 c3 b2N second", "b2N-W"),
+                Figure("Dots are steps, and curved arrows are swings.", _ROOMY, show_legal=True),
+                Figure("a1E: from a1, step east.", _ROOMY, "a1E"),
+                Figure("c1S-W: c1's south door swings from the rim to its west.", _ROOMY, "c1S-W"),
             ),
             options,
         )
@@ -50,13 +52,14 @@ class HouseOfDoorsGuide(Guide):
             "A swing pushes a token",
             f"A token in the cell that the door sweeps is pushed one cell, {_WAYS_OUT[self._game.push]}. The swing "
             "is not allowed if a door, the other token or the rim is in the token's way.",
-            (Figure("Before.", "b2 c3 b2N"), Figure("b2N-W pushes token 0.", "b2 c3 b2N", "b2N-W")),
+            (Figure("Before.", "b2 c3 b2N"), Figure("b2N-W pushes token 0.", "b2 c3 b2N second", "b2N-W")),
             options,
         )
         yield Lesson(
             "A turn is two actions",
             "The first must move your own token: a step, or a swing that pushes it. The second is a step, or a swing "
-            "of any door on the board but the one that you have just swung. It may push either token.",
+            "of any door on the board but the one that you have just swung, which shows a padlock. It may push "
+            "either token.",
             (
                 Figure("Token 0 can win in this turn.", "c1 a1 a1N b1N"),
                 Figure("First it must move: c1N.", "c1 a1 a1N b1N", "c1N"),

@@ -79,7 +79,7 @@ class HouseOfDoorsPainter(Painter):
             (hinge, *shapes.arc(hinge, 0.96 * pitch, start, end, 24)), palette.mix(palette.TILE, colour, 0.25)
         )
         preview = sweep, *self._curved_arrow(hinge, 0.84 * pitch, start, end, colour), *self._door(hinge, end, colour)
-        spot = shapes.between(hinge, centre, 0.68)  # clear of the curved arrow
+        spot = shapes.between(hinge, centre, 0.28)  # between the hinge and the curved arrow
         return Target((rim[0], rim[1], hinge, rim[3], rim[2]), marks, preview, self._name(cell), spot)
 
     def legend(self) -> dict[str, tuple[Shape, ...]]:

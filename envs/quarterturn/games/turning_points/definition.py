@@ -21,7 +21,13 @@ class TurningPoints(Notation):
         Option("players", int, 2, "2 to 6."),
         Option("board", str, None, "8x8, hexagon:4, rhombus:4, or a drawing: .../.#. has a hole."),
         Option("seats", str, None, "a direction for each player, such as W,E."),
-        Option("reward", str, "win", "win or margin.", affects_weights=False),
+        Option(
+            "reward",
+            str,
+            "win",
+            "win, paid at the end, or margin, each move's change in the lead.",
+            affects_weights=False,
+        ),
     )
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
     always_ends, objective = True, "margin"

@@ -78,7 +78,7 @@ class TurningPointsGuide(Guide):
         )
 
     def due(self, state: Bytes) -> str:
-        return f"Place an arrow, facing any way. Your direction is {self._side(int(state[MOVER]))}."
+        return f"Place an arrow on an empty cell. Aim for the most facing {self._side(int(state[MOVER]))}."
 
     def why_over(self, state: Bytes) -> str:
         ways = list(self._game.arrows(state).values())

@@ -94,7 +94,8 @@ class TurningPointsPainter(Painter):
         layout, angle = self._layout, self._layout.angles[direction]
         tip = shapes.towards(layout.centre(cell), angle, 0.36 * layout.pitch)
         left, right = (shapes.towards(tip, angle + turn, 0.085 * layout.pitch) for turn in (-135, 135))
-        return Line((left, tip, right), palette.mix(palette.TILE, self._colours[direction], 0.65), 0.035 * layout.pitch)
+        colour = self._colours[direction] if direction in self._game.seats else palette.MUTED
+        return Line((left, tip, right), palette.mix(palette.TILE, colour, 0.65), 0.035 * layout.pitch)
 
     def _empty_board(self) -> Iterator[Shape]:
         layout, board = self._layout, self._game.board

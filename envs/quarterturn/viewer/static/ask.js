@@ -1,12 +1,22 @@
 // Questions for the server. A refusal becomes an Error with the server's own words, and its status.
 
+import { explainIfSlow } from "./waiting.js";
+
+const OUTAGE = "The server does not answer. The page goes on once quarterturn play runs again; Save works without it.";
+
 export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export async function serverIsBack() {
+  do await sleep(1000);
+  while (!(await fetch("icon.svg", { method: "HEAD" }).catch(() => false)));
+}
 
 // The question is an object, or a file's content.
 export async function ask(route, question = {}, isWanted = () => true) {
   const body = question instanceof Blob ? question : JSON.stringify(question);
-  const response = await fetch(`api/${route}`, { method: "POST", body }).catch(() => {
-    throw new Error("The server does not answer. Start quarterturn play again to go on; Save works without it.");
+  const kind = [route, question.game, question.agent].join();
+  const response = await explainIfSlow(kind, fetch(`api/${route}`, { method: "POST", body })).catch(() => {
+    throw Object.assign(new Error(OUTAGE), { isOutage: true });
   });
   if (response.status === 429 && isWanted()) {
     await sleep(1000);

@@ -7,8 +7,9 @@ import { forThisTab, lastFile } from "./storage.js";
 import { open, table, watch } from "./table.js";
 
 const nextLoad = attempts();
-let file = forThisTab.get("file"); // its { name, id, count, endsWell }
+let file = forThisTab.get("file"); // its { name, id, count, last }
 let content = null;
+let damaged = null; // the number that was asked for last, if that game could not be read
 
 // The text came with the last move, so this needs no server.
 export function download({ record, text }) {
@@ -29,31 +30,41 @@ async function choose(chosen, mostBytes) {
   return pick(1);
 }
 
-async function pick(number) {
-  const question = { file: file.id, name: file.name, number };
-  const game = await ask("pick", question).catch(async (error) => {
+async function fetchGame(question) {
+  try {
+    return await ask("pick", question);
+  } catch (error) {
     if (error.status !== 410) throw error;
     const kept = content ? { id: file.id, content } : await lastFile.get();
     if (kept?.id !== file.id) throw error;
     await upload(file.name, kept.content); // the server was started again, or has had other files since
     return ask("pick", question);
-  });
-  return { game: { ...game, source: question }, seats: recordedSeats(game), pace: "paused" };
+  }
 }
 
-// The box holds the number of the game on the table, or nothing if that is not from this file.
+async function pick(number) {
+  const source = { file: file.id, name: file.name, number };
+  const game = await fetchGame(source).catch((error) => {
+    if (error.status === 400 && Number.isInteger(number) && number >= 1 && number <= file.count) damaged = number;
+    throw error;
+  });
+  return { game: { ...game, source }, seats: recordedSeats(game), pace: "paused" };
+}
+
+// The box holds the number of the game on the table. A damaged game's stays there, so that one can step past it.
 function showPicker() {
   const source = table.game?.source;
   $("picker").hidden = !(file?.count > 1);
   if (!file) return;
-  $("number").value = source?.file === file.id ? source.number : "";
+  $("number").value = damaged ?? (source?.file === file.id ? source.number : "");
   $("number").max = file.count;
-  const remark = file.endsWell ? "" : " (the last is damaged)";
+  const remark = damaged ? " is damaged: choose another" : file.last && ` (the last is ${file.last})`;
   $("source").textContent = `of ${file.count.toLocaleString("en")} in ${file.name}${remark}`;
 }
 
 async function load(find) {
   const isLatest = nextLoad();
+  damaged = null;
   document.body.toggleAttribute("data-loading", true);
   await open(find);
   if (!isLatest()) return;
@@ -73,6 +84,9 @@ export function setUpFiles({ mostBytes }) {
   $("number").onkeydown = ({ key }) => {
     if (key === "Enter") $("number").blur(); // so that Home and End go to the game, too
   };
-  const update = whenChanged(showPicker);
+  const update = whenChanged(() => {
+    damaged = null;
+    showPicker();
+  });
   watch(({ game }) => update(game.opened));
 }

@@ -9,7 +9,7 @@ import { shownRecord, table, watch } from "./table.js";
 import { tagMoves } from "./tags.js";
 import { signed } from "./words.js";
 
-const FAVOURITES = 4;
+const FAVOURITES = 3;
 
 const policy = new Inquiry("policy", update);
 const trend = new Inquiry("values", update);

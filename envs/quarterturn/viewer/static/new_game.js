@@ -36,7 +36,7 @@ function showDraft(game) {
   $("new-seats").replaceChildren(...menus);
   $("sketch").replaceChildren(picture(game.sketch));
   showBoards(game);
-  labelOptions(game.optionLabels);
+  labelOptions(game);
 }
 
 // The game that the form describes; nothing if it is refused, or if the form has changed or closed meanwhile.

@@ -1,5 +1,6 @@
 // One message at the foot of the page. Only the person, or the next message, takes it away.
 
+import { serverIsBack } from "./ask.js";
 import { $ } from "./dom.js";
 
 export function notify(text, { label, action, isError = false } = {}) {
@@ -14,7 +15,13 @@ export function notify(text, { label, action, isError = false } = {}) {
   };
 }
 
-export const complain = (error) => notify(error.message, { isError: true });
+// One about a server that does not answer goes away when it does.
+export async function complain(error) {
+  notify(error.message, { isError: true });
+  if (!error.isOutage) return;
+  await serverIsBack();
+  if ($("notice-text").textContent === error.message) dismiss();
+}
 
 export function dismiss() {
   $("notice").hidden = true;

@@ -26,8 +26,12 @@ export function showOptionFields({ options }) {
   $("options").replaceChildren(...rows);
 }
 
-export function labelOptions(labels) {
-  for (const field of fields()) field.previousSibling.textContent = labels[field.name] ?? field.name;
+// An empty field shows the value that it stands for.
+export function labelOptions({ optionLabels, record }) {
+  for (const field of fields()) {
+    field.previousSibling.textContent = optionLabels[field.name] ?? field.name;
+    if (!field.value) field.placeholder = record.options[field.name] ?? "default";
+  }
 }
 
 export function fillOptions(options) {

@@ -3,8 +3,9 @@
 import { ask, attempts } from "./ask.js";
 import { $, make, setText } from "./dom.js";
 import { HUMAN } from "./game.js";
+import { progress } from "./goal.js";
 import { goTo, open, table, watch } from "./table.js";
-import { counted, titleOf } from "./words.js";
+import { titleOf } from "./words.js";
 
 const nextVisit = attempts(); // to the dialog
 
@@ -35,14 +36,6 @@ async function showOffers() {
     (error) => [error.message],
   );
   $("offers").replaceChildren(...parts);
-}
-
-function progress({ turns, seat }, view) {
-  const left = turns - view.turns[seat];
-  if (view.winners.includes(seat))
-    return left >= 0 ? "Solved!" : `Won, but it can be done in ${counted(turns, "turn")}.`;
-  if (left <= 0 || view.mover === null) return `Not solved: there was a win in ${counted(turns, "turn")}.`;
-  return `Puzzle: win in ${counted(turns, "turn")}.${left < turns ? ` You have ${left} left.` : ""}`;
 }
 
 export function setUpPuzzles() {

@@ -2,6 +2,7 @@
 
 import { $, picture, setText, whenChanged } from "./dom.js";
 import { isPerson, RECORDED } from "./game.js";
+import { isMissed } from "./goal.js";
 import { nameOf } from "./seating.js";
 import { recordGoesOn, table, watch } from "./table.js";
 import { listed, titleOf } from "./words.js";
@@ -29,6 +30,7 @@ function turn({ game, view, seats, shown, state, pace }) {
   }
   if (isPerson(seats[view.mover])) {
     const due = view.due || "Choose a move, or type one.";
+    if (game.puzzle && isMissed(game.puzzle, view)) return ["Not solved. Try again, or play on.", due];
     return [isYours ? (view.again ? "Your turn goes on." : "Your turn.") : toMove, due];
   }
   if (state === "ready") return [toMove, "Paused. Press Play to go on."];

@@ -4,9 +4,9 @@ import { ask, attempts, sleep } from "./ask.js";
 import { hasPlayed, isPerson, upTo, withMove } from "./game.js";
 import { complain, dismiss } from "./notice.js";
 import { showScene } from "./scene.js";
+import { viewOf } from "./views.js";
 
 const BEAT = 350; // milliseconds between moves that nobody clicked for
-const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export const table = {
   game: null,
@@ -45,8 +45,7 @@ async function show(count, changes = {}, isAnimated = false) {
   change({ state: "busy", wanted: count });
   try {
     let game = changes.game ?? table.game;
-    const question = { ...upTo(game, count), bare: true, animate: isAnimated && !calm.matches };
-    const view = await ask("view", question, isCurrent);
+    const view = await viewOf(upTo(game, count), isAnimated, isCurrent);
     if (!isCurrent()) return false;
     if (changes.game && count && count === game.record.moves.length) {
       const moves = game.record.moves.with(-1, view.last.move); // in its usual spelling
@@ -62,9 +61,15 @@ async function show(count, changes = {}, isAnimated = false) {
   }
 }
 
-function stop(error) {
-  complain(error);
-  if (table.view) setPace("paused", { wanted: table.shown, state: "ready" });
+// After an outage it takes up its pace again, unless a person has done something else meanwhile.
+async function stop(error) {
+  const { pace } = table;
+  const isOver = complain(error);
+  if (!table.view) return;
+  setPace("paused", { wanted: table.shown, state: "ready" });
+  const isUntouched = nextStep();
+  await isOver;
+  if (error.isOutage && isUntouched()) setPace(pace);
 }
 
 async function carryOn() {
@@ -90,13 +95,14 @@ function append(move) {
   return show(shown + 1, { game: withMove(game, shown, move, view.mover, seats) }, true);
 }
 
-// A person's move, and whether it was accepted. The one that the record has next keeps the rest of the record.
-export async function play(move) {
-  if (!canMove()) return false;
+// A person's move. The one that the record has next keeps the rest of the record.
+export function play(move) {
+  if (!canMove()) return;
   dismiss();
   table.pace = "playing";
   const isRecorded = move.toLowerCase() === table.game.record.moves[table.shown]?.toLowerCase();
-  return isRecorded ? show(table.shown + 1, {}, true) : append(move);
+  if (isRecorded) show(table.shown + 1, {}, true);
+  else append(move);
 }
 
 export function goTo(count) {

@@ -29,7 +29,7 @@ function tag(legal) {
   const percent = Math.round(100 * (known.probabilities[legal.move] ?? 0));
   const text = `${result?.sign ?? ""}${percent >= 2 ? percent : ""}`;
   if (!text) return [];
-  const height = Math.min(21, 0.62 * breadth(legal));
+  const height = Math.min(19, 0.62 * breadth(legal));
   const width = height * (0.55 + 0.45 * text.length);
   const attributes = { class: `tag ${result?.word ?? ""}`, transform: `translate(${legal.spot})` };
   return makeSvg(
