@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from quarterturn.core import registry
-from tests.viewer.browsing import Tab, program
+from tests.viewer.browsing import PATIENCE, Tab, program
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
 QUIET += ["--disable-component-update", "--disable-sync"]
@@ -48,3 +48,10 @@ def visit(browser):
             return tab
 
         yield visit
+
+
+@pytest.fixture
+def unhurried(monkeypatch):
+    """The solver's few seconds may run out on a busy machine, even for a small board."""
+    for module in ("advice", "insight"):
+        monkeypatch.setattr(f"quarterturn.viewer.{module}.SECONDS", PATIENCE)

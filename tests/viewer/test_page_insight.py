@@ -55,7 +55,7 @@ def test_the_choice_of_network_outlasts_a_board_that_it_does_not_fit(visit):
     tab.wait_for_selector("[data-tag]")
 
 
-def test_moves_are_marked_with_their_exact_results_and_so_are_those_that_gave_one_up(visit):
+def test_moves_are_marked_with_their_exact_results_and_so_are_those_that_gave_one_up(visit, unhurried):
     def result(state, seat):
         return qt.solve(state).value * (1 if state.mover == seat else -1)
 
@@ -114,7 +114,7 @@ def test_a_puzzle_is_failed_tried_again_and_solved(visit):
     tab.locator("#seats select").nth(1 - start.mover).select_option("solver")
     while not game.parse(tab.position()).is_over:
         tab.click("#hint")
-        tab.text("#advice-text", "A perfect player")
+        assert tab.text("#advice-text", "would play").startswith("A perfect player")
         tab.play(tab.get_attribute("#advice", "data-moves"))
     assert (tab.text_content("#goal"), tab.text_content("#headline")) == ("Solved!", "You win!")
     tab.click("#next-puzzle")

@@ -138,7 +138,7 @@ def test_a_hint_is_an_arrow_that_points_its_way_and_looks_unplayed(visit):
     assert all(fill != other[0] and dashes != other[1] for other in played)
 
 
-def test_hint_and_exact_value(visit):
+def test_hint_and_exact_value(visit, unhurried):
     tab = visit(qt.game("turning_points", board="3x1").start(), ["human", "random"])
     tab.position()
     buttons = [each.bounding_box() for each in tab.locator("#panels button").all()]

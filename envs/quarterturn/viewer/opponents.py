@@ -56,7 +56,9 @@ class Opponents:
     def proven_action(self, state: State) -> int | None:
         if has_table(state):
             return self._agent("perfect").act(state)
-        actions = solve(state, None if state.game._engine.definition.always_ends else TURNS, SECONDS).actions
+        definition = state.game._engine.definition
+        seconds = None if definition.exam_path() else SECONDS  # a busy machine must not spoil a puzzle
+        actions = solve(state, None if definition.always_ends else TURNS, seconds, megabytes=16).actions
         return self.draw(actions) if actions else None
 
     def draw(self, choices: Sequence[Choice]) -> Choice:
