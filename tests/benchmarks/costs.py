@@ -3,10 +3,8 @@
 import cProfile
 import pstats
 import resource
-import sys
 import tempfile
 import tracemalloc
-from pathlib import Path
 
 import quarterturn as qt
 from tests.benchmarks import loops
@@ -58,20 +56,19 @@ def long_run():
 
 
 def share_of_ppo():
-    sys.path.append(str(Path(__file__).parents[2] / "examples"))
-    import selfplay_ppo
+    from quarterturn import training
 
     with tempfile.TemporaryDirectory() as folder, cProfile.Profile() as profile:
-        selfplay_ppo.train(selfplay_ppo.Settings(options={"board": "4x4"}, steps=100_000, evaluations=1, out=folder))
+        training.train("turning_points", "ppo", board="4x4", steps=100_000, evaluations=1, out=folder)
     table = pstats.Stats(profile).stats
-    training = sum(entry[3] for place, entry in table.items() if place[2] == "iteration")
+    learning = sum(entry[3] for place, entry in table.items() if place[2] == "iteration")
     stepping = sum(
         timing[3]
         for place, entry in table.items()
         for caller, timing in entry[4].items()
         if place[0].endswith("batch.py") and caller[0].endswith("rollouts.py")
     )
-    print(f"the environment takes {stepping / training:.1%} of PPO's time on 4x4")
+    print(f"the environment takes {stepping / learning:.1%} of PPO's time on 4x4")
 
 
 if __name__ == "__main__":

@@ -125,7 +125,8 @@ class _NumPy:
         return np.maximum(x, 0, out=x)
 
     def mean(self, x: Array) -> Array:
-        return np.mean(x, axis=(1, 2), keepdims=True)
+        means: Array = np.mean(x, axis=(1, 2), keepdims=True)
+        return means
 
     def flat(self, x: Array) -> Array:
         return x.reshape(len(x), 1, 1, -1)

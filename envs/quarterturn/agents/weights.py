@@ -33,8 +33,8 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
     arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
     check_size(sum(array.nbytes for array in arrays.values()))
     _check_parameters(game, arrays)
-    content = io.BytesIO()
-    np.savez_compressed(content, **arrays, **{_HEADER: np.array(_header(game))})
+    content, arrays[_HEADER] = io.BytesIO(), np.array(_header(game))
+    np.savez_compressed(content, **arrays)
     _open_archive(content).close()  # its headers count too
     with atomic_write(path) as file:
         file.write(content.getbuffer())
