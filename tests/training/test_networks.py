@@ -64,7 +64,8 @@ def test_a_run_takes_its_architecture_from_weights_for_any_board(board, tmp_path
     assert (run.settings.channels, run.settings.blocks, run.settings.dense) == (4, 1, False)
     assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == board
     with np.load(SAMPLE) as before, np.load(tmp_path / "weights.npz") as after:
-        assert all(np.allclose(before[name], after[name]) for name in before if name != "quarterturn")
+        changed = {name for name in before if name != "quarterturn" and not np.allclose(before[name], after[name])}
+    assert changed == (set() if board == "3x3" else {"value.weight", "value.bias"})
 
 
 @pytest.mark.parametrize(

@@ -9,33 +9,43 @@ from quarterturn.training.settings import MAX_PLAYOUTS
 
 SHORT, LONG = 9, 16  # actions in a whole game
 
+# A network can learn nearly every position of a short game, if it sees them, and linear layers hold the most.
+_SHORT_GAME = {"dense": True, "channels": 160}
+_SHORT_GAME_WITH_SEARCH = {
+    **{"channels": 144, "blocks": 3, "games": 1024, "horizon": 4, "minibatch": 1024, "window": 8},
+    **{"trace": 0.0, "value_scale": 0.3, "temperature": 2.0},
+    # The blocks gain from steps so large that they would leave most units of the other layers dead.
+    **{"learning_rate": 3e-3, "block_rate": 4.0, "block_decay": 0.05},
+}
+# The result of one long game says little about any of its moves; the mean of many playouts does.
+_LONG_GAME = {
+    **{"shaped": True, "playouts": 128, "horizon": 4, "minibatch": 128},
+    **{"learning_rate": 4e-3, "anchor": 0.0, "value_scale": 0.2},
+}
+# Equal players wander for ever through safe positions, so short games from random openings teach more.
+_ENDLESS_GAME = {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
+_TABLEBASE = {"channels": 48, "blocks": 4, "games": 1024, "horizon": 6, "discount": 0.99, "learning_rate": 4e-3}
+# The opponent stands still, and only the game itself, played from its start, shows what can be gained.
+_BEST_RESPONSE = {"anchor": 0.0, "shaped": False, "playouts": 0, "opening": 0, "max_cycles": 0, "snapshots": 0}
+
 
 def suited(game: Game, algorithm: str, given: Mapping[str, Any]) -> dict[str, Any]:
     """What to use in place of the plain defaults. Some of it may be for another algorithm."""
     definition = game._engine.definition
-    length = definition.max_actions(2**31) if definition.always_ends else None
     chosen: dict[str, Any] = {"snapshots": 10}
     if algorithm == "tablebase":
-        chosen |= {"discount": 0.99, "horizon": 6, "games": 1024, "channels": 48, "blocks": 4}
-        chosen |= {"window": 8, "reuse": 1, "learning_rate": 4e-3}
+        chosen |= _TABLEBASE
     elif not definition.always_ends:
-        # Equal players wander for ever through safe positions, so short games from random openings teach more.
-        chosen |= {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
-    elif length and length <= SHORT:
-        # A network can learn nearly every position, if it sees them, and linear layers hold the most.
-        chosen |= {"dense": True, "channels": 160, "opening": length - 1}
-        if algorithm == "alphazero":
-            chosen |= {"games": 1024, "horizon": 4, "minibatch": 512, "window": 8, "reuse": 2}
-            chosen |= {"trace": 0.0, "value_scale": 0.3, "temperature": 2.0, "learning_rate": 5e-3}
-    elif length and length <= LONG:
-        chosen |= {"opening": length // 2}
-    elif length:
-        # The result of one long game says little about any of its moves; the mean of many playouts does.
-        chosen |= {"shaped": True, "playouts": 128, "opening": length // 2, "horizon": 4, "minibatch": 128}
-        chosen |= {"learning_rate": 4e-3, "anchor": 0.0, "value_scale": 0.2}
+        chosen |= _ENDLESS_GAME
+    elif length := definition.max_actions(2**31):
+        # Without openings, self-play keeps to a few lines, and loses to whoever leaves them.
+        chosen["opening"] = length - 1 if length <= SHORT else length // 2
+        if length <= SHORT:
+            chosen |= _SHORT_GAME | (_SHORT_GAME_WITH_SEARCH if algorithm == "alphazero" else {})
+        elif length > LONG:
+            chosen |= _LONG_GAME
     if given.get("against") is not None:
-        # The opponent stands still, and only the game itself, played from its start, shows what can be gained.
-        chosen |= {"anchor": 0.0, "shaped": False, "playouts": 0, "opening": 0, "max_cycles": 0, "snapshots": 0}
+        chosen |= _BEST_RESPONSE
     return giving_way(chosen, given)
 
 

@@ -63,9 +63,9 @@ class Network(Learner):
             for parameter in head.parameters():
                 nn.init.zeros_(parameter)  # so it starts as a random player with no opinion
         if source:
-            self.load_state_dict(
-                self.state_dict() | {name: torch.tensor(each) for name, each in source.parameters.items()}
-            )
+            # In another game, returns may be of quite another size, and their error would swamp all else.
+            carried = [name for name in source.parameters if source.game == game or not name.startswith("value")]
+            self.load_state_dict(self.state_dict() | {name: torch.tensor(source.parameters[name]) for name in carried})
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def heads(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from quarterturn.training.learners import Learner
 from quarterturn.training.network import Network
+from quarterturn.training.settings import Settings
 
 MOMENTUM = 0.9
 
@@ -24,7 +25,8 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimizer:
-    def __init__(self, network: Learner, typical_return: float) -> None:
+    def __init__(self, network: Learner, settings: Settings, typical_return: float) -> None:
+        self._settings = settings
         matrices, value = [], []
         if isinstance(network, Network):
             matrices = [weight for weight in network.blocks.parameters() if weight.ndim > 1]
@@ -42,13 +44,13 @@ class Optimizer:
     @torch.no_grad()
     def step(self) -> None:
         self._adam.step()
+        rate = self._settings.block_rate * self._adam.param_groups[0]["lr"]
         for weight, momentum in self._momenta.items():
             assert weight.grad is not None
             momentum.lerp_(weight.grad, 1 - MOMENTUM)
             change = orthogonalised(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
-            # Sized as Adam's steps tend to be, so that one learning rate suits both.
-            rate = 0.2 * change.shape[1] ** 0.5 * self._adam.param_groups[0]["lr"]
-            weight.sub_(change.view(weight.shape), alpha=rate)
+            size = 0.2 * change.shape[1] ** 0.5  # as Adam's steps tend to be, so that their rates compare
+            weight.mul_(1 - rate * self._settings.block_decay).sub_(change.view(weight.shape), alpha=rate * size)
 
     def state_dict(self) -> dict[str, Any]:
         return {"adam": self._adam.state_dict(), "momenta": list(self._momenta.values())}

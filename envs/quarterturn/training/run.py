@@ -50,13 +50,13 @@ class Run(Generic[AnySettings]):
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
         self.learner: Learner = (
-            Network(self.game, settings, source)
+            Network(self._trained_on, settings, source)
             if settings.network is None
             else OwnNetwork(settings.network, self.game, settings.bfloat16)
         )
         self.learner.to(self.processes.device).eval()
         self.evaluate = self.learner.evaluate
-        self._optimizer = Optimizer(self.learner, _typical_return(self._trained_on))
+        self._optimizer = Optimizer(self.learner, settings, _typical_return(self._trained_on))
         self.steps, self.seconds = (saved.steps, saved.seconds) if saved else (0, 0.0)
         self.history = saved.history if saved else []
         self.snapshots = [self._snapshot(number + 1) for number in range(saved.snapshots if saved else 0)]

@@ -58,6 +58,8 @@ class Settings:
     snapshots: int = setting(0, "How many to keep in a run, for the league and the closing tournament", most=50)
     league: float = setting(0.0, "Share of the games that are played against earlier snapshots", most=1)
     against: AgentLike | None = setting(None, "Learn a best response to this agent, which takes every other seat")
+    block_rate: float = setting(1.0, "How many times faster the built-in network's blocks learn than its other layers")
+    block_decay: float = setting(0.0, "Weight decay in those blocks", most=1)
     half: bool = setting(False, "Write .npz files in 16 bits, at half the size")
     network: Callable[[Game], Any] | None = setting(None, "module:Class, a torch.nn.Module that is made from the game")
 
@@ -106,8 +108,8 @@ class TablebaseSettings(Settings):
     algorithm = "tablebase"
 
     positions: int = setting(1_000_000, "How many are drawn from the tablebase to start from", least=1, most=10**7)
-    window: int = setting(16, "How many of the latest rollouts are learnt from", least=1)
-    reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
+    window: int = setting(8, "How many of the latest rollouts are learnt from", least=1)
+    reuse: int = setting(1, "How often a sample is learnt from, on average", least=1)
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -20,7 +20,8 @@ def _flag(setting: dataclasses.Field[Any]) -> inspect.Parameter:
     kind = str if setting.default is None else type(setting.default)
     owners = [name for name, settings in ALGORITHMS.items() if setting.name in flags_of(settings)]
     line = ("" if len(owners) == len(ALGORITHMS) else f"For {' and '.join(owners)}. ") + setting.metadata["help"]
-    line += f". [plain: {setting.default}]" if setting.default else "."
+    defaults = dict.fromkeys(str(getattr(ALGORITHMS[name], setting.name)) for name in owners)
+    line += f". [plain: {' and '.join(defaults)}]" if setting.default else "."
     annotation = Annotated[kind | None, typer.Option(help=line, show_default=False)]  # type: ignore[valid-type]
     return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
