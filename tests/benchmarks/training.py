@@ -33,7 +33,7 @@ def alphazero(board, minutes):
     return run.steps, str(qt.grade(run.game, weights, 10_000, SEED)), qt.exploitability(run.game, weights).nash_conv
 
 
-def response(seed, share, minutes=(3, 2)):
+def response(seed, share, minutes):
     name, shared = f"league-{share}-{seed}", {"board": "4x4", "seed": seed}
     run, weights = trained(name, league=share, minutes=minutes[0], **shared)
     best, _ = trained(f"{name}-response", against=f"{weights}@1", minutes=minutes[1], **shared)
@@ -46,17 +46,19 @@ def table(players, agent, games):
 
 def learning():
     yield ppo("4x4", 1000, board="4x4", minutes=2)
-    yield ppo("hexagon", 3000, board="hexagon:3", players=3, minutes=10)
-    yield alphazero("3x2", 5)
+    yield ppo("hexagon", 3000, board="hexagon:3", players=3, minutes=3)
+    yield alphazero("3x2", 2)
     yield alphazero("3x3", 10)
 
 
 def league():
-    return (response(seed, share) for seed in (1, 2, 3) for share in (0, 0.5))
+    return (response(seed, share, (3, 2) if seed == 1 else (1.5, 1)) for seed in (1, 2, 3) for share in (0, 0.5))
 
 
 def tables():
-    return (table(players, *how) for players in range(3, 7) for how in (("baseline", 2880), ("baseline:200", 720)))
+    for players in range(3, 7):
+        yield table(players, "baseline", 2880)
+        yield table(players, "baseline:200", 360 if players < 5 else 720)
 
 
 if __name__ == "__main__":
