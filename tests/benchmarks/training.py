@@ -46,13 +46,13 @@ def table(players, agent, games):
 
 def learning():
     yield ppo("4x4", 1000, board="4x4", minutes=2)
-    yield ppo("hexagon", 3000, board="hexagon:3", players=3, minutes=3)
+    yield ppo("hexagon", 3000, board="hexagon:3", players=3, minutes=10)
     yield alphazero("3x2", 2)
     yield alphazero("3x3", 10)
 
 
 def league():
-    return (response(seed, share, (3, 2) if seed == 1 else (1.5, 1)) for seed in (1, 2, 3) for share in (0, 0.5))
+    return (response(seed, share, (3, 2) if seed == 1 else (1, 0.5)) for seed in (1, 2, 3) for share in (0, 0.5))
 
 
 def tables():

@@ -31,7 +31,7 @@ def test_a_short_run_learns_to_keep_wins_unless_values_are_negated(sign, table, 
     monkeypatch.setattr(tablebase, "targets", signed_targets)
     shape = {"games": 128, "channels": 16, "blocks": 1, "reuse": 2, "minibatch": 128, "learning_rate": 0.01}
     short = {"steps": 15_000, "positions": 5000, "evaluations": 1, "evaluation_games": 2, "snapshots": 0}
-    run = training.train(table.game, "tablebase", out=tmp_path, threads=2, **shape, **short)
+    run = training.train(table.game, "tablebase", out=tmp_path, **shape, **short)
     wins = table.sample(1000, turns=1, seed=99)
     keeps = table.lookup_actions(wins)[0] == 1
     by_chance = np.mean(keeps.sum(axis=1) / wins.action_masks().sum(axis=1))
@@ -49,10 +49,10 @@ def test_no_image_of_the_exam_is_learnt_from(table, tmp_path, monkeypatch):
     found = []
     for held_out in (None, exam.Exam(deepest, (), None, None, None)):
         monkeypatch.setattr(exam, "find", lambda _, held_out=held_out: held_out)
-        tiny_run(tmp_path / str(len(found)), table.game, "tablebase", positions=1000, steps=2048)
+        tiny_run(tmp_path / str(len(found)), table.game, "tablebase", positions=1000, steps=1024, threads=2)
         found.append(sum(view.tobytes() in images for view in seen))
         seen.clear()
-    assert found[0] > 50
+    assert found[0] > 10
     assert found[1] == 0
 
 

@@ -7,7 +7,7 @@ from quarterturn.core.errors import as_integer
 from quarterturn.core.game import Game
 from quarterturn.training.settings import MAX_PLAYOUTS
 
-SHORT, LONG = 9, 16  # actions in a whole game
+SHORT, LONG = 9, 20  # actions in a whole game
 
 # A network can learn nearly every position of a short game, if it sees them, and linear layers hold the most.
 _SHORT_GAME = {"dense": True, "channels": 160}
