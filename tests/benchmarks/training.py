@@ -10,7 +10,7 @@ import quarterturn as qt
 from quarterturn import training
 
 FOLDER = Path("runs/benchmarks")
-SEED = 777  # of matches and graded positions; no default was chosen on it
+SEED = 777  # of matches and graded positions
 
 
 def trained(name, algorithm="ppo", **keywords):

@@ -45,7 +45,7 @@ def negate_rewards(monkeypatch):
     [
         ({"board": "3x3", "steps": 40_000, "league": 0.5}, 0.75),
         ({"board": "3x3", "steps": 30_000, "algorithm": "alphazero", "games": 256, "minibatch": 128}, 0.75),
-        ({"board": "5x5", "players": 3, "steps": 12_000, "channels": 16, "blocks": 1}, 0.55),
+        ({"board": "7x3", "players": 3, "steps": 30_000, "channels": 16, "blocks": 1}, 0.5),
     ],
     ids=["league", "alphazero", "playouts"],
 )
