@@ -1,31 +1,57 @@
 """Board-game environments for reinforcement learning."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from quarterturn import games as _games  # noqa: F401  (registers the built-in games)
 from quarterturn import house_of_doors_v0, turning_points_v0
 from quarterturn.adapters import registration as _registration  # noqa: F401  (lists them with frameworks)
 from quarterturn.adapters.aec import env
 from quarterturn.adapters.parallel import parallel_env
-from quarterturn.agents import agent
-from quarterturn.agents.base import Agent
-from quarterturn.agents.search import search
-from quarterturn.agents.weights import load_weights, save_weights
-from quarterturn.analysis.best_responses import exploitability
-from quarterturn.analysis.checks import check
-from quarterturn.analysis.exam import exam
-from quarterturn.analysis.grading import grade
-from quarterturn.analysis.matches import match
-from quarterturn.analysis.tournaments import tournament
 from quarterturn.core.batch import Batch, Step, batch
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.core.registry import game, game_names, register
 from quarterturn.core.states import States
-from quarterturn.records.dataset import dataset
-from quarterturn.records.reader import read_records
-from quarterturn.solving.solver import solve
-from quarterturn.solving.tablebase.file import TablebaseError
-from quarterturn.solving.tablebase.table import Tablebase, tablebase
+
+if TYPE_CHECKING:
+    from quarterturn.agents import agent
+    from quarterturn.agents.base import Agent
+    from quarterturn.agents.search import search
+    from quarterturn.agents.weights import load_weights, save_weights
+    from quarterturn.analysis.best_responses import exploitability
+    from quarterturn.analysis.checks import check
+    from quarterturn.analysis.exam import exam
+    from quarterturn.analysis.grading import grade
+    from quarterturn.analysis.matches import match
+    from quarterturn.analysis.tournaments import tournament
+    from quarterturn.records.dataset import dataset
+    from quarterturn.records.reader import read_records
+    from quarterturn.solving.solver import solve
+    from quarterturn.solving.tablebase.file import TablebaseError
+    from quarterturn.solving.tablebase.table import Tablebase, tablebase
+
+# Imported on first use, so that a process which only steps environments starts sooner.
+_LAZY = {
+    "agent": "agents",
+    "Agent": "agents.base",
+    "search": "agents.search",
+    "load_weights": "agents.weights",
+    "save_weights": "agents.weights",
+    "exploitability": "analysis.best_responses",
+    "check": "analysis.checks",
+    "exam": "analysis.exam",
+    "grade": "analysis.grading",
+    "match": "analysis.matches",
+    "tournament": "analysis.tournaments",
+    "dataset": "records.dataset",
+    "read_records": "records.reader",
+    "solve": "solving.solver",
+    "TablebaseError": "solving.tablebase.file",
+    "Tablebase": "solving.tablebase.table",
+    "tablebase": "solving.tablebase.table",
+}
 
 __all__ = [
     "Agent",
@@ -64,3 +90,15 @@ __all__ = [
     "tournament",
     "turning_points_v0",
 ]
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals().setdefault(name, getattr(importlib.import_module(f"{__name__}.{_LAZY[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return __all__

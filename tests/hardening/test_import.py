@@ -25,6 +25,7 @@ def changed():
 
 before, modules = snapshot(), set(sys.modules)
 import quarterturn as qt
+from quarterturn import *
 on_import = changed()
 loaded = {name.partition(".")[0] for name in set(sys.modules) - modules} - sys.stdlib_module_names
 env, batch = qt.env("house_of_doors", start="random"), qt.batch("turning_points", 2)

@@ -26,21 +26,21 @@ from quarterturn.core.states import Starts, start_rows_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
 
-# What `_advance` reports: the next mover, these flags, and the turns left. One integer is cheapest.
+# What `_advance` reports: the next mover, these flags, and the turns used. One small integer is cheapest.
 _REWARDED, _GAME_OVER, _TURNS_AT = 1 << 8, 1 << 9, 10
 _ILLEGAL = -1
 _INTEGERS = frozenset({int, np.int32, np.int64})  # the usual types of an action; others take a slower way
 
 
 @kernel
-def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: Flags, rewards: Array) -> int:
+def _advance(tables: Tables, state: Bytes, action: int, view: Flags, rewards: Array) -> int:
     """A whole step in one call. `view` gets the next mover's observation, followed by its mask."""
     if not is_legal(tables, state, action):
         return _ILLEGAL
     for seat in range(tables.players):
         rewards[seat] = -payoff(tables, state, seat)
     play(tables, state, action)
-    report: int = count_turn(state, turns_left) << _TURNS_AT | _GAME_OVER * (state[PHASE] == OVER) | state[MOVER]
+    report: int = -count_turn(state, 0) << _TURNS_AT | _GAME_OVER * (state[PHASE] == OVER) | state[MOVER]
     for seat in range(tables.players):
         rewards[seat] += payoff(tables, state, seat)
         report |= _REWARDED * (rewards[seat] != 0)
@@ -80,7 +80,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
         self._tables, self._num_actions = self.game._engine.tables, self.game.num_actions
-        arguments = self._tables, self._state, 0, 0, self._view, self._step_rewards
+        arguments = self._tables, self._state, 0, self._view, self._step_rewards
         self._advance = unchecked(self.game._engine.definition.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
@@ -132,12 +132,12 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         """Play an id or a move's text. Once the episode has ended, each agent steps once more, with None."""
         agent = self._mover
         # A wrapper may have ended the episode, by these flags.
-        if agent is None or self.terminations.get(self.agent_selection, True) or self.truncations[self.agent_selection]:
+        if agent is None or self.terminations.get(selected := self.agent_selection, True) or self.truncations[selected]:
             self._retire(action)
             return
         if type(action) not in _INTEGERS or not 0 <= (action := int(action)) < self._num_actions:
             action = action_id(self.position, action)
-        report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
+        report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
         if report == _ILLEGAL:
             self.refuse(action)
             return
@@ -147,7 +147,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         if report & _REWARDED or self._rewarded:
             self._rewarded = bool(report & _REWARDED)
             self._pay(self._step_rewards.tolist())
-        self._turns_left = turns_left = report >> _TURNS_AT
+        self._turns_left = turns_left = self._turns_left - (report >> _TURNS_AT)
         if report & _GAME_OVER or not turns_left:
             self._end(self.terminations if report & _GAME_OVER else self.truncations)
         if self._watched:
