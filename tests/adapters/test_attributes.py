@@ -158,3 +158,13 @@ def test_minari_records_and_recovers_an_environment_whose_opponent_is_an_agent(t
     dataset = env.create_dataset("points-v0", eval_env=plain)
     assert dataset[0].rewards.sum() == plain.unwrapped.position.returns[0]
     assert dataset.recover_environment().unwrapped.opponent.name == "greedy"
+
+
+@pytest.mark.parametrize("bits", [lambda: np.random.PCG64(1).jumped(), lambda: np.random.Philox(key=3)])
+def test_assigned_generators_in_equal_states_play_equal_games(bits):
+    seen = []
+    for _ in range(2):
+        envs = LearnerVectorEnv("turning_points", 16, opening=4)
+        envs.np_random = np.random.Generator(bits())
+        seen.append(envs.reset()[0]["observation"])
+    assert np.array_equal(*seen)

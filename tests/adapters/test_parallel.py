@@ -94,3 +94,10 @@ def test_ppo_without_masks_runs_on_it():
     env = supersuit.pettingzoo_env_to_vec_env_v1(qt.parallel_env("house_of_doors", flat=True))
     envs = supersuit.concat_vec_envs_v1(env, 2, base_class="stable_baselines3")
     assert PPO("MlpPolicy", envs, n_steps=16, n_epochs=1, device="cpu").learn(64).rollout_buffer.rewards.min() == -1
+
+
+def test_an_unknown_agent_is_refused():
+    env = qt.parallel_env("turning_points")
+    env.reset()
+    with pytest.raises(qt.OptionError, match="player_9"):
+        env.step({"player_0": 0, "player_9": 0})

@@ -56,6 +56,8 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
         turns, mover = self._turns, self._turns.agent_selection
         if not isinstance(actions, Mapping) or mover not in actions:
             raise QuarterturnError(f"{mover} is to move, so step needs {{{mover!r}: action}}, not {quote(actions)}")
+        for agent in actions.keys() - self.possible_agents:
+            turns.seat(agent)  # refuses the name
         if as_integer(actions[mover]) == self.game.num_actions:
             turns.refuse(self.game.num_actions)
         else:

@@ -76,7 +76,11 @@ class Learner(OwnsArrays):
 
     def reseed(self, source: np.random.Generator) -> None:
         """Fix the starts, the seats and the opponents' choices, without a draw that the source's owner would miss."""
-        self._random = source.spawn(1)[0]
+        bits = source.bit_generator  # a seed alone says nothing of a generator that has moved on from it
+        is_new = (
+            isinstance(bits.seed_seq, np.random.SeedSequence) and np.random.PCG64(bits.seed_seq).state == bits.state
+        )
+        self._random = source.spawn(1)[0] if is_new else np.random.default_rng(source.integers(2**63, size=4))
         self.episodes.reseed(int(self._random.integers(2**63)))
         self.pool.reseed(self._random)
         if self.opening:

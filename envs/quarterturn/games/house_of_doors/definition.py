@@ -4,13 +4,24 @@ from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 
-from quarterturn.authoring import OVER, PHASE, Integers, Option, OptionError, State, one_of, quote, whole_number, words
+from quarterturn.authoring import (
+    OVER,
+    PHASE,
+    Integers,
+    Option,
+    OptionError,
+    State,
+    one_of,
+    quote,
+    tablebase_plan,
+    whole_number,
+    words,
+)
 from quarterturn.games.house_of_doors import encoding, rules
 from quarterturn.games.house_of_doors.encoding import KINDS
 from quarterturn.games.house_of_doors.guide import HouseOfDoorsGuide
 from quarterturn.games.house_of_doors.notation import Notation
 from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
-from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
 from quarterturn.games.house_of_doors.tables import MAX_SIZE, build_tables, symmetries
 
 DEFAULT_START = "a1 d4 b2S c2S b2W c2E b3W c3E b3N c3N"
@@ -63,7 +74,9 @@ class HouseOfDoors(Notation):
     def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
         return symmetries(self.size)
 
-    def tablebase_plan(self) -> DoorsPlan:
+    def tablebase_plan(self) -> tablebase_plan.TablebasePlan:
+        from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan  # few processes need the builder
+
         return DoorsPlan(self, self._count_doors())
 
     def exam_path(self) -> Path | None:
