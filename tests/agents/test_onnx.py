@@ -86,6 +86,7 @@ def test_a_model_for_another_game_is_refused(how, game, message, written):
         ({"kind": 11}, "must be float32"),
         ({"rows": 8}, "exactly 8 observations.*dynamic"),
         ({"header": HEADER | {"options": {"board": "3x3"}}}, "does not fit"),
+        ({"header": {"format": 1}}, "metadata must be JSON with"),
         ({"header": HEADER | {"format": 2}}, "format is 2.*upgrade"),
     ],
 )
@@ -121,7 +122,7 @@ def test_a_damaged_or_oversized_file_is_refused(written, monkeypatch, capfd):
     content = path.read_bytes()
     for damaged in (*(content[:at] for at in range(0, len(content), 97)), b"\xff" + content, b"some text\n"):
         path.write_bytes(damaged)
-        with pytest.raises(qt.QuarterturnError, match=r"w\.onnx' is damaged"):
+        with pytest.raises(qt.QuarterturnError, match=r"w\.onnx': it is damaged"):
             qt.load_weights(path)
     assert capfd.readouterr() == ("", "")
     monkeypatch.setattr(weights, "MAX_BYTES", len(content) - 1)

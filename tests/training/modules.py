@@ -32,3 +32,18 @@ class ChannelsFirst(Mine):
 class Branching(Mine):
     def forward(self, observations):
         return super().forward(observations if observations.sum() > 0 else torch.ones_like(observations))
+
+
+class Squeezing(Mine):
+    def forward(self, observations):
+        return [output.squeeze() for output in super().forward(observations)]
+
+
+class NotANumber(Mine):
+    def forward(self, observations):
+        return super().forward(observations / 0)
+
+
+class FixedSize(Mine):
+    def forward(self, observations):
+        return super().forward(observations.reshape(len(observations), 3, 3, 8))

@@ -84,6 +84,13 @@ def test_weights_that_do_not_fit_are_refused(keywords, message, tmp_path):
         tiny_run(tmp_path, **{"weights": SAMPLE} | keywords)
 
 
+def test_a_baseline_is_a_start_by_its_name():
+    from quarterturn.training.network import starting_weights
+
+    game = qt.game("turning_points", board="4x4")
+    assert starting_weights("baseline", game) is qt.agent("baseline").evaluator(game)
+
+
 PLAY_WITHOUT_PYTORCH = """
 import json, sys
 sys.modules["torch"] = None
@@ -101,7 +108,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
 
     first = tiny_run(tmp_path, network=Mine, steps=512, snapshots=2, league=0.5)
     assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
-    with pytest.raises(qt.OptionError, match="--network Mine, not None"):
+    with pytest.raises(qt.OptionError, match="--network Mine, not None.*again"):
         tiny_run(tmp_path, resume=True, channels=160, blocks=2)
     run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
     assert isinstance(run.network, Mine)
@@ -114,6 +121,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     script = PLAY_WITHOUT_PYTORCH.format(path=str(tmp_path / "weights.onnx"), texts=list(map(str, states)))
     assert json.loads(processes.python(script)) == best.tolist()
     assert qt.load_weights(tmp_path / "weights.onnx").game == run.game
+    assert b"modules.py" not in (tmp_path / "weights.onnx").read_bytes()
     with pytest.raises(qt.OptionError, match="ONNX files only play"):
         tiny_run(tmp_path / "more", weights=tmp_path / "weights.onnx")
 
@@ -126,6 +134,10 @@ def test_a_wrong_module_is_refused_before_it_trains(tmp_path):
         (lambda game: modules.Mine(game, actions=35), r"\(3, 36\) and \(3, 2\), not \(3, 35\) and \(3, 2\)"),
         (modules.NoValues, r"must return \(logits, values\).* not \(3, 36\)$"),
         (modules.ChannelsFirst, r"fails on float32 observations of shape \(3, 3, 3, 8\)"),
+        (modules.Squeezing, r"not \(36,\) and \(2,\)"),
+        (modules.NotANumber, "gives NaN"),
+        (modules.FixedSize, r"len\(x\)"),
+        (lambda: None, "must take the game"),
         (modules.Branching, "cannot export"),
         (modules.Mine(qt.game("turning_points")), "class or function that takes the game, not a Mine"),
         (str, "must make a torch.nn.Module"),

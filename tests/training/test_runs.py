@@ -140,6 +140,13 @@ def test_a_run_killed_before_its_first_checkpoint_resumes_from_the_beginning(tmp
     assert "starts from the beginning" in capsys.readouterr().out
 
 
+def test_an_earlier_runs_snapshots_are_never_mixed_with_new_ones(tmp_path):
+    (tmp_path / "snapshots").mkdir()
+    (tmp_path / "snapshots" / "0003.npz").touch()
+    with pytest.raises(qt.OptionError, match="earlier run's snapshots"):
+        tiny_run(tmp_path)
+
+
 def test_resuming_keeps_settings_and_the_league_and_says_what_changed(tmp_path, capsys):
     first = tiny_run(tmp_path, snapshots=2, league=0.5, clip=0.1)
     capsys.readouterr()

@@ -28,6 +28,7 @@ def settings_of(monkeypatch):
         ({"against": "greedy", "playouts": 4}, "--against needs ppo, with no"),
         ({"against": "greedy", "algorithm": "alphazero"}, "--against needs ppo"),
         ({"simulations": 8}, "--simulations is a setting of alphazero, not of ppo"),
+        ({"network": dict, "half": True}, "--half is for the built-in network"),
         ({"algorithm": "dqn"}, "dqn"),
         ({"minuts": 1}, "minutes"),
     ],

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from quarterturn.agents.network import Network
-from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.errors import QuarterturnError, printable, quote
 from quarterturn.core.game import Game
 from quarterturn.extras import require
 from quarterturn.jit.arrays import Array
@@ -56,7 +56,11 @@ class OnnxNetwork(Network):
             raise QuarterturnError(f"it takes exactly {rows} observations; export it with a dynamic first axis")
         self.game, self.has_values = game, OUTPUTS[1] in outputs
         self._rows_at_once = 1 if rows == 1 else self._rows_at_once
-        self._session = Session(model.SerializeToString(), OUTPUTS[: 1 + self.has_values])
+        runtime()  # its absence is no fault of the file
+        try:
+            self._session = Session(model.SerializeToString(), OUTPUTS[: 1 + self.has_values])
+        except Exception as error:  # onnxruntime's errors have no other base
+            raise QuarterturnError(f"it is damaged, or needs a newer onnxruntime: {_one_line(error)}") from None
         self._fitted: Game | None = None
         if game and (cause := self.why_not(game)):
             raise QuarterturnError(cause)
@@ -88,18 +92,22 @@ class OnnxNetwork(Network):
     def _run(self, observations: Array) -> list[Array]:
         try:
             return self._session.run(observations)
-        except Exception as error:  # onnxruntime's errors have no other base
-            cause = " ".join(str(error).split())
+        except Exception as error:
+            cause = _one_line(error)
             raise QuarterturnError(
                 f"the network fails on observations of shape {observations.shape}: {cause}"
             ) from None
+
+
+def _one_line(error: Exception) -> str:
+    return printable(" ".join(str(error).split()))
 
 
 def _check_self_contained(model: Any) -> None:
     """Running it must read no other file, and call nothing but ONNX's own operators."""
     onnx = require("onnx", "onnx")
     functions = {(function.domain, function.name) for function in model.functions}
-    for part in _parts(model):
+    for part in parts_of(model):
         if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location):
             raise QuarterturnError(f"the tensor {quote(part.name)} is external data; export all into one file")
         if isinstance(part, onnx.NodeProto):
@@ -108,10 +116,10 @@ def _check_self_contained(model: Any) -> None:
                 raise QuarterturnError(f"{quote(part.op_type)} is a custom operator; only ONNX's own are run")
 
 
-def _parts(message: Any) -> Iterator[Any]:
+def parts_of(message: Any) -> Iterator[Any]:
     """A protobuf message and all within it, however deep: branches, loops and functions hold graphs too."""
     yield message
     for field, value in message.ListFields():
         if field.message_type:
             for inner in [value] if hasattr(value, "ListFields") else value:
-                yield from _parts(inner)
+                yield from parts_of(inner)

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from quarterturn.agents.network import Network
-from quarterturn.agents.onnx_runtime import OnnxNetwork
+from quarterturn.agents.onnx_runtime import OnnxNetwork, parts_of
 from quarterturn.agents.residual import Architecture, ResidualNetwork, parameter_shapes
 from quarterturn.core import registry
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
@@ -42,6 +42,9 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
 
 def onnx_content(game: Game, model: Any) -> bytes:
     """The file for an ONNX model, which is tied to the game. Raises unless `load_weights` would accept it."""
+    for part in parts_of(model):  # exporters leave stack traces there, with the author's paths
+        for field in part.DESCRIPTOR.fields_by_name.keys() & {"metadata_props", "doc_string"}:
+            part.ClearField(field)
     model.metadata_props.add(key=_HEADER, value=_header(game))
     content: bytes = model.SerializeToString()
     _read_onnx(io.BytesIO(content))
@@ -77,18 +80,25 @@ def _header(game: Game) -> str:
 
 
 def _game_of(text: str) -> Game:
-    header = json.loads(text)
-    if whole_number("its format", header["format"], 1) > FORMAT:
-        raise QuarterturnError(f"its format is {header['format']}, and this release reads {FORMAT}; upgrade")
-    options = options_as_text({**header["options"], "version": header["version"]})
-    return registry.game_from_text(header["game"], options)
+    try:
+        header = json.loads(text)
+        if whole_number("its format", header["format"], 1) > FORMAT:
+            raise QuarterturnError(f"its format is {header['format']}, and this release reads {FORMAT}; upgrade")
+        name, options = header["game"], options_as_text({**header["options"], "version": header["version"]})
+    except (json.JSONDecodeError, KeyError, TypeError):
+        raise QuarterturnError("its quarterturn metadata must be JSON with format, game, version and options") from None
+    return registry.game_from_text(name, options)
 
 
 def _read_onnx(file: BinaryIO) -> Network:
     check_size(len(content := file.read(MAX_BYTES + 1)))
-    model = require("onnx", "onnx").load_model_from_string(content)
+    model = require("onnx", "onnx").ModelProto()
+    try:
+        model.ParseFromString(content)
+    except require("google.protobuf.message", "onnx").DecodeError:
+        model.Clear()
     if not model.graph.node:
-        raise ValueError("it holds no graph")
+        raise QuarterturnError("it is damaged, or is not an ONNX model")
     metadata = {entry.key: entry.value for entry in model.metadata_props}
     return OnnxNetwork(model, _game_of(metadata[_HEADER]) if _HEADER in metadata else None)
 

@@ -9,7 +9,7 @@ from quarterturn.core.errors import OptionError, one_of
 from quarterturn.core.game import Game
 from quarterturn.extras import require
 from quarterturn.training.defaults import suited
-from quarterturn.training.settings import ALGORITHMS, Settings, flag_of, flags_of
+from quarterturn.training.settings import ALGORITHMS, BUILT_IN_ONLY, Settings, flag_of, flags_of
 
 if TYPE_CHECKING:
     from quarterturn.training.run import Run
@@ -28,6 +28,8 @@ def train(game: str | Game, algorithm: str = "ppo", *, plain: bool = False, **ke
     for other in ALGORITHMS.values():
         for name in keywords.keys() & flags_of(other):
             raise OptionError(f"{flag_of(name)} is a setting of {other.algorithm}, not of {algorithm}")
+    if given.get("network") is not None and (unused := sorted(given.keys() & BUILT_IN_ONLY)):
+        raise OptionError(f"{flag_of(unused[0])} is for the built-in network, so it cannot go with --network")
     game = registry.game_for(train, game, keywords, also=flags)
     if plain:
         return train_with(kind(game, **given))

@@ -44,6 +44,8 @@ def save(path: Path, checkpoint: Checkpoint) -> None:
 def load(path: Path, resume: bool) -> Checkpoint | None:
     """The checkpoint to carry on from, if there is one."""
     if not path.exists():
+        if len(list(path.parent.glob("snapshots/*"))) > resume:  # a kill can fall between the first and its checkpoint
+            raise OptionError(f"{path.parent} holds an earlier run's snapshots; remove them, or choose another --out")
         if resume:
             print(f"There is no checkpoint in {path.parent} yet, so the run starts from the beginning.")
         return None
@@ -69,7 +71,8 @@ def continued(settings: AnySettings, game: Game, unset: Collection[str], saved: 
     refused = [name for name in changed if name in _FIXED or None in (saved[name], now[name])]
     if refused:
         causes = "; ".join(f"{flag_of(name)} {saved[name]}, not {now[name]}" for name in refused)
-        raise OptionError(f"cannot resume the run in {settings.out}: it has {causes}")
+        advice = "; give that flag again" if any(now[name] is None for name in refused) else ""
+        raise OptionError(f"cannot resume the run in {settings.out}: it has {causes}{advice}")
     for name in changed:
         print(f"Resuming with {flag_of(name)} {now[name]}, which was {saved[name]}.")
     return replace(settings, **kept)
@@ -81,6 +84,7 @@ def _name(value: object) -> str:
 
 def _from_format_0(identity: dict[str, Any], **content: Any) -> dict[str, Any]:
     """It knew only the settings that must not change, and used an Adam that not every device has."""
+    print("This older checkpoint holds only the network's shape, so other settings left out take their defaults.")
     settings = {name.removeprefix("--"): value for name, value in identity.items() if name.startswith("--")}
     settings |= {"algorithm": identity["the trainer"].lower(), "game": identity["the game"]}
     for group in content["optimizer"]["adam"]["param_groups"]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import io
 import logging
 import warnings
 from abc import ABC, abstractmethod
@@ -80,10 +81,14 @@ class OwnNetwork(Learner):
         super().__init__(bfloat16)
         if isinstance(make, nn.Module) or not callable(make):
             raise OptionError(f"network must be a class or function that takes the game, not a {type(make).__name__}")
-        self.module = make(game)
+        try:
+            self.module = make(game)
+        except TypeError as error:
+            raise OptionError(f"the network must take the game as its one argument: {error}") from error
         if not isinstance(self.module, nn.Module):
             raise OptionError(f"network must make a torch.nn.Module, not {quote(self.module)}")
-        self._check_shapes(game)
+        for count in (game.players + 1, 1):  # neither swapped axes nor squeezed ones pass both
+            self._check_outputs(game, count)
         if not any(weight.requires_grad for weight in self.parameters()):
             raise OptionError("the network has no parameters to train")
         self._as_onnx(game)
@@ -98,8 +103,7 @@ class OwnNetwork(Learner):
             file.write(self._as_onnx(game))
 
     @torch.no_grad()
-    def _check_shapes(self, game: Game) -> None:
-        count = game.players + 1  # so that values with their axes swapped do not pass
+    def _check_outputs(self, game: Game, count: int) -> None:
         shape, expected = (count, *game.observation_shape), [(count, game.num_actions), (count, game.players)]
         try:
             outputs = self.module.cpu().eval()(torch.zeros(shape))
@@ -112,6 +116,8 @@ class OwnNetwork(Learner):
                 f"for observations of shape {shape}, the network must return (logits, values) of shapes "
                 f"{expected[0]} and {expected[1]}, not {' and '.join(map(str, found))}"
             )
+        if any(part.isnan().any() for part in parts):
+            raise OptionError("the network gives NaN before it has learnt anything")
 
     def _as_onnx(self, game: Game) -> bytes:
         runtime()  # before the exporter can import it
@@ -131,17 +137,20 @@ class OwnNetwork(Learner):
                 cause = str(error.__cause__ or error).strip().splitlines()[0]
                 raise OptionError(f"PyTorch cannot export the network to ONNX: {cause}") from error
         assert program is not None
-        return onnx_content(game, program.model_proto)
+        try:
+            return onnx_content(game, program.model_proto)
+        except QuarterturnError as error:
+            advice = "in forward, len(x) fixes the number of positions, and x.shape[0] does not"
+            raise OptionError(f"the network's ONNX file would be refused, as {error} ({advice})") from None
 
 
 @contextlib.contextmanager
 def _quiet_exporter() -> Iterator[None]:
-    """At every export it warns of its own internals, and of packages that it does not need."""
-    logger = logging.getLogger("torch.onnx")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
+    """It warns of its own internals at every export, and prints whole graphs beside an error."""
+    disabled = logging.root.manager.disable
+    logging.disable()
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), contextlib.redirect_stderr(io.StringIO()):
             yield
     finally:
-        logger.setLevel(level)
+        logging.disable(disabled)

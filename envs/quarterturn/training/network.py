@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from quarterturn.agents import baseline
 from quarterturn.agents.residual import ResidualNetwork, parameter_shapes
 from quarterturn.agents.weights import check_size, load_weights, save_weights
 from quarterturn.core.errors import OptionError
@@ -86,12 +87,16 @@ class Network(Learner):
 
 def starting_weights(path: str | os.PathLike[str], game: Game) -> ResidualNetwork:
     """The network in a file, if it can learn this game. Convolutions fit a board of any size."""
-    source = load_weights(path)
+    source = baseline.baseline(str(path), game) if path in baseline.NAMES else load_weights(path)
     if not isinstance(source, ResidualNetwork):
         raise OptionError(f"cannot start from {os.fspath(path)!r}: ONNX files only play; --resume carries a run on")
     shapes = {name: array.shape for name, array in source.parameters.items()}
     if source.game.name != game.name or shapes != parameter_shapes(game, *source.architecture):
-        advice = "; a dense network fits only its own board" if source.architecture.dense else ""
+        advice = (
+            "; a dense network fits only its own board, so train it with --no-dense"
+            if source.architecture.dense
+            else ""
+        )
         raise OptionError(f"cannot start from {os.fspath(path)!r}: its layers fit {source.game}, not {game}{advice}")
     return source
 

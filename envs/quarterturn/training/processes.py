@@ -18,7 +18,8 @@ class Processes:
             self.device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if device == "cuda" else device)
             torch.zeros(1, device=self.device).item()
         except (RuntimeError, AssertionError, ImportError, TypeError) as error:
-            raise OptionError(f"the device {quote(device)} cannot be used: {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0].partition(". ")[0]
+            raise OptionError(f"the device {quote(device)} cannot be used: {cause}") from None
         if self.device.type == "cuda" and self.device.index is not None:
             torch.cuda.set_device(self.device)
         if "RANK" in os.environ and not distributed.is_initialized():

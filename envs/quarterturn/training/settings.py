@@ -13,6 +13,7 @@ from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game
 
 MAX_PLAYOUTS = 2**22  # from one position of each game, all together
+BUILT_IN_ONLY = {"channels", "blocks", "dense", "block_rate", "block_decay", "half"}
 _KINDS = {bool: (bool, "True or False"), int: (numbers.Integral, "a whole number"), float: (numbers.Real, "a number")}
 
 
@@ -32,7 +33,7 @@ class Settings:
     options: dict[str, Any] = field(default_factory=dict)
     out: str | os.PathLike[str] = setting("runs/latest", "Folder for the weights, the checkpoint and the logs")
     resume: bool = setting(False, "Carry on from the checkpoint in --out, if there is one")
-    weights: str | os.PathLike[str] = setting("", "Start from this .npz file, and take its architecture")
+    weights: str | os.PathLike[str] = setting("", "Start from this .npz file or baseline, and take its architecture")
     minutes: float = setting(10.0, "How long to train, without compiling and evaluation", least=0.001)
     steps: int = setting(0, "If above 0, train for at least this many actions instead, which is repeatable")
     seed: int = setting(0, "Seed for all that is random", most=2**63 - 1)

@@ -21,7 +21,7 @@ def _flag(setting: dataclasses.Field[Any]) -> inspect.Parameter:
     owners = [name for name, settings in ALGORITHMS.items() if setting.name in flags_of(settings)]
     line = ("" if len(owners) == len(ALGORITHMS) else f"For {' and '.join(owners)}. ") + setting.metadata["help"]
     defaults = dict.fromkeys(str(getattr(ALGORITHMS[name], setting.name)) for name in owners)
-    line += f". [plain: {' and '.join(defaults)}]" if setting.default else "."
+    line += f". [plain: {' and '.join(defaults)}]" if str(setting.default) not in ("None", "False", "") else "."
     annotation = Annotated[kind | None, typer.Option(help=line, show_default=False)]  # type: ignore[valid-type]
     return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
