@@ -10,7 +10,8 @@ import quarterturn as qt
 from quarterturn import training
 
 FOLDER = Path("runs/benchmarks")
-SEED = 777  # of matches and graded positions
+SEED = 1225  # of matches and graded positions
+RUN_SEEDS = (11, 12, 13)
 
 
 def trained(name, algorithm="ppo", **keywords):
@@ -24,19 +25,19 @@ def against(opponent, game, agent, games):
 
 
 def ppo(name, games, **keywords):
-    run, weights = trained(name, seed=1, **keywords)
+    run, weights = trained(name, seed=RUN_SEEDS[0], **keywords)
     return run.steps, *(against(opponent, run.game, weights, games) for opponent in ("random", "greedy"))
 
 
 def alphazero(board, minutes):
-    run, weights = trained(board, "alphazero", board=board, minutes=minutes, seed=1)
+    run, weights = trained(board, "alphazero", board=board, minutes=minutes, seed=RUN_SEEDS[0])
     return run.steps, str(qt.grade(run.game, weights, 10_000, SEED)), qt.exploitability(run.game, weights).nash_conv
 
 
-def response(seed, share, minutes):
+def response(seed, share):
     name, shared = f"league-{share}-{seed}", {"board": "4x4", "seed": seed}
-    run, weights = trained(name, league=share, minutes=minutes[0], **shared)
-    best, _ = trained(f"{name}-response", against=f"{weights}@1", minutes=minutes[1], **shared)
+    run, weights = trained(name, league=share, minutes=3, **shared)
+    best, _ = trained(f"{name}-response", against=f"{weights}@1", minutes=2, **shared)
     return name, run.steps, str(best.gain), against("greedy", run.game, weights, 1000)
 
 
@@ -47,12 +48,12 @@ def table(players, agent, games):
 def learning():
     yield ppo("4x4", 1000, board="4x4", minutes=2)
     yield ppo("hexagon", 3000, board="hexagon:3", players=3, minutes=10)
-    yield alphazero("3x2", 2)
+    yield alphazero("3x2", 5)
     yield alphazero("3x3", 10)
 
 
 def league():
-    return (response(seed, share, (3, 2) if seed == 1 else (1, 0.5)) for seed in (1, 2, 3) for share in (0, 0.5))
+    return (response(seed, share) for seed in RUN_SEEDS for share in (0, 0.5))
 
 
 def tables():
@@ -63,4 +64,6 @@ def tables():
 
 if __name__ == "__main__":
     parts = {"learning": learning, "league": league, "tables": tables}
-    print(*[row for part in sys.argv[1:] or parts for row in parts[part]()], sep="\n")
+    for part in sys.argv[1:] or parts:
+        for row in parts[part]():
+            print("Result:", *row, flush=True)

@@ -108,7 +108,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
 
     first = tiny_run(tmp_path, network=Mine, steps=512, snapshots=2, league=0.5)
     assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
-    with pytest.raises(qt.OptionError, match="--network Mine, not None.*again"):
+    with pytest.raises(qt.OptionError, match=r"--network Mine, not None.*again"):
         tiny_run(tmp_path, resume=True, channels=160, blocks=2)
     run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
     assert isinstance(run.network, Mine)
