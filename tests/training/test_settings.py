@@ -77,9 +77,9 @@ def test_the_command_has_every_setting_as_a_flag(capsys, monkeypatch):
     found = []
     monkeypatch.setattr(training, "train_with", lambda settings, unset: found.append(settings))
     with pytest.raises(SystemExit, match="0"):
-        main(["train", "turning_points", "--board", "3x3", "--no-dense", "--clip=0.1", "--network", "tests.toy:game"])
-    assert (found[0].game.options["board"], found[0].dense, found[0].clip) == ("3x3", False, 0.1)
-    assert (found[0].channels, found[0].network) == (160, toy.game)
+        main(["train", "turning_points", "--board", "5x5", "--no-shaped", "--clip=0.1", "--network", "tests.toy:game"])
+    assert (found[0].game.options["board"], found[0].shaped, found[0].clip) == ("5x5", False, 0.1)
+    assert (found[0].playouts, found[0].network) == (128, toy.game)
 
 
 @pytest.mark.slow

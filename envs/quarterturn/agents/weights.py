@@ -43,7 +43,7 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
 def onnx_content(game: Game, model: Any) -> bytes:
     """The file for an ONNX model, which is tied to the game. Raises unless `load_weights` would accept it."""
     for part in parts_of(model):  # exporters leave stack traces there, with the author's paths
-        for field in part.DESCRIPTOR.fields_by_name.keys() & {"metadata_props", "doc_string"}:
+        for field in {"metadata_props", "doc_string"}.intersection(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
     model.metadata_props.add(key=_HEADER, value=_header(game))
     content: bytes = model.SerializeToString()

@@ -41,7 +41,7 @@ def command(
     options: dict[str, str],
     algorithm: Annotated[str, typer.Option(help=f"One of {', '.join(ALGORITHMS)}.")] = "ppo",
     plain: Annotated[bool, typer.Option("--plain", help="Do not suit the defaults to the game.")] = False,
-    other_game: Annotated[str | None, typer.Option("--game", hidden=True)] = None,  # the example scripts' flag
+    other_game: Annotated[str | None, typer.Option("--game", help="Replaces GAME, for the example scripts.")] = None,
     **settings: Any,
 ) -> None:
     """Train a network by self-play, with settings that suit the game. Ctrl-C saves the run and stops it."""
