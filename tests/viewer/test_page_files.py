@@ -163,7 +163,7 @@ def test_names_and_errors_from_a_file_stay_text(visit):
 
 def test_an_error_stays_while_agents_play_on(visit):
     tab = visit(qt.game("house_of_doors", size=8, doors=0).start(0), ["random", "random"])
-    tab.text("#count", "move 1 of")
+    tab.locator("#moves li").first.wait_for()
     tab.set_input_files("#file", {"name": "bad.txt", "mimeType": "text/plain", "buffer": b"game: chess"})
     error = tab.text("#notice-text", "unknown game")
     tab.locator("#moves li").nth(tab.locator("#moves li").count() + 1).wait_for()

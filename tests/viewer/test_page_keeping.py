@@ -92,7 +92,7 @@ def test_a_game_that_makes_way_can_be_brought_back(visit, way):
 
 def test_a_reload_keeps_the_game_the_place_and_the_pause(visit):
     tab = visit(qt.game("house_of_doors", size=8, doors=0).start(0), ["random", "random"])
-    tab.text("#count", "move 1 of")
+    tab.locator("#moves li").first.wait_for()
     tab.click("#run")
     before = tab.place(), tab.moves(), tab.position()
     tab.reload()
