@@ -15,13 +15,14 @@ def progress_bar(label: str, total: int | None, only_in_terminal: bool = False) 
     from rich import console, progress  # slow to import, and most programs show no bar
 
     errors = console.Console(stderr=True)
+    errors.quiet = only_in_terminal and not errors.is_terminal  # in older Rich, a disabled bar still ends a line
     with progress.Progress(
         *progress.Progress.get_default_columns(),
         progress.MofNCompleteColumn(),
         console=errors,
         transient=errors.is_terminal,
         redirect_stdout=False,
-        disable=only_in_terminal and not errors.is_terminal,
+        disable=errors.quiet,
     ) as bar:
         task = bar.add_task(label, total=total)
         yield lambda steps: bar.advance(task, steps)
