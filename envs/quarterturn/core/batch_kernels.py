@@ -1,16 +1,21 @@
-"""The compiled loops behind Batch and States. Each takes one row for each game, so a thread can be given a slice."""
+"""The compiled loops behind Batch and States. Each takes one row for each game, so a thread can be given a slice.
 
+Several short loops beat one long one: the processor overlaps more of their rows, and some become vector instructions.
+"""
+
+from quarterturn.core.chance import roll
 from quarterturn.core.episodes import begin, count_turn
 from quarterturn.core.hooks import (
     MOVER,
     OVER,
     PHASE,
     copy_state,
+    count_actions,
     is_legal,
+    nth_action,
     observe,
     payoff,
     play_many,
-    random_action,
     show,
     write_mask,
 )
@@ -57,7 +62,9 @@ def mask_rows(tables: Tables, states: Bytes, masks: Flags) -> None:
 @kernel
 def random_rows(tables: Tables, states: Bytes, streams: Stream, actions: Integers) -> None:
     for row in range(len(states)):
-        actions[row] = random_action(tables, states[row], streams[row])
+        actions[row] = roll(streams[row], count_actions(tables, states[row]))
+    for row in range(len(states)):
+        actions[row] = nth_action(tables, states[row], actions[row])
 
 
 @kernel
@@ -79,6 +86,31 @@ def _pay(tables: Tables, players: int, states: Bytes, paid: Array, rewards: Arra
             total = payoff(tables, states[row], seat)
             rewards[row, seat] = total - paid[row, seat]
             paid[row, seat] = total
+
+
+@kernel
+def _find_ends(
+    states: Bytes, played: Array, turns_left: Integers, terminated: Array, truncated: Array, ended: Array
+) -> bool:
+    """Count the turn, and say whether any episode has ended."""
+    for row in range(len(states)):
+        turns_left[row] += played[row] * count_turn(states[row], 0)
+        terminated[row] = states[row, PHASE] == OVER
+    any_ended = False
+    for row in range(len(states)):
+        ended[row] = terminated[row] | (turns_left[row] == 0)
+        truncated[row] = ended[row] ^ terminated[row]
+        any_ended |= ended[row]
+    return any_ended
+
+
+@kernel
+def _show_movers(tables: Tables, states: Bytes, movers: Integers, observations: Flags, masks: Flags) -> None:
+    for row in range(len(states)):
+        movers[row] = states[row, MOVER]
+        observe(tables, states[row], movers[row], observations[row])
+    for row in range(len(states)):
+        write_mask(tables, states[row], masks[row])
 
 
 @kernel
@@ -108,21 +140,12 @@ def step_rows(
             _pay(tables, 2, states[rows], paid[rows], rewards[rows])
         else:
             _pay(tables, tables.players, states[rows], paid[rows], rewards[rows])
-        for row in range(unsigned(rows.start), unsigned(rows.stop)):
-            state = states[row]
-            left = turns_left[row] = count_turn(state, turns_left[row]) if where[row] else turns_left[row]
-            over = state[PHASE] == OVER
-            done = over or left == 0
-            terminated[row], truncated[row], ended[row] = over, done and not over, done
-            if done:
-                copy_state(state, finals[row])
-                begin(tables, state, streams[row], starts)
-                turns_left[row] = turn_limit
-                for seat in range(tables.players):
-                    paid[row, seat] = payoff(tables, state, seat)
-        # A loop of its own: it has no hard branches, and never waits for bytes that were only just stored.
-        for row in range(unsigned(rows.start), unsigned(rows.stop)):
-            state = states[row]
-            movers[row] = state[MOVER]
-            observe(tables, state, movers[row], observations[row])
-            write_mask(tables, state, masks[row])
+        if _find_ends(states[rows], where[rows], turns_left[rows], terminated[rows], truncated[rows], ended[rows]):
+            for row in range(unsigned(rows.start), unsigned(rows.stop)):
+                if ended[row]:
+                    copy_state(states[row], finals[row])
+                    begin(tables, states[row], streams[row], starts)
+                    turns_left[row] = turn_limit
+                    for seat in range(tables.players):
+                        paid[row, seat] = payoff(tables, states[row], seat)
+        _show_movers(tables, states[rows], movers[rows], observations[rows], masks[rows])
