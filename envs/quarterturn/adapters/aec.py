@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -135,7 +136,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         if agent is None or self.terminations.get(selected := self.agent_selection, True) or self.truncations[selected]:
             self._retire(action)
             return
-        if type(action) not in _INTEGERS or not 0 <= (action := int(action)) < self._num_actions:
+        if type(action) not in _INTEGERS or not 0 <= (action := index(action)) < self._num_actions:
             action = action_id(self.position, action)
         report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
         if report == _ILLEGAL:
