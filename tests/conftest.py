@@ -1,8 +1,10 @@
 """The two markers, and the settings that keep tests seeded and quick, however they are started."""
 
+import contextlib
 import importlib.util
 import os
 import signal
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -29,6 +31,13 @@ def ctrl_c_works():
 def no_tablebases(tmp_path_factory):
     """One that the user has built would change what the solver and `perfect` answer."""
     os.environ["QUARTERTURN_TABLES"] = str(tmp_path_factory.mktemp("no_tables"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_compiling_notice():
+    """Whether a command prints it depends on which tests ran before. It is tested in a process of its own."""
+    with mock.patch("quarterturn.cli.on_compiling", contextlib.nullcontext):
+        yield
 
 
 def _installed(module):

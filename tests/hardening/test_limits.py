@@ -82,9 +82,10 @@ def test_the_refusal_is_short_and_names_the_limit(call, answers):
 def test_a_table_past_the_memory_limit_gets_one_line():
     script = """
         import contextlib, resource, sys
-        from quarterturn.cli import main
+        from quarterturn import cli
+        cli.on_compiling = contextlib.nullcontext  # its notice depends on what the cache holds
         resource.setrlimit(resource.RLIMIT_AS, (2**32, 2**32))
         with contextlib.redirect_stderr(sys.stdout), contextlib.suppress(SystemExit):
-            main("solve house_of_doors --megabytes 8000".split())
+            cli.main("solve house_of_doors --megabytes 8000".split())
     """
     assert python(script) == "quarterturn: there is no memory for a table of 8,000 megabytes; ask for fewer"
