@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import os
 import signal
-from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -36,7 +35,8 @@ def no_tablebases(tmp_path_factory):
 @pytest.fixture(scope="session", autouse=True)
 def no_compiling_notice():
     """Whether a command prints it depends on which tests ran before. It is tested in a process of its own."""
-    with mock.patch("quarterturn.cli.on_compiling", contextlib.nullcontext):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("quarterturn.cli.on_compiling", contextlib.nullcontext)
         yield
 
 
