@@ -178,7 +178,7 @@ def test_a_checkpoint_of_another_run_is_refused(changes, message, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("sample", "board"), [(pins.DATA / "checkpoint_v0.pt", "3x2"), (DATA / "checkpoint_v1.pt", "3x3")]
+    ("sample", "board"), [(pins.FIRST / "checkpoint_v0.pt", "3x2"), (DATA / "checkpoint_v1.pt", "3x3")]
 )
 def test_a_checkpoint_of_each_format_resumes_with_no_flags(sample, board, tmp_path):
     import torch
