@@ -8,24 +8,26 @@ from pathlib import Path
 
 import quarterturn as qt
 from quarterturn.agents import agent
-from quarterturn.core.export import save_picture
 from quarterturn.core.game import row_of
 from quarterturn.drawing import palette
 from quarterturn.drawing.shapes import Line, Picture, Shape, Text, arrowhead, box
 from quarterturn.drawing.svg import svg
+from quarterturn.records.export import save_picture
 
 PANEL_WIDTH = 280  # pixels on a page
 CAPTION_HEIGHT = 60
 LAYERS = {
     "cli": "one file for each command; it parses and prints",
     "viewer": "the browser page and its server",
-    "training": "networks, rollouts, runs, PPO and AlphaZero",
+    "training": "runs and their files, and a file for each algorithm",
+    "checking": "whether a game is right: qt.check and the smoke test",
     "adapters": "PettingZoo, Gymnasium and the other frameworks",
-    "analysis": "matches, tournaments, exploitability, grading and checks",
-    "agents": "players: random, greedy, MCTS, alpha-beta and networks",
+    "evaluation": "how good an agent is: matches, tournaments, exploitability and grading",
+    "agents": "players, and the searches that only they use",
+    "networks": "weight files, ONNX, and running the built-in network",
     "solving": "alpha-beta search, the solver and tablebases",
     "games": "a folder for each game; no other layer knows one by name",
-    "records": "games read from text, and turned into arrays",
+    "records": "games read from text, and turned into arrays and pictures",
     "core": "Game, State, States, Record, Batch, Definition, episodes and errors",
     "drawing": "shapes into SVG, frames, GIFs and a window",
     "jit": "the compiler, its cache and bit intrinsics; only it imports Numba",

@@ -19,38 +19,38 @@ if TYPE_CHECKING:
     from quarterturn.agents import agent
     from quarterturn.agents.base import Agent
     from quarterturn.agents.search import search
-    from quarterturn.agents.weights import load_weights, save_weights
-    from quarterturn.analysis.best_responses import exploitability
-    from quarterturn.analysis.checks import check
-    from quarterturn.analysis.exam import exam
-    from quarterturn.analysis.grading import grade
-    from quarterturn.analysis.matches import match
-    from quarterturn.analysis.tournaments import tournament
+    from quarterturn.checking.checks import check
+    from quarterturn.evaluation.exploitability import exploitability
+    from quarterturn.evaluation.grading.exam import exam
+    from quarterturn.evaluation.grading.grade import grade
+    from quarterturn.evaluation.match import match
+    from quarterturn.evaluation.tournaments.schedule import tournament
+    from quarterturn.networks.weights import load_weights, save_weights
     from quarterturn.records.dataset import dataset
     from quarterturn.records.reader import read_records
-    from quarterturn.solving.solver import solve
+    from quarterturn.solving.solve import solve
     from quarterturn.solving.tablebase.file import TablebaseError
-    from quarterturn.solving.tablebase.table import Tablebase, tablebase
+    from quarterturn.solving.tablebase.tablebase import Tablebase, tablebase
 
 # Imported on first use, so that a process which only steps environments starts sooner.
 _LAZY = {
     "agent": "agents",
     "Agent": "agents.base",
     "search": "agents.search",
-    "load_weights": "agents.weights",
-    "save_weights": "agents.weights",
-    "exploitability": "analysis.best_responses",
-    "check": "analysis.checks",
-    "exam": "analysis.exam",
-    "grade": "analysis.grading",
-    "match": "analysis.matches",
-    "tournament": "analysis.tournaments",
+    "load_weights": "networks.weights",
+    "save_weights": "networks.weights",
+    "exploitability": "evaluation.exploitability",
+    "check": "checking.checks",
+    "exam": "evaluation.grading.exam",
+    "grade": "evaluation.grading.grade",
+    "match": "evaluation.match",
+    "tournament": "evaluation.tournaments.schedule",
     "dataset": "records.dataset",
     "read_records": "records.reader",
-    "solve": "solving.solver",
+    "solve": "solving.solve",
     "TablebaseError": "solving.tablebase.file",
-    "Tablebase": "solving.tablebase.table",
-    "tablebase": "solving.tablebase.table",
+    "Tablebase": "solving.tablebase.tablebase",
+    "tablebase": "solving.tablebase.tablebase",
 }
 
 __all__ = [

@@ -1,14 +1,14 @@
 """All that another package needs to define a game. The built-in games use nothing else."""
 
-from quarterturn.core import grid, tablebase_plan
 from quarterturn.core.chance import roll
-from quarterturn.core.definition import Definition
+from quarterturn.core.defining import grid, tablebase_plan
+from quarterturn.core.defining.definition import Definition
+from quarterturn.core.defining.guide import Figure, Guide, Lesson
+from quarterturn.core.defining.notation import words
+from quarterturn.core.defining.options import Option
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
 from quarterturn.core.game import State
-from quarterturn.core.guide import Figure, Guide, Lesson
 from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state, win_payoff
-from quarterturn.core.notation import words
-from quarterturn.core.options import Option
 from quarterturn.drawing import palette, shapes
 from quarterturn.drawing.painter import Painter, Target
 from quarterturn.drawing.palette import seat_colour

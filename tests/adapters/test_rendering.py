@@ -9,10 +9,10 @@ import pytest
 from pettingzoo.test import render_test
 
 import quarterturn as qt
-from quarterturn.core import rendering
-from quarterturn.core.pictures import draw
+from quarterturn.adapters import renderer as rendering
 from quarterturn.drawing import window
 from quarterturn.drawing.raster import rgb_array
+from quarterturn.records.pictures import draw
 from tests import toy
 from tests.processes import python
 from tests.samples import GAMES

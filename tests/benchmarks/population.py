@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import quarterturn as qt
-from quarterturn.analysis import ratings
-from tests.analysis.test_ratings import simulate
+from quarterturn.evaluation.tournaments import ratings
+from tests.evaluation.test_ratings import simulate
 
 
 def timed(work, *arguments, **settings):

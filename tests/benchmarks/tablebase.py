@@ -11,7 +11,7 @@ import time
 import numpy as np
 
 import quarterturn as qt
-from quarterturn.analysis.grading import plot_grades
+from quarterturn.evaluation.grading.grade import plot_grades
 from quarterturn.solving.tablebase import store
 from tests.processes import ROOT
 from tests.samples import lines

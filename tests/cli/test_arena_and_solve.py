@@ -6,7 +6,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.cli import main
-from quarterturn.solving.solver import Solver
+from quarterturn.solving.solve import Solver
 
 
 @pytest.fixture

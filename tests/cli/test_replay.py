@@ -5,7 +5,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.cli import main
-from quarterturn.core import export
+from quarterturn.records import export
 from tests import toy
 from tests.processes import run
 from tests.samples import DATA

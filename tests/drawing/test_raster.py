@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.core import export
-from quarterturn.core.export import save_picture
-from quarterturn.core.pictures import animate, draw
 from quarterturn.drawing.raster import Film, image, rgb_array
 from quarterturn.drawing.shapes import Disc, Line, Picture, Polygon, Text, box
+from quarterturn.records import export
+from quarterturn.records.export import save_picture
+from quarterturn.records.pictures import animate, draw
 from tests.processes import ROOT, run
 
 pytestmark = pytest.mark.extra("PIL")

@@ -6,11 +6,11 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.core.game import describe, row_of
-from quarterturn.core.pictures import MAX_SECONDS, animate, draw
 from quarterturn.drawing import palette
 from quarterturn.drawing.scene import FRAME_RATE
 from quarterturn.drawing.shapes import Disc, Line, Picture, Polygon, Text
 from quarterturn.drawing.svg import svg
+from quarterturn.records.pictures import MAX_SECONDS, animate, draw
 from tests import toy
 from tests.samples import GAMES, walk
 

@@ -10,7 +10,7 @@ import pytest
 import quarterturn as qt
 from quarterturn.adapters.aec import GameEnv
 from quarterturn.agents.base import RandomAgent
-from quarterturn.core.lockstep import Episodes
+from quarterturn.core.episodes import Episodes
 
 SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
 THREE = qt.game("turning_points", players=3, board="hexagon:2")

@@ -22,7 +22,7 @@ def test_the_switch_catches_an_index_out_of_bounds():
 
 def test_no_kernel_goes_out_of_bounds():
     tests = "tests/games/test_against_reference.py", "tests/games/test_house_of_doors.py", "tests/jit/test_bits.py"
-    shared = "tests/analysis/test_checks.py::test_sound_games_pass", "tests/adapters/test_aec.py::test_rewards_add_up"
+    shared = "tests/checking/test_checks.py::test_sound_games_pass", "tests/adapters/test_aec.py::test_rewards_add_up"
     assert " passed" in run("-m", "pytest", "-q", "-p", "no:cacheprovider", *tests, *shared, NUMBA_BOUNDSCHECK="1")
 
 

@@ -8,7 +8,7 @@ import pytest
 import quarterturn as qt
 from quarterturn.authoring import kernel
 from quarterturn.core import batch_kernels, hooks
-from quarterturn.core.definition import _compiler
+from quarterturn.core.defining.definition import _compiler
 from quarterturn.jit.cache import fingerprint
 from tests import toy
 from tests.toy import pebbles

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.solving import solver
+from quarterturn.solving import solve as solver
 from tests import reference
 from tests.processes import ROOT
 from tests.reference.house_of_doors import SIDES, Position, edge

@@ -11,7 +11,7 @@ import pytest
 import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
-from quarterturn.solving import solver
+from quarterturn.solving import solve as solver
 from quarterturn.solving.tablebase import file, store
 from tests.processes import start
 from tests.samples import DATA
@@ -196,7 +196,7 @@ def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
 
 
 def test_games_too_long_for_a_byte_are_refused(tables, monkeypatch):
-    monkeypatch.setattr("quarterturn.core.tablebase_plan.LONGEST", 2)
+    monkeypatch.setattr("quarterturn.core.defining.tablebase_plan.LONGEST", 2)
     with pytest.raises(qt.OptionError, match="last 3 turns or more"):
         qt.tablebase("house_of_doors", build=True, size=3, doors=2)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents import weights
+from quarterturn.networks import weights
 from quarterturn.training.settings import Settings
 from tests import processes, toy
 from tests.samples import DATA, every_game, walk
@@ -35,10 +35,10 @@ def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
 def test_a_weight_file_gives_what_pytorch_does(game, dense, half, tmp_path):
     import torch
 
-    from quarterturn.training.network import Network
+    from quarterturn.training.residual_model import ResidualModel
 
     torch.manual_seed(0)
-    network = Network(game, Settings(channels=6, blocks=2, dense=dense, playouts=1, half=half))
+    network = ResidualModel(game, Settings(channels=6, blocks=2, dense=dense, playouts=1, half=half))
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
     network.save_weights(tmp_path / "w.npz", game)
@@ -85,7 +85,7 @@ def test_weights_that_do_not_fit_are_refused(keywords, message, tmp_path):
 
 
 def test_a_baseline_is_a_start_by_its_name():
-    from quarterturn.training.network import starting_weights
+    from quarterturn.training.residual_model import starting_weights
 
     game = qt.game("turning_points", board="4x4")
     assert starting_weights("baseline", game) is qt.agent("baseline").evaluator(game)

@@ -3,7 +3,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
-from quarterturn.analysis import exam
+from quarterturn.evaluation.grading import exam
 from tests.training.tiny import needs_training, tiny_run
 
 pytestmark = [needs_training, pytest.mark.slow]

@@ -11,39 +11,40 @@ from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
 from quarterturn.adapters.base import Rendered, read_options
+from quarterturn.adapters.renderer import render_metadata
 from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import registry
 from quarterturn.core.chance import new_streams
-from quarterturn.core.episodes import MaxCycles, begin, count_turn, forfeit_rewards, turn_limit
 from quarterturn.core.errors import IllegalMove, QuarterturnError, no_episode, quote, unknown
 from quarterturn.core.game import Game, State, action_id, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, show
-from quarterturn.core.lockstep import Referee
-from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
-from quarterturn.core.rendering import render_metadata
+from quarterturn.core.referee import Referee
 from quarterturn.core.rows import CopiedWhole, board_dtype
 from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.steps import TRUNCATED, MaxCycles, begin, count_turn, ending_of, forfeit_rewards, pay, turn_limit
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
+from quarterturn.records.pictures import LastMove
 
-# What `_advance` reports: the next mover, these flags, and the turns used. One small integer is cheapest.
-_REWARDED, _GAME_OVER, _TURNS_AT = 1 << 8, 1 << 9, 10
+# What `_advance` reports: the next mover, then the ending, and two flags. One small integer is cheapest.
+_ENDING_AT, _ENDING, _REWARDED, _TURN_USED = 8, 3 << 8, 1 << 10, 1 << 11
 _ILLEGAL = -1
 _INTEGERS = frozenset({int, np.int32, np.int64})  # the usual types of an action; others take a slower way
 
 
 @kernel
-def _advance(tables: Tables, state: Bytes, action: int, view: Flags, rewards: Array) -> int:
+def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: Flags, rewards: Array) -> int:
     """A whole step in one call. `view` gets the next mover's observation, followed by its mask."""
     if not is_legal(tables, state, action):
         return _ILLEGAL
     for seat in range(tables.players):
-        rewards[seat] = -payoff(tables, state, seat)
+        rewards[seat] = payoff(tables, state, seat)  # the returns so far, until `pay` has read them
     play(tables, state, action)
-    report: int = -count_turn(state, 0) << _TURNS_AT | _GAME_OVER * (state[PHASE] == OVER) | state[MOVER]
+    left = count_turn(state, turns_left)
+    report: int = state[MOVER] | ending_of(state[PHASE] == OVER, left) << _ENDING_AT | _TURN_USED * (left < turns_left)
     for seat in range(tables.players):
-        rewards[seat] += payoff(tables, state, seat)
+        rewards[seat] = pay(tables, state, rewards, seat)
         report |= _REWARDED * (rewards[seat] != 0)
     split = view.size - tables.num_actions
     show(tables, state, report & 0xFF, view[:split], view[split:])
@@ -81,7 +82,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
         self._tables, self._num_actions = self.game._engine.tables, self.game.num_actions
-        arguments = self._tables, self._state, 0, self._view, self._step_rewards
+        arguments = self._tables, self._state, 0, 0, self._view, self._step_rewards
         self._advance = unchecked(self.game._engine.definition.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
@@ -138,7 +139,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             return
         if type(action) not in _INTEGERS or not 0 <= (action := index(action)) < self._num_actions:
             action = action_id(self.position, action)
-        report = self._advance(self._tables, self._state, action, self._view, self._step_rewards)
+        report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
         if report == _ILLEGAL:
             self.refuse(action)
             return
@@ -148,9 +149,10 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         if report & _REWARDED or self._rewarded:
             self._rewarded = bool(report & _REWARDED)
             self._pay(self._step_rewards.tolist())
-        self._turns_left = turns_left = self._turns_left - (report >> _TURNS_AT)
-        if report & _GAME_OVER or not turns_left:
-            self._end(self.terminations if report & _GAME_OVER else self.truncations)
+        if report >= _TURN_USED:
+            self._turns_left -= 1
+        if ending := report & _ENDING:
+            self._end(self.truncations if ending >> _ENDING_AT == TRUNCATED else self.terminations)
         if self._watched:
             self.render()
 

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
+from quarterturn.adapters.renderer import RENDER_MODES, Renderer
 from quarterturn.core.errors import QuarterturnError, one_of, quote
 from quarterturn.core.game import Game
-from quarterturn.core.rendering import RENDER_MODES, Renderer
 
 
 class Rendered:

@@ -6,9 +6,9 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from quarterturn.core.episodes import NEVER, turn_limit
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
+from quarterturn.core.steps import NEVER, turn_limit
 from quarterturn.extras import require
 
 require("benchmarl", "benchmarl")

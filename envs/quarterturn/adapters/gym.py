@@ -14,22 +14,22 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.adapters.base import Rendered, read_options
+from quarterturn.adapters.learner import Learner
+from quarterturn.adapters.pool import Opponents
+from quarterturn.adapters.renderer import RENDER_FPS, RENDER_MODES, render_metadata
 from quarterturn.adapters.spaces import observation_space
 from quarterturn.agents.base import Agent
-from quarterturn.agents.learner import Learner
-from quarterturn.agents.pool import Opponents
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
-from quarterturn.core.episodes import MaxCycles
+from quarterturn.core.episodes import Episodes
 from quarterturn.core.errors import QuarterturnError, one_of, whole_number
 from quarterturn.core.game import Game, State, action_id, playable
-from quarterturn.core.lockstep import FORFEITED, TRUNCATED, Episodes
-from quarterturn.core.pictures import LastMove
 from quarterturn.core.record import Record
-from quarterturn.core.rendering import RENDER_FPS, RENDER_MODES, render_metadata
 from quarterturn.core.rows import CopiedWhole, one_per_row
 from quarterturn.core.states import Starts, States
+from quarterturn.core.steps import FORFEITED, TRUNCATED, MaxCycles
 from quarterturn.jit.arrays import Array, Flags, Integers
+from quarterturn.records.pictures import LastMove
 
 __all__ = ["LearnerEnv", "LearnerVectorEnv"]
 

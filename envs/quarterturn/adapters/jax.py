@@ -15,12 +15,11 @@ from quarterturn.core import game as rules
 from quarterturn.core import registry
 from quarterturn.core.batch_kernels import payoff_rows, start_rows
 from quarterturn.core.chance import scramble
-from quarterturn.core.episodes import MaxCycles, turn_limit
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.hooks import MOVER, OVER, PHASE
-from quarterturn.core.lockstep import FINISHED, LIVE, TRUNCATED, advance_rows
 from quarterturn.core.rows import views
 from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.steps import FINISHED, LIVE, TRUNCATED, MaxCycles, advance_rows, turn_limit
 from quarterturn.extras import require
 from quarterturn.jit.arrays import Array, Bytes, Stream, Tables
 from quarterturn.jit.compiler import kernel

@@ -14,12 +14,12 @@ import numpy as np
 
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
-from quarterturn.core.definition import Definition
-from quarterturn.core.episodes import NEVER, MaxCycles, turn_limit, turns_left_at
+from quarterturn.core.defining.definition import Definition
+from quarterturn.core.defining.options import options_as_text, options_from_text
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State, build, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER
-from quarterturn.core.options import options_as_text, options_from_text
+from quarterturn.core.steps import NEVER, MaxCycles, turn_limit, turns_left_at
 from quarterturn.extras import require
 
 require("pyspiel", "openspiel")

@@ -12,12 +12,12 @@ from pettingzoo import ParallelEnv
 from quarterturn.adapters.aec import GameEnv
 from quarterturn.adapters.spaces import observation_space
 from quarterturn.core import registry
-from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import QuarterturnError, as_integer, no_episode, quote
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.core.rows import CopiedWhole
 from quarterturn.core.states import Starts
+from quarterturn.core.steps import MaxCycles
 from quarterturn.jit.arrays import Array
 
 Infos = dict[str, dict[str, Any]]

@@ -7,7 +7,7 @@ import pettingzoo
 
 from quarterturn.adapters import aec, parallel
 from quarterturn.core import registry
-from quarterturn.core.definition import Definition
+from quarterturn.core.defining.definition import Definition
 
 
 def _list_with_pettingzoo(definition: type[Definition]) -> None:

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from quarterturn.adapters.gym import LearnerVectorEnv
-from quarterturn.agents.pool import Opponents
+from quarterturn.adapters.pool import Opponents
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game

@@ -10,13 +10,13 @@ from numpy.typing import DTypeLike
 from quarterturn.adapters.spaces import board_space
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
-from quarterturn.core.episodes import MaxCycles
+from quarterturn.core.episodes import Episodes
 from quarterturn.core.errors import QuarterturnError, no_episode, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import MOVER
-from quarterturn.core.lockstep import FINISHED, TRUNCATED, Episodes
 from quarterturn.core.rows import CopiedWhole, board_dtype, one_per_row, views
 from quarterturn.core.states import Starts
+from quarterturn.core.steps import FINISHED, TRUNCATED, MaxCycles
 from quarterturn.extras import require
 from quarterturn.jit.arrays import Array
 

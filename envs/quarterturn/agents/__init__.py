@@ -7,17 +7,18 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import baseline, mcts, search
+from quarterturn.agents import mcts, search
 from quarterturn.agents.alphabeta import AlphaBetaAgent
 from quarterturn.agents.base import Agent, Evaluator, Policy, PolicyAgent, RandomAgent
 from quarterturn.agents.by_seat import SeatedAgent
 from quarterturn.agents.evaluators import BaselineAgent, FunctionAgent, NetworkAgent
 from quarterturn.agents.greedy import GreedyAgent
 from quarterturn.agents.names import Name, is_weight_file
-from quarterturn.agents.network import Network
 from quarterturn.agents.perfect import PerfectAgent
-from quarterturn.agents.weights import load_weights
 from quarterturn.core.errors import OptionError, quote, unknown, whole_number
+from quarterturn.networks import baseline
+from quarterturn.networks.network import Network
+from quarterturn.networks.weights import load_weights
 from quarterturn.solving.alphabeta import MAX_DEPTH
 
 AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Policy | Mapping[int, "AgentLike"]

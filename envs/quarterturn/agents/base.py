@@ -1,7 +1,7 @@
 """What all agents have in common, and the two that need no search."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, overload
 
 import numpy as np
@@ -118,6 +118,15 @@ class Agent(ABC):
 
     def __repr__(self) -> str:
         return f"<agent {self.name}>"
+
+
+def choose_each(agents: Sequence[Agent], choosers: Array, game: Game, states: Bytes) -> Integers:
+    """An action for each row, from the agent whose number `choosers` has there. Each agent is called once."""
+    actions = np.empty(len(states), np.int64)
+    for number in np.unique(choosers).tolist():
+        own = choosers == number
+        actions[own] = agents[number].choose(game, states[own])
+    return actions
 
 
 def _random_actions(game: Game, states: Bytes, streams: Array) -> Integers:

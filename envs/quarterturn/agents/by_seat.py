@@ -1,11 +1,11 @@
 """An agent made of one for each seat."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from quarterturn.agents.base import Agent
+from quarterturn.agents.base import Agent, choose_each
 from quarterturn.core.game import Game
 from quarterturn.core.hooks import MOVER
 from quarterturn.jit.arrays import Array, Bytes, Integers
@@ -38,15 +38,11 @@ class SeatedAgent(Agent):
             agent.check_positions(game, states)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
-        return self._gather(states, np.empty(len(states), np.int64), lambda agent, own: agent.choose(game, own))
+        return choose_each(self._seated, states[:, MOVER], game, states)
 
     def weigh(self, game: Game, states: Bytes) -> Array:
-        return self._gather(
-            states, np.empty((len(states), game.num_actions)), lambda agent, own: agent.weigh(game, own)
-        )
-
-    def _gather(self, states: Bytes, answers: Array, ask: Callable[[Agent, Bytes], Array]) -> Array:
+        chances = np.empty((len(states), game.num_actions))
         for seat, agent in enumerate(self._seated):
-            if (rows := states[:, MOVER] == seat).any():
-                answers[rows] = ask(agent, states[rows])
-        return answers
+            if (own := states[:, MOVER] == seat).any():
+                chances[own] = agent.weigh(game, states[own])
+        return chances

@@ -10,12 +10,12 @@ from numpy.typing import DTypeLike
 
 from quarterturn.agents import search
 from quarterturn.agents.base import Agent, Evaluator, normalised
-from quarterturn.agents.baseline import baseline
-from quarterturn.agents.network import Network
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.rows import board_dtype
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+from quarterturn.networks.baseline import baseline
+from quarterturn.networks.network import Network
 
 VALUE_SCALE = 0.3  # more than suits training, where it would turn the noise in young values into targets
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from quarterturn.agents.weights import SUFFIXES
 from quarterturn.core.errors import OptionError, quote
+from quarterturn.networks.weights import SUFFIXES
 
 _SUFFIX = "|".join(map(re.escape, SUFFIXES))
 _NAME = re.compile(rf"(?is)(.*(?:{_SUFFIX})|.*?)(?::([^/\\:@]*))?(?:@([^/\\:@]*))?")

@@ -8,7 +8,7 @@ from quarterturn.core.game import Game, State, row_of, state_of
 from quarterturn.core.states import states_of
 from quarterturn.jit.arrays import Array, Bytes, Integers
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey, too_large
-from quarterturn.solving.solver import prepare, solve
+from quarterturn.solving.solve import prepare, solve
 from quarterturn.solving.tablebase import store
 
 PERFECT_TURNS = 3  # how far it looks without a tablebase, in a game that can go on for ever

@@ -10,7 +10,6 @@ from numpy.typing import DTypeLike
 
 from quarterturn.agents import search_kernels as kernels
 from quarterturn.agents.base import Evaluator, normalised
-from quarterturn.agents.network import Network
 from quarterturn.core.batch import Batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
@@ -18,6 +17,7 @@ from quarterturn.core.game import Game, State
 from quarterturn.core.rows import board_dtype, views
 from quarterturn.core.states import as_states, rows_of
 from quarterturn.jit.arrays import Array, Bytes, Integers
+from quarterturn.networks.network import Network
 
 MAX_SIMULATIONS = 50_000
 CANDIDATES = 16  # root actions that enter the halving

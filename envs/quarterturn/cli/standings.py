@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from quarterturn.agents.names import short_names
-from quarterturn.analysis.standings import Tournament
 from quarterturn.cli.terminal import print_table
+from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.jit.arrays import Array
 
 _NAMED_COLUMNS = 6  # with more agents than this, the columns of the cross-table are numbered

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.core import batch_kernels, registry
 from quarterturn.core.chance import new_streams
-from quarterturn.core.episodes import MaxCycles, turn_limit
 from quarterturn.core.errors import QuarterturnError, whole_number
 from quarterturn.core.game import Game, State, state_of
 from quarterturn.core.rows import OwnsArrays, board_dtype, check_actions, one_per_row, plan_rows, seat_per_row, views
 from quarterturn.core.states import Starts, States, as_states, rows_of, start_rows_of, states_of
+from quarterturn.core.steps import MaxCycles, turn_limit
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, aligned
 
 

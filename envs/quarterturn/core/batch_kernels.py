@@ -4,7 +4,6 @@ Several short loops beat one long one: the processor overlaps more of their rows
 """
 
 from quarterturn.core.chance import roll
-from quarterturn.core.episodes import begin, count_turn
 from quarterturn.core.hooks import (
     MOVER,
     OVER,
@@ -19,6 +18,7 @@ from quarterturn.core.hooks import (
     show,
     write_mask,
 )
+from quarterturn.core.steps import LIVE, TRUNCATED, begin, count_turn, ending_of, pay
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import unsigned
 from quarterturn.jit.compiler import kernel
@@ -80,12 +80,10 @@ def first_illegal_row(tables: Tables, states: Bytes, actions: Integers, where: A
 
 
 @kernel
-def _pay(tables: Tables, players: int, states: Bytes, paid: Array, rewards: Array) -> None:
+def _pay_rows(tables: Tables, players: int, states: Bytes, paid: Array, rewards: Array) -> None:
     for row in range(len(states)):
         for seat in range(players):
-            total = payoff(tables, states[row], seat)
-            rewards[row, seat] = total - paid[row, seat]
-            paid[row, seat] = total
+            rewards[row, seat] = pay(tables, states[row], paid[row], seat)
 
 
 @kernel
@@ -98,8 +96,8 @@ def _find_ends(
         terminated[row] = states[row, PHASE] == OVER
     any_ended = False
     for row in range(len(states)):
-        ended[row] = terminated[row] | (turns_left[row] == 0)
-        truncated[row] = ended[row] ^ terminated[row]
+        ending = ending_of(terminated[row], turns_left[row])
+        ended[row], truncated[row] = ending != LIVE, ending == TRUNCATED
         any_ended |= ended[row]
     return any_ended
 
@@ -137,9 +135,9 @@ def step_rows(
         rows = slice(first, min(first + BLOCK, len(states)))
         play_many(tables, states[rows], actions[rows], where[rows], movers[rows])
         if tables.players == 2:  # the same call, for which the compiler then needs no loop over seats
-            _pay(tables, 2, states[rows], paid[rows], rewards[rows])
+            _pay_rows(tables, 2, states[rows], paid[rows], rewards[rows])
         else:
-            _pay(tables, tables.players, states[rows], paid[rows], rewards[rows])
+            _pay_rows(tables, tables.players, states[rows], paid[rows], rewards[rows])
         if _find_ends(states[rows], where[rows], turns_left[rows], terminated[rows], truncated[rows], ended[rows]):
             for row in range(unsigned(rows.start), unsigned(rows.stop)):
                 if ended[row]:

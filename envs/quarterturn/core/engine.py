@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, Concatenate
 
-from quarterturn.core.definition import Definition
+from quarterturn.core.defining.definition import Definition
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Tables

@@ -1,49 +1,80 @@
-"""Where an episode begins, and how it ends before its game does: by truncation, or by a forfeit."""
+"""Many episodes side by side, as frameworks want them.
 
-from typing import Literal, TypeAlias
+A `Batch` shows every position and replaces a finished game at once. Here nothing is shown unless it is asked for, a
+game that has ended stays until it is restarted, and an illegal action can forfeit.
+"""
 
-from quarterturn.core.chance import roll
-from quarterturn.core.errors import whole_number
-from quarterturn.core.game import Game, State
-from quarterturn.core.hooks import MID_TURN, PHASE, copy_state, start
-from quarterturn.jit.arrays import Bytes, Stream, Tables
-from quarterturn.jit.compiler import kernel
+from collections.abc import Mapping
 
-MaxCycles: TypeAlias = int | Literal["default"] | None
-NEVER = 2**52  # a number of turns that no game reaches
+import numpy as np
 
-
-@kernel
-def begin(tables: Tables, state: Bytes, stream: Stream, starts: Bytes) -> None:
-    """Overwrite `state` with one of `starts`, or if there are none, with the game's own start."""
-    if len(starts):
-        copy_state(starts[roll(stream, len(starts))], state)
-    else:
-        start(tables, state, stream)
+from quarterturn.core.batch_kernels import first_illegal_row, payoff_rows, start_rows
+from quarterturn.core.chance import new_streams
+from quarterturn.core.errors import IllegalMove
+from quarterturn.core.game import Game, State, row_of, state_of
+from quarterturn.core.referee import Referee
+from quarterturn.core.rows import OwnsArrays, plan_rows
+from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.steps import FINISHED, LIVE, MaxCycles, advance_rows, turn_limit
+from quarterturn.jit.arrays import Array, Integers
 
 
-def turn_limit(game: Game, max_cycles: MaxCycles = "default") -> int:
-    """The whole turns that an episode has left at its start. It is truncated at 0, unless the game is over."""
-    if isinstance(max_cycles, str) and max_cycles == "default":
-        max_cycles = game._engine.definition.max_cycles
-    return NEVER if max_cycles is None else min(NEVER, game.players * whole_number("max_cycles", max_cycles, 1))
+class Episodes(OwnsArrays):
+    def __init__(
+        self,
+        game: Game,
+        size: int,
+        starts: Starts,
+        max_cycles: MaxCycles,
+        illegal: str,
+        threads: int = 1,
+        itemsize: int = 1,
+    ) -> None:
+        self.game = game
+        self.size, self._workers = plan_rows(game, size, threads, itemsize)
+        self.starts = start_rows_of(game, starts)
+        self._turn_limit, self._referee = turn_limit(game, max_cycles), Referee(illegal)
+        self.states = np.zeros((self.size, game._engine.definition.state_size), np.uint8)
+        self.endings = np.full(self.size, FINISHED, np.uint8)
+        self.owed = np.zeros((self.size, game.players))  # rewards that nobody has collected
+        self.everyone = np.ones(self.size, np.bool_)
+        self._returns = np.zeros_like(self.owed)
+        self._turns_left = np.zeros(self.size, np.int64)
+        self._played, self._scratch = self.everyone.copy(), self._turns_left.copy()
 
+    @property
+    def live(self) -> Array:
+        live: Array = self.endings == LIVE
+        return live
 
-@kernel
-def count_turn(after: Bytes, turns_left: int) -> int:
-    """The turns that are left once an action has led to this position."""
-    return turns_left - int(after[PHASE] != MID_TURN)
+    def reseed(self, seed: int | None) -> None:
+        """It must come before the first restart."""
+        self._streams = new_streams(seed, self.size)
 
+    def restart(self, where: Array, positions: Mapping[int, State]) -> None:
+        """Begin anew in the marked rows, from `positions` in those that it has."""
+        self.game._engine.run_unchecked(start_rows, self.starts, self.states, self._streams, where)
+        for row, position in positions.items():
+            if where[row]:
+                self.states[row] = row_of(position)
+        self._turns_left[where], self.endings[where], self.owed[where] = self._turn_limit, LIVE, 0.0
+        self.game._engine.run_unchecked(payoff_rows, self.states, self._returns)
 
-def turns_left_at(after: State, turns_left: int) -> int:
-    """The same, for Python."""
-    return int(count_turn.function(after._packed, turns_left))
+    def check(self, actions: Integers, where: Array, ids: int, offender: str) -> None:
+        """Before `play`: refuse what is not in `range(ids)`, and have the referee see to an illegal action."""
+        row = self.game._engine.run_unchecked(first_illegal_row, self.states, actions, where)
+        if row < 0:
+            return
+        outside = np.flatnonzero(where & ((actions < 0) | (actions >= ids)))
+        row = outside[0] if len(outside) else row
+        prefix = f"row {row}: " if self.size > 1 else ""
+        if len(outside):
+            raise IllegalMove(f"{prefix}an action must be a whole number from 0 to {ids - 1}, not {actions[row]}")
+        self._referee.object_to(self.position(row), int(actions[row]), offender, prefix)
 
+    def play(self, actions: Integers, where: Array) -> None:
+        rows = self.states, self._turns_left, self.endings, self._returns, self.owed, actions, where
+        self._workers.run(self.game._engine.run_unchecked, (advance_rows,), (*rows, self._played, self._scratch))
 
-@kernel
-def forfeit_reward(players: int, offender: int, seat: int) -> float:
-    return -1.0 if seat == offender else 1 / (players - 1)
-
-
-def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
-    return tuple(forfeit_reward.function(players, offender, seat) for seat in range(players))
+    def position(self, row: int) -> State:
+        return state_of(self.game, self.states[row])

@@ -13,7 +13,9 @@ import numpy as np
 
 from quarterturn.core import hooks
 from quarterturn.core.chance import new_streams
-from quarterturn.core.definition import Definition
+from quarterturn.core.defining.definition import Definition
+from quarterturn.core.defining.notation import words
+from quarterturn.core.defining.options import typed
 from quarterturn.core.engine import Engine
 from quarterturn.core.errors import (
     IllegalMove,
@@ -24,8 +26,6 @@ from quarterturn.core.errors import (
     quote,
     whole_number,
 )
-from quarterturn.core.notation import words
-from quarterturn.core.options import typed
 from quarterturn.core.symmetry import Symmetry
 from quarterturn.drawing.scene import Legend, scene
 from quarterturn.drawing.shapes import Picture, Shape
@@ -216,7 +216,7 @@ class State:
         """Opens a pickle from the first release, which holds bytes."""
         game, packed = fields
         object.__setattr__(self, "game", game)
-        object.__setattr__(self, "_packed", game.parse(str(state_of(game, packed)))._packed)
+        object.__setattr__(self, "_packed", game.parse(game._engine.definition._position_in_old_pickle(packed))._packed)
 
     def __deepcopy__(self, memo: object) -> State:
         return self

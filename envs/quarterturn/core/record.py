@@ -6,10 +6,10 @@ import re
 import textwrap
 from dataclasses import dataclass, field
 
-from quarterturn.core.episodes import forfeit_rewards
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, quote, whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.options import options_as_text
+from quarterturn.core.steps import forfeit_rewards
 
 # JSON's short escapes would be ambiguous in a Windows path, and # may begin a comment.
 _BY_NUMBER = {json.dumps(letter)[1:-1]: f"\\u{ord(letter):04x}" for letter in "\b\f\n\r\t#"}

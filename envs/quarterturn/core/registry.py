@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from quarterturn.core import hooks
-from quarterturn.core.definition import Definition
+from quarterturn.core.defining.definition import Definition
+from quarterturn.core.defining.options import options_from_text
 from quarterturn.core.errors import OptionError, check_keywords, quote, unknown, whole_number
 from quarterturn.core.game import Game, build
-from quarterturn.core.options import options_from_text
 from quarterturn.jit.compiler import Kernel
 
 _definitions: dict[tuple[str, int], type[Definition]] = {}

@@ -1,1 +1,1 @@
-"""Reading games from text."""
+"""Played games: read from text, and turned into arrays and pictures."""

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.core.episodes import forfeit_rewards
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, unknown
 from quarterturn.core.game import refusal, row_of, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, is_legal, play
 from quarterturn.core.record import Record
 from quarterturn.core.rows import board_dtype, views
 from quarterturn.core.states import states_of
+from quarterturn.core.steps import forfeit_rewards
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
 from quarterturn.jit.compiler import kernel
 from quarterturn.records.reader import read_records

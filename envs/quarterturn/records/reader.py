@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from quarterturn.core import registry
+from quarterturn.core.defining.notation import words
 from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.notation import words
 from quarterturn.core.record import Record, result_of, write_result
 from quarterturn.records.headers import NOTES, PLAY, Headers, Splitter, error_at
 from quarterturn.records.lines import numbered_lines

@@ -1,98 +1,152 @@
-"""Exact answers for two players: from a tablebase that has been built, and otherwise by search."""
+"""Exact answers for two players, by iterative deepening and null-window searches."""
 
-import math
-import time
-from collections.abc import Sequence
-from dataclasses import replace
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
-from quarterturn.core.game import State, row_of
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game, State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.jit.arrays import Integers
-from quarterturn.solving.alphabeta import MAX_DEPTH, survey
-from quarterturn.solving.deepening import Solution, Solver
-from quarterturn.solving.tablebase import store
-from quarterturn.solving.tablebase.probe import values_and_turns
-
-MEGABYTES, MAX_MEGABYTES = 256, 16_384  # of the transposition table
+from quarterturn.jit.interrupt import run_interruptibly
+from quarterturn.solving import alphabeta_kernels as kernels
+from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, survey
+from quarterturn.solving.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, NODES, STOP, WIN
 
 
-def prepare(state: State, turns: int | None, seconds: float | None, megabytes: int) -> Solver:
-    """A solver for one position, with a table no larger than it can use, once the limits have been checked."""
-    if not isinstance(state, State):
-        raise QuarterturnError(f"solve takes a State, such as game.start(), not {quote(state)}")
-    depth = MAX_DEPTH if turns is None else 2 * whole_number("turns", turns, 1, MAX_DEPTH // 2)
-    if seconds is not None:
-        positive_number("seconds", seconds, 10**9)
-    megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
-    if state.game._engine.definition.always_ends:
-        lines = survey(state.game, row_of(state), depth)[0]
-        megabytes = min(megabytes, math.ceil(10 ** (min(lines, 30) / 2 - 4.5)))
-    return Solver(state.game, megabytes)
+@dataclass(frozen=True)
+class Solution:
+    """What has been proven, for the mover. Whatever a limit left unproven is None or empty."""
+
+    value: int | None = None  # 1, 0 or -1
+    margin: int | None = None  # the final lead, in a game that keeps score
+    turns: int | None = None  # the winner's turns to the win, in a game that does not
+    actions: tuple[int, ...] = ()  # all that keep that margin or that distance
+    line: tuple[str, ...] = ()  # best play to the end
+    depth: int = 0  # the whole turns, of both players together, that were searched in full
+    nodes: int = 0
 
 
-def solve(state: State, turns: int | None = None, seconds: float | None = None, megabytes: int = MEGABYTES) -> Solution:
-    """Prove a position's value. A search looks at most `turns` turns of each player ahead, for at most `seconds`."""
-    solver = prepare(state, turns, seconds, megabytes)
-    return look_up(state) or solver.solve(state, turns, seconds)
+class _Stopped(Exception):
+    pass
 
 
-def look_up(state: State) -> Solution | None:
-    """The tablebase's answer, if one that holds the position has been built. A draw has no end, and so no line."""
-    table = store.find_for(state.game, row_of(state)[None])
-    if table is None:
-        return None
+class Solver:
+    """Keeps its table from one position to the next."""
 
-    def best(position: State) -> list[int]:
-        merits = table.action_merits(row_of(position)[None])[0]
-        return [action for action in position.legal_actions() if merits[action] == merits.max()]
+    def __init__(self, game: Game, megabytes: int) -> None:
+        if game.players != 2:
+            raise OptionError(f"exact answers are for two players, not {game.players}")
+        self._game, self._keeps_score = game, game._engine.definition.objective == "margin"
+        self._work = new_work(game, MAX_DEPTH, megabytes << 20, uses_heuristic=self._keeps_score)
+        self.solution = Solution()  # all that is proven so far, even after Ctrl-C
 
-    solution, line, position = _stored(table.merits(row_of(state)[None]))[0], [], state
-    while solution.value and not position.is_over:
-        line.append(position.move(best(position)[0]))
-        position = position.play(line[-1])
-    return replace(solution, actions=tuple(best(state)), line=tuple(line))
+    def solve(self, state: State, turns: int | None = None, seconds: float | None = None) -> Solution:
+        self._work.status[NODES] = 0
+        self.solution = Solution()
+        if state.is_over:
+            self.solution = _finished(state)
+            return self.solution
+        deepest = MAX_DEPTH if turns is None else min(MAX_DEPTH, 2 * turns)
+        lines, length = survey(self._game, row_of(state), deepest)
+
+        def deepen() -> None:
+            with contextlib.suppress(_Stopped):
+                any(self._prove(state, depth) for depth in self._depths(length, deepest))
+
+        try:
+            self._run(state, deepen, lines, seconds)
+        finally:
+            self.solution = replace(self.solution, nodes=int(self._work.status[NODES]))
+        return self.solution
+
+    def action_losses(self, state: State, turns: int | None) -> dict[int, int]:
+        """Each legal action's loss, from 0 for one that keeps the result to 2 for turning a win into a loss.
+
+        Empty if nothing is proven, or the mover is lost anyway. Without a score, only the fastest wins keep it.
+        """
+        solution = self.solve(state, turns)
+        if solution.value is None or solution.value < 0:
+            return {}
+        if not self._keeps_score:
+            return {action: int(action not in solution.actions) for action in state.legal_actions()}
+        goals, reached = range(solution.value + 1), list[list[int]]()
+        self._run(
+            state,
+            lambda: reached.extend(self._reach(state, solution.depth, goal, every=True)[1] for goal in goals),
+            survey(self._game, row_of(state), solution.depth)[0],
+        )
+        return {action: sum(action not in actions for actions in reached) for action in state.legal_actions()}
+
+    def _run(self, state: State, work: Callable[[], None], lines: float, seconds: float | None = None) -> None:
+        if lines <= QUICK_LINES and self._game._engine.definition.always_ends:
+            work()
+        else:
+            self._reach(state, 1, -INFINITY + 1)  # compiles, before the clock starts
+            run_interruptibly(work, self._work.status, seconds)
+
+    def _depths(self, length: int, deepest: int) -> Iterator[int]:
+        """Every depth where the fastest win counts. A score needs the end, so few steps lead up to it."""
+        if not self._keeps_score:
+            yield from range(1, deepest + 1)
+            return
+        yield from (2**power for power in range(length.bit_length() - 1))
+        yield from range(length, deepest + 1)
+
+    def _prove(self, state: State, depth: int) -> bool:
+        """Search to one depth, note what that proves, and say whether it was everything."""
+        guesses = self._work.status[GUESSES]
+        low, high, value, favourite = -INFINITY, INFINITY, 1, NO_ACTION
+        while low < high:
+            goal = max(value, low + 1)
+            value, found = self._reach(state, depth, goal, favourite)
+            low, high, favourite = (value, high, found[0]) if found else (low, value, favourite)
+            if low >= WIN or high <= -WIN:
+                self.solution = replace(self.solution, value=1 if low >= WIN else -1)
+        self.solution = replace(self.solution, depth=depth)
+
+        def is_exact() -> bool:
+            return bool(self._work.status[GUESSES] == guesses) or (abs(value) >= WIN and not self._keeps_score)
+
+        if not is_exact():
+            return False
+        sign = int(np.sign(value))
+        self.solution = replace(self.solution, value=sign, margin=value - sign * WIN if self._keeps_score else None)
+        line, turns = self._best_line(state, depth, value)
+        self.solution = replace(self.solution, line=line, turns=turns if sign and not self._keeps_score else None)
+        actions = self._reach(state, depth, value, favourite, every=True)[1]
+        if is_exact():
+            self.solution = replace(self.solution, actions=tuple(actions))
+        return is_exact()
+
+    def _best_line(self, state: State, depth: int, value: int) -> tuple[tuple[str, ...], int]:
+        """The moves, and how many turns the winner takes in them."""
+        line, winner_turns = [], 0
+        while not state.is_over and depth > 0:
+            action = self._reach(state, depth, value)[1][0]
+            line.append(state.move(action))
+            mover, state = state.mover, state.play(action)
+            if state._packed[PHASE] != MID_TURN:
+                depth, winner_turns = depth - 1, winner_turns + (value > 0)
+            value *= 1 if state.mover == mover else -1
+        return tuple(line), winner_turns
+
+    def _reach(
+        self, state: State, depth: int, goal: int, favourite: int = NO_ACTION, every: bool = False
+    ) -> tuple[int, list[int]]:
+        """A bound on the value, and one or every action that is worth the goal or more."""
+        game, found = self._game, np.zeros(self._game.num_actions, np.int8)
+        self._work.stack[0] = row_of(state)
+        most = game.num_actions if every else 1
+        bound = game._engine.run(kernels.reach, self._work, depth, goal, favourite, most, found)
+        if self._work.status[STOP]:
+            raise _Stopped
+        return bound, np.flatnonzero(found).tolist()
 
 
-def solve_each(states: Sequence[State], seconds: float) -> list[Solution]:
-    """The value, margin and turns of positions of one game, as far as they can be proven in `seconds` in all.
-
-    The last are searched first, as those of a whole game are the smallest, and their results help with the others.
-    """
-    if not states:
-        return []
-    game, rows = states[0].game, np.stack([row_of(state) for state in states])
-    if table := store.find_for(game, rows):
-        return _stored(table.merits(rows))
-    solver, solutions = prepare(states[0], None, seconds, MEGABYTES), [Solution()] * len(states)
-    solver.solve(states[-1], turns=1)  # compiles, before the clock starts
-    deadline = time.monotonic() + seconds
-    # Where play need not end, every position is searched to one depth before any is searched to the next.
-    for turns in [None] if game._engine.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
-        for row in reversed([row for row, solution in enumerate(solutions) if solution.value is None]):
-            if (left := deadline - time.monotonic()) <= 0:
-                return solutions
-            found = solver.solve(states[row], turns, left)
-            solutions[row] = Solution(found.value, found.margin, found.turns)
-    return solutions
-
-
-def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
-    """The same for the mover of `state`, if it plays each legal action."""
-    after = {action: state.play(action) for action in state.legal_actions()}
-
-    def for_the_mover(position: State, found: Solution) -> Solution:
-        sign = 1 if position.mover == state.mover else -1
-        value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
-        has_used_a_turn = value == 1 and position._packed[PHASE] != MID_TURN
-        return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)
-
-    positions = list(after.values())
-    return dict(zip(after, map(for_the_mover, positions, solve_each(positions, seconds)), strict=True))
-
-
-def _stored(merits: Integers) -> list[Solution]:
-    values, turns = (array.tolist() for array in values_and_turns(merits))
-    return [Solution(value, turns=count if value else None) for value, count in zip(values, turns, strict=True)]
+def _finished(state: State) -> Solution:
+    value = (state.mover in state.winners) - (1 - state.mover in state.winners)
+    if (scores := state.scores) is None:
+        return Solution(value, turns=0 if value else None)
+    return Solution(value, margin=scores[state.mover] - scores[1 - state.mover])

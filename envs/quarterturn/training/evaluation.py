@@ -11,12 +11,12 @@ import numpy as np
 
 from quarterturn.agents import AgentLike, agent
 from quarterturn.agents.base import Evaluator
-from quarterturn.analysis.grading import grade
-from quarterturn.analysis.matches import Match, match
-from quarterturn.analysis.standings import Tournament
-from quarterturn.analysis.tournaments import tournament
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
+from quarterturn.evaluation.grading.grade import grade
+from quarterturn.evaluation.match import Match, match
+from quarterturn.evaluation.tournaments.schedule import tournament
+from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.training.settings import Settings
 
 SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has half as much again

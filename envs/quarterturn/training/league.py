@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quarterturn.agents.base import Agent
+from quarterturn.agents.base import Agent, choose_each
 from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Integers
 
@@ -42,7 +42,5 @@ class League:
         return due
 
     def act(self, states: States, rows: Array, actions: Integers) -> None:
-        """Write the actions of the marked games, calling each member once."""
-        for number in np.unique(self._member[rows]):
-            its = rows & (self._member == number)
-            actions[its] = self.members[number].choose(states.game, rows_of(states)[its])
+        """Write the actions of the marked games."""
+        actions[rows] = choose_each(self.members, self._member[rows], states.game, rows_of(states)[rows])

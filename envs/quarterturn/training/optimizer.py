@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from quarterturn.training.learners import Learner
-from quarterturn.training.network import Network
+from quarterturn.training.model import Model
+from quarterturn.training.residual_model import ResidualModel
 from quarterturn.training.settings import Settings
 
 MOMENTUM = 0.9
@@ -25,10 +25,10 @@ def orthogonalised(matrix: Tensor) -> Tensor:
 
 
 class Optimizer:
-    def __init__(self, network: Learner, settings: Settings, typical_return: float) -> None:
+    def __init__(self, network: Model, settings: Settings, typical_return: float) -> None:
         self._settings = settings
         matrices, value = [], []
-        if isinstance(network, Network):
+        if isinstance(network, ResidualModel):
             matrices = [weight for weight in network.blocks.parameters() if weight.ndim > 1]
             value = list(network.value.parameters())
         self._momenta = {weight: torch.zeros_like(weight) for weight in matrices}

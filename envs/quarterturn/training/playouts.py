@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.core.episodes import count_turn, turn_limit
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, observe, payoff, play, random_action
 from quarterturn.core.states import States, rows_of
+from quarterturn.core.steps import count_turn, turn_limit
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel

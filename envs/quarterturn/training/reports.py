@@ -11,8 +11,8 @@ from rich.progress import Progress
 from torch.utils.tensorboard import SummaryWriter
 
 from quarterturn.agents.base import Evaluator
-from quarterturn.analysis.standings import Tournament
 from quarterturn.core.game import Game
+from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.files import atomic_write
 from quarterturn.training.evaluation import Evaluation, Gain
 from quarterturn.training.settings import Settings

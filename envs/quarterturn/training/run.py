@@ -13,21 +13,21 @@ import torch
 from torch import Tensor, nn
 
 from quarterturn.agents import agent
-from quarterturn.analysis.matches import match
-from quarterturn.analysis.standings import Tournament
 from quarterturn.core import registry
 from quarterturn.core.game import Game, build
+from quarterturn.evaluation.match import match
+from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
 from quarterturn.training import checkpoints
 from quarterturn.training.checkpoints import Checkpoint
 from quarterturn.training.evaluation import Gain
 from quarterturn.training.league import League
-from quarterturn.training.learners import Learner, OwnNetwork
-from quarterturn.training.network import Network, starting_weights, with_architecture_of
+from quarterturn.training.model import Model, OwnModel
 from quarterturn.training.optimizer import Optimizer
 from quarterturn.training.processes import Processes
 from quarterturn.training.reports import Reports
+from quarterturn.training.residual_model import ResidualModel, starting_weights, with_architecture_of
 from quarterturn.training.rollouts import SelfPlay
 from quarterturn.training.settings import AnySettings
 
@@ -49,10 +49,10 @@ class Run(Generic[AnySettings]):
 
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
-        self.learner: Learner = (
-            Network(self._trained_on, settings, source)
+        self.learner: Model = (
+            ResidualModel(self._trained_on, settings, source)
             if settings.network is None
-            else OwnNetwork(settings.network, self.game, settings.bfloat16)
+            else OwnModel(settings.network, self.game, settings.bfloat16)
         )
         self.learner.to(self.processes.device).eval()
         self.evaluate = self.learner.evaluate
@@ -66,7 +66,7 @@ class Run(Generic[AnySettings]):
         self.random = np.random.default_rng([settings.seed, self.processes.rank, self.steps])
         share = settings.league if against is None else 1
         self.league = League(settings.games, self.game.players, share, self.random)
-        self._enrolled: list[Learner] = []
+        self._enrolled: list[Model] = []
         if against is not None:
             self.league.add(agent(against, int(self.random.integers(2**63))))
             self.league.members[0].admit(self._trained_on)
@@ -82,7 +82,7 @@ class Run(Generic[AnySettings]):
     @property
     def network(self) -> nn.Module:
         """The user's own module, or the built-in network."""
-        return self.learner.module if isinstance(self.learner, OwnNetwork) else self.learner
+        return self.learner.module if isinstance(self.learner, OwnModel) else self.learner
 
     @property
     def progress(self) -> float:

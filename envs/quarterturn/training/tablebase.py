@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from quarterturn.analysis import exam
 from quarterturn.core.states import States, rows_of, states_of
+from quarterturn.evaluation.grading import exam
 from quarterturn.jit.arrays import Array
-from quarterturn.solving.tablebase.table import Tablebase, tablebase
+from quarterturn.solving.tablebase.tablebase import Tablebase, tablebase
 from quarterturn.training.imitation import imitate
 from quarterturn.training.rollouts import Samples, joined, sampled
 from quarterturn.training.run import Run

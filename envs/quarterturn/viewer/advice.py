@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from quarterturn.core.game import State, playable
-from quarterturn.solving.solver import solve
+from quarterturn.solving.solve import solve
 from quarterturn.viewer.insight import SECONDS, has_table
 from quarterturn.viewer.opponents import ADVISER, Opponents
 

@@ -5,9 +5,9 @@ from os.path import commonprefix
 
 from quarterturn.agents.names import short_names
 from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
-from quarterturn.core.options import options_as_text
 from quarterturn.core.record import Record
 from quarterturn.viewer.figures import badges
 from quarterturn.viewer.opponents import HUMAN, Opponents

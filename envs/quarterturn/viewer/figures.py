@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from quarterturn.core.defining.guide import Figure, Lesson
 from quarterturn.core.game import Game, State, build, row_of
-from quarterturn.core.guide import Figure, Lesson
-from quarterturn.core.pictures import LastMove, board
 from quarterturn.drawing import svg
 from quarterturn.drawing.painter import plain_badge
 from quarterturn.drawing.shapes import Shape, bounds
+from quarterturn.records.pictures import LastMove, board
 from quarterturn.viewer.questions import Json
 
 

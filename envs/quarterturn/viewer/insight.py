@@ -3,13 +3,13 @@
 import numpy as np
 
 from quarterturn.agents.base import Evaluator
-from quarterturn.agents.network import Network
 from quarterturn.agents.search import evaluate
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.game import State, row_of
-from quarterturn.core.options import options_as_text
 from quarterturn.core.record import Record
 from quarterturn.core.states import States, rows_of, states_of
-from quarterturn.solving.solver import solve_actions, solve_each
+from quarterturn.networks.network import Network
+from quarterturn.solving.solve import solve_actions, solve_each
 from quarterturn.solving.tablebase import store
 from quarterturn.viewer.questions import Json
 

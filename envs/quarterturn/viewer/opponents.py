@@ -12,7 +12,7 @@ from quarterturn.agents import agent
 from quarterturn.agents.base import Agent, Evaluator
 from quarterturn.core.errors import QuarterturnError, one_of
 from quarterturn.core.game import Game, State, playable
-from quarterturn.solving.solver import solve
+from quarterturn.solving.solve import solve
 from quarterturn.viewer.insight import SECONDS, TURNS, has_table
 
 HUMAN = "human"

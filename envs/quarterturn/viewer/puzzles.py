@@ -1,10 +1,10 @@
 """Puzzles: the won positions of a game's exam."""
 
-from quarterturn.analysis.exam import find as find_exam
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import NEW_TURN, PHASE
 from quarterturn.core.states import rows_of
+from quarterturn.evaluation.grading.exam import find as find_exam
 from quarterturn.solving.tablebase import store
 from quarterturn.viewer.insight import TURNS
 from quarterturn.viewer.questions import Json

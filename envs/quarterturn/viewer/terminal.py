@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from quarterturn.core.episodes import NEVER, turn_limit, turns_left_at
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import State
 from quarterturn.core.record import Record
+from quarterturn.core.steps import NEVER, turn_limit, turns_left_at
 from quarterturn.files import atomic_write
 from quarterturn.viewer.advice import exact_value, hint
 from quarterturn.viewer.opponents import HUMAN, Opponents

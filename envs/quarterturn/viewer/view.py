@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from quarterturn.core.game import State, describe, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.core.pictures import LastMove, animate, board, draw, moving_boards
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
 from quarterturn.drawing.scene import FRAME_RATE
 from quarterturn.drawing.shapes import Point, Shape
+from quarterturn.records.pictures import LastMove, animate, board, draw, moving_boards
 from quarterturn.viewer.questions import Json
 
 

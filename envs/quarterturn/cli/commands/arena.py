@@ -11,19 +11,19 @@ from typing import Annotated, NoReturn
 import typer
 
 from quarterturn.agents.names import Name
-from quarterturn.analysis.matches import Match
-from quarterturn.analysis.spreadsheet import csv_text
-from quarterturn.analysis.standings_picture import picture_format
-from quarterturn.analysis.tournaments import Schedule
 from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, StartsFile, with_game_options
 from quarterturn.cli.outputs import GrowingFile, check_writable
 from quarterturn.cli.standings import print_standings, standings_as_json
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
-from quarterturn.core.episodes import MaxCycles
 from quarterturn.core.errors import OptionError, printable, quote
-from quarterturn.core.progress import progress_bar
+from quarterturn.core.steps import MaxCycles
+from quarterturn.evaluation.match import Match
+from quarterturn.evaluation.plots import picture_format
+from quarterturn.evaluation.progress import progress_bar
+from quarterturn.evaluation.tournaments.schedule import Schedule
+from quarterturn.evaluation.tournaments.spreadsheet import csv_text
 from quarterturn.records.starts import read_starts
 
 

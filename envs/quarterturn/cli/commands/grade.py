@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from quarterturn.agents.names import short_names
-from quarterturn.analysis import grading
-from quarterturn.analysis.standings_picture import picture_format
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json, print_table
 from quarterturn.core import registry
 from quarterturn.core.rows import board_dtype
+from quarterturn.evaluation.grading.grade import POSITIONS, Grade, grade, plot_grades
+from quarterturn.evaluation.plots import picture_format
 
 
 @with_game_options
@@ -24,7 +24,7 @@ def command(
     agents: Annotated[list[str], typer.Argument(help=f"One or more of: {AGENT_HELP}.")],
     options: dict[str, str],
     exam: Annotated[bool, typer.Option("--exam", help="Use the game's exam, and report each band of depth.")] = False,
-    positions: Annotated[int, typer.Option(help="How many, from random games, without --exam.")] = grading.POSITIONS,
+    positions: Annotated[int, typer.Option(help="How many, from random games, without --exam.")] = POSITIONS,
     plot: Annotated[Path | None, typer.Option(help="Draw the result in this .png, .svg or .pdf file.")] = None,
     dtype: Annotated[str, typer.Option(help="Of the observations that a policy gets: int8 or float32.")] = "int8",
     seed: Seed = 0,
@@ -43,19 +43,19 @@ def command(
             for player in players.values():
                 player.check(rules)
             for name, player in players.items():
-                grades[name] = grading.grade(rules, player, positions, seed, exam=exam)
+                grades[name] = grade(rules, player, positions, seed, exam=exam)
     finally:  # after an error or Ctrl-C too
         if grades and as_json:
-            print_json({name: dataclasses.asdict(grade) for name, grade in grades.items()})
+            print_json({name: dataclasses.asdict(each) for name, each in grades.items()})
         elif grades:
             print(rules)
             _print_grades(grades)
     if plot:
-        grading.plot_grades(plot, grades, str(rules))
+        plot_grades(plot, grades, str(rules))
 
 
-def _print_grades(grades: dict[str, grading.Grade]) -> None:
-    columns = [{**grade.by_turns, "all": grade} for grade in grades.values()]
+def _print_grades(grades: dict[str, Grade]) -> None:
+    columns = [{**each.by_turns, "all": each} for each in grades.values()]
     print_table(
         ["band", "positions", "chance", *grades],
         (
@@ -65,5 +65,5 @@ def _print_grades(grades: dict[str, grading.Grade]) -> None:
     )
 
 
-def _cell(grade: grading.Grade) -> str:
-    return "{:.3f} ({:.2f} to {:.2f})".format(grade.accuracy, *grade.interval)
+def _cell(part: Grade) -> str:
+    return "{:.3f} ({:.2f} to {:.2f})".format(part.accuracy, *part.interval)

@@ -13,9 +13,9 @@ import typer
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.game import Game, playable, row_of
-from quarterturn.core.options import options_as_text
 from quarterturn.extras import require
 from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents

@@ -12,9 +12,9 @@ import typer
 
 from quarterturn.cli.flags import AsJson
 from quarterturn.core.errors import OptionError, QuarterturnError, printable, whole_number
-from quarterturn.core.export import check_picture_name, save_picture
-from quarterturn.core.progress import progress_bar
 from quarterturn.core.record import Record, write_result
+from quarterturn.evaluation.progress import progress_bar
+from quarterturn.records.export import check_picture_name, save_picture
 from quarterturn.records.reader import read_records
 
 

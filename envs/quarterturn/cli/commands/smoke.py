@@ -10,17 +10,17 @@ from typing import Annotated, Any
 import typer
 
 from quarterturn.adapters import aec
-from quarterturn.analysis.agreement import play_both_ways
-from quarterturn.analysis.checks import MAX_GAMES, check
-from quarterturn.analysis.failures import CheckFailure
+from quarterturn.checking.agreement import play_both_ways
+from quarterturn.checking.checks import MAX_GAMES, check
+from quarterturn.checking.failures import CheckFailure
 from quarterturn.cli.flags import AsJson, Seed, with_game_options
 from quarterturn.cli.terminal import print_json, print_table
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, printable, whole_number
 from quarterturn.core.game import Game, build
-from quarterturn.core.options import options_as_text
 
 _GAMES_PER_FULL_CHECK = 100
 _TIMED_SECONDS = 0.1
@@ -66,7 +66,7 @@ def _variants(name: str | None, options: dict[str, str]) -> list[Game]:
 def _smoke(game: Game, games: int, seed: int) -> dict[str, Any]:
     check(game, games=math.ceil(games / _GAMES_PER_FULL_CHECK), seed=seed)
     wins, truncated, lengths = [0.0] * game.players, 0, Counter[int]()
-    for last, length in play_both_ways(game, aec.env, games, seed):
+    for last, length in play_both_ways(game, games, seed):
         for seat in last.winners:
             wins[seat] += 1 / len(last.winners)
         truncated += not last.is_over

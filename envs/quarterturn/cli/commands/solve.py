@@ -10,8 +10,8 @@ from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
 from quarterturn.core.game import State
-from quarterturn.solving import solver
-from quarterturn.solving.deepening import Solution
+from quarterturn.solving.solve import MEGABYTES, look_up, prepare
+from quarterturn.solving.solver import Solution
 
 
 @with_game_options
@@ -21,15 +21,15 @@ def command(
     position: Annotated[str | None, typer.Option(help="Position text; the start if not given.")] = None,
     turns: Annotated[int | None, typer.Option(help="Look at most this many turns of each player ahead.")] = None,
     seconds: Annotated[float | None, typer.Option(help="Stop after this long.")] = None,
-    megabytes: Annotated[int, typer.Option(help="The most memory for the transposition table.")] = solver.MEGABYTES,
+    megabytes: Annotated[int, typer.Option(help="The most memory for the transposition table.")] = MEGABYTES,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Prove the value of a two-player position. Ctrl-C stops it and prints what is proven."""
     rules = registry.game_from_text(game, options)
     state = rules.start(seed) if position is None else rules.parse(position)
-    search = solver.prepare(state, turns, seconds, megabytes)
-    began, status, stored = time.monotonic(), 0, solver.look_up(state)
+    search = prepare(state, turns, seconds, megabytes)
+    began, status, stored = time.monotonic(), 0, look_up(state)
     try:
         if stored is None:
             search.solve(state, turns, seconds)

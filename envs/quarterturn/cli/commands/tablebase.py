@@ -16,7 +16,7 @@ from quarterturn.core.errors import printable, whole_number
 from quarterturn.core.rows import MAX_THREADS
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
-from quarterturn.solving.tablebase.table import tablebase
+from quarterturn.solving.tablebase.tablebase import tablebase
 
 
 @with_game_options

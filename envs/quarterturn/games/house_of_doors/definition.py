@@ -18,11 +18,11 @@ from quarterturn.authoring import (
     words,
 )
 from quarterturn.games.house_of_doors import encoding, rules
-from quarterturn.games.house_of_doors.encoding import KINDS
+from quarterturn.games.house_of_doors.geometry import KINDS, geometry_of, symmetries
 from quarterturn.games.house_of_doors.guide import HouseOfDoorsGuide
 from quarterturn.games.house_of_doors.notation import Notation
 from quarterturn.games.house_of_doors.picture import HouseOfDoorsPainter
-from quarterturn.games.house_of_doors.tables import MAX_SIZE, build_tables, symmetries
+from quarterturn.games.house_of_doors.tables import MAX_SIZE, build_tables
 
 DEFAULT_START = "a1 d4 b2S c2S b2W c2E b3W c3E b3N c3N"
 
@@ -43,7 +43,8 @@ class HouseOfDoors(Notation):
     def __init__(self, push: str, start: str | State | None, size: int, doors: int | None) -> None:
         self.push = one_of("push", push, ("sweep", "straight"))
         self.size = size = whole_number("size", size, 3, MAX_SIZE)
-        self.tables = tables = build_tables(size, self.push)
+        self.geometry = geometry_of(size)
+        self.tables = tables = build_tables(self.geometry, self.push)
         self.state_size = int(tables.steps_at) + 8
         self.observation_shape = size, size, KINDS
         if start is None:

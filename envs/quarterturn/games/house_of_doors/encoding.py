@@ -13,9 +13,9 @@ once after each action. An action is cell * 12 + kind:
 """
 
 from quarterturn.authoring import MID_TURN, MOVER, PHASE, Bytes, Flags, Tables, bits, kernel
+from quarterturn.games.house_of_doors.geometry import KINDS
 
 TOKENS, DOORS = 2, 8
-KINDS = 12  # of action at a cell; an observation has as many planes
 MOST_WORDS = 8  # of cells, in the largest house; the smallest has two
 LOCKED = 4  # how many bits above a door its lock is
 MINE, THEIRS, MY_TURN, SECOND_ACTION = range(4)  # planes; the doors and the locked door follow

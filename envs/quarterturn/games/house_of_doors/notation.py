@@ -6,8 +6,8 @@ import numpy as np
 
 from quarterturn.authoring import MID_TURN, MOVER, OVER, PHASE, Bytes, Definition, NotationError, grid, quote
 from quarterturn.games.house_of_doors import rules
-from quarterturn.games.house_of_doors.encoding import DOORS, KINDS, LOCKED, TOKENS
-from quarterturn.games.house_of_doors.tables import KIND_SIDES, way_out
+from quarterturn.games.house_of_doors.encoding import DOORS, LOCKED, TOKENS
+from quarterturn.games.house_of_doors.geometry import KIND_SIDES, KINDS, NO_CELL, Geometry, way_out
 
 SIDES = grid.SQUARE.directions
 NORTH, EAST, SOUTH, WEST = range(4)
@@ -18,12 +18,11 @@ Edge = tuple[int, int]  # a cell's number and one of its sides
 class Notation(Definition):
     size: int
     push: str
+    geometry: Geometry
 
     def doors(self, state: Bytes, locked: bool = False) -> list[Edge]:
         """Each door once, or only the locked one."""
-        count = self.tables.edges
-        edges = zip(self.tables.edge_cell[:count].tolist(), self.tables.edge_side[:count].tolist(), strict=True)
-        return [edge for edge in edges if _has_door(state, *edge, locked)]
+        return [edge for edge in self.geometry.edge_names if _has_door(state, *edge, locked)]
 
     def read_position(self, words: list[str]) -> Bytes:
         if len(words) < 2 or not all(re.fullmatch(grid.CELL, word) for word in words[:2]):
@@ -86,8 +85,8 @@ class Notation(Definition):
         for edge in (landing, way):
             if edge is not None and _has_door(state, cell, edge):
                 return f"the door on {self._write_edge(cell, edge)} is in the way"
-        beyond = int(self.tables.neighbour[cell, way])
-        return "the token would leave the board" if beyond == cell else f"{self._write_cell(beyond)} is occupied"
+        beyond = int(self.geometry.neighbours[cell, way])
+        return "the token would leave the board" if beyond == NO_CELL else f"{self._write_cell(beyond)} is occupied"
 
     def diagram(self, state: Bytes) -> str:
         size, tokens = self.size, state[TOKENS : TOKENS + 2].tolist()

@@ -17,9 +17,9 @@ from quarterturn.authoring import (
     palette,
     shapes,
 )
-from quarterturn.games.house_of_doors.encoding import KINDS, TOKENS
+from quarterturn.games.house_of_doors.encoding import TOKENS
+from quarterturn.games.house_of_doors.geometry import KIND_SIDES, KINDS
 from quarterturn.games.house_of_doors.notation import Notation
-from quarterturn.games.house_of_doors.tables import KIND_SIDES
 
 _LEFT, _TOP, _SIDE = 56, 36, 448  # of the house
 _DOOR, _LOCKED_DOOR, _TRAIL = "#4a3b32", "#b07d12", "#c99a2e"

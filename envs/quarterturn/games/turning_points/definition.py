@@ -5,17 +5,18 @@ from types import SimpleNamespace
 from typing import ClassVar
 
 from quarterturn.authoring import Option, OptionError, grid, one_of, quote, whole_number
-from quarterturn.games.turning_points import encoding, rules
+from quarterturn.games.turning_points import encoding, rules, side_by_side
 from quarterturn.games.turning_points.board import read_board
+from quarterturn.games.turning_points.geometry import geometry_of
 from quarterturn.games.turning_points.guide import TurningPointsGuide
 from quarterturn.games.turning_points.notation import Notation
 from quarterturn.games.turning_points.picture import TurningPointsPainter
-from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables
+from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables, cell_bytes
 
 
 class TurningPoints(Notation):
     name = "turning_points"
-    kernels = SimpleNamespace(**vars(encoding) | vars(rules))
+    kernels = SimpleNamespace(**vars(encoding) | vars(rules) | vars(side_by_side))
     variants = tuple({"players": players} for players in range(2, MAX_PLAYERS + 1))
     known_options = (
         Option("players", int, 2, "2 to 6."),
@@ -47,10 +48,12 @@ class TurningPoints(Notation):
             "seats": tuple(self.directions[direction] for direction in self.seats),
             "reward": one_of("reward", reward, ("win", "margin")),
         }
-        self.tables, self.observation_shape, numbers = build_tables(self.board, self.seats, reward == "margin")
+        self.geometry = geometry = geometry_of(self.board, self.seats)
+        self.tables = build_tables(geometry, reward == "margin")
+        self.observation_shape = geometry.height, geometry.width, int(self.tables.planes)
         self.state_size = int(self.tables.empties_at[players])
-        self._numbers = dict(zip(self.board.cells, numbers, strict=True))
-        self._cells = dict(zip(numbers, self.board.cells, strict=True))
+        self._numbers = dict(zip(self.board.cells, cell_bytes(geometry).tolist(), strict=True))
+        self._cells = {number: cell for cell, number in self._numbers.items()}
 
     def max_actions(self, turns: int) -> int:
         return min(turns, len(self.board.cells))

@@ -1,6 +1,6 @@
 """How a position of Turning Points lies in bytes, and becomes observations and masks.
 
-    byte 0, 1      2         8            16                  board_at       empties_at[seat]
+    byte 0, 1      2         8            16                  24             empties_at[seat]
     mover, phase | zero... | cells left | how many arrows   | a mark for   | a bit for each square
                                           face each way       each square    that the seat sees empty
 
@@ -11,10 +11,10 @@ An observation is painted a square at a time. But for two players who face each 
 bits are just its planes, so there it is unpacked eight squares at a time: forwards for seat 0, backwards for seat 1.
 """
 
-from quarterturn.authoring import MOVER, Bytes, Flags, Integers, Tables, bits, kernel
+from quarterturn.authoring import MOVER, Bytes, Flags, Tables, bits, kernel
 
 NOWHERE = 2  # a byte that is always 0: what lies off the board
-CELLS_LEFT, COUNTS = 8, 16
+CELLS_LEFT, COUNTS, BOARD = 8, 16, 24
 COUNT_BITS = 10  # for each direction
 NO_ARROW = 7
 PATTERN = 32  # bytes of a square's planes, padded
@@ -80,19 +80,6 @@ def turn_clockwise(tables: Tables, state: Bytes, cell: int) -> int:
 
 
 @kernel
-def keep_link(links: Integers, count: int, row: int, cell: int, direction: int) -> int:
-    """Add where one game's chain stands to a list, unless it has ended. Gives the list's new length."""
-    links[bits.unsigned(count)] = bits.signed(row) << 32 | bits.signed(cell) << 3 | bits.signed(direction)
-    return count + (direction != NO_ARROW)
-
-
-@kernel
-def read_link(links: Integers, index: int) -> tuple[int, int, int]:
-    link = links[index]
-    return bits.unsigned(link >> 32), bits.unsigned(link >> 3 & 0x1FFFFFFF), bits.unsigned(link & 7)
-
-
-@kernel
 def count_actions(tables: Tables, state: Bytes) -> int:
     return bits.signed(cells_left(state) * tables.directions)
 
@@ -109,16 +96,16 @@ def observe(tables: Tables, state: Bytes, seat: int, out: Flags) -> None:
     if not tables.is_face_to_face:
         _paint(tables, state, bits.unsigned(seat), out)
         return
-    board, last = bits.signed(tables.board_at), tables.squares - 8  # the last run may overlap the one before
+    last = tables.squares - 8  # the last run may overlap the one before
     backdrop = tables.backdrop[bits.unsigned(seat), state[MOVER]]
     if seat == 0:
         for run in range((last + 7) >> 3):
-            _planes_of_8_squares(out, 64 * run, bits.load(state, board + 8 * run) | backdrop, 0)
-        _planes_of_8_squares(out, 8 * last, bits.load(state, board + last) | backdrop, 0)
+            _planes_of_8_squares(out, 64 * run, bits.load(state, BOARD + 8 * run) | backdrop, 0)
+        _planes_of_8_squares(out, 8 * last, bits.load(state, BOARD + last) | backdrop, 0)
     else:
         for run in range((last + 7) >> 3):
-            _planes_turned_round(out, 64 * run, bits.load(state, board + last - 8 * run) | backdrop, 0)
-        _planes_turned_round(out, 8 * last, bits.load(state, board) | backdrop, 0)
+            _planes_turned_round(out, 64 * run, bits.load(state, BOARD + last - 8 * run) | backdrop, 0)
+        _planes_turned_round(out, 8 * last, bits.load(state, BOARD) | backdrop, 0)
 
 
 @kernel

@@ -6,12 +6,14 @@ from quarterturn.authoring import MOVER, Bytes, Definition, IllegalMove, Notatio
 from quarterturn.games.turning_points import encoding, rules
 from quarterturn.games.turning_points.board import Board
 from quarterturn.games.turning_points.encoding import NO_ARROW
+from quarterturn.games.turning_points.geometry import Geometry
 
 _GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘↓↙←↖", strict=True))
 
 
 class Notation(Definition):
     board: Board
+    geometry: Geometry
     seats: list[int]  # the direction that each owns
     directions: tuple[str, ...]
     _numbers: dict[grid.Cell, int]  # as the kernels know the cells
@@ -58,9 +60,7 @@ class Notation(Definition):
 
     def read_move(self, state: Bytes, word: str) -> int:
         cell, direction = self._read_arrow(word)
-        seat, square = state[MOVER], self._numbers[cell] - self.tables.board_at
-        facing = (direction + self.seats[0] - self.seats[seat]) % len(self.directions)
-        return int(self.tables.first_action[seat, square] + facing)
+        return int(self.geometry.actions[state[MOVER], self.board.cells.index(cell), direction])
 
     def write_move(self, state: Bytes, action: int) -> str:
         return self._write_arrow(*self.placement(state, action))
@@ -84,6 +84,14 @@ class Notation(Definition):
             lines.append(f"player_{seat} owns {side} {_GLYPHS[side]} and has {score(self.tables, state, seat)}")
         lines.append(f"a move is a cell and one of {' '.join(self.directions)}")
         return "\n".join(line.rstrip() for line in lines)
+
+    def _position_in_old_pickle(self, packed: bytes) -> str:
+        """After two words and a bit for each cell, it has a byte for each square: the bit of its arrow's direction."""
+        first, arrows = 16 + 8 * -(-len(self.board.cells) // 64), []
+        for cell, square in zip(self.board.cells, self.geometry.squares[0].tolist(), strict=True):
+            if (way := packed[first + square].bit_length() - 1) < len(self.directions):
+                arrows.append(self._write_arrow(cell, way))
+        return " ".join(arrows) or "-"
 
     def _read_arrow(self, word: str) -> tuple[grid.Cell, int]:
         match = re.fullmatch(f"({grid.CELL})([a-z]+)", word)

@@ -1,18 +1,6 @@
 """The rules of Turning Points. Directions are numbered clockwise."""
 
-from quarterturn.authoring import (
-    MOVER,
-    OVER,
-    PHASE,
-    Array,
-    Bytes,
-    Integers,
-    Stream,
-    Tables,
-    copy_state,
-    kernel,
-    win_payoff,
-)
+from quarterturn.authoring import MOVER, OVER, PHASE, Bytes, Stream, Tables, copy_state, kernel, win_payoff
 from quarterturn.games.turning_points import encoding
 from quarterturn.games.turning_points.encoding import NO_ARROW, placement
 
@@ -52,23 +40,6 @@ def play(tables: Tables, state: Bytes, action: int) -> None:
     place(tables, state, cell, direction)
     while direction != NO_ARROW:
         cell, direction = turn_next(tables, state, cell, direction)
-
-
-@kernel
-def play_many(tables: Tables, states: Bytes, actions: Integers, where: Array, links: Integers) -> None:
-    """The same in many games. Their chains advance side by side, so the processor need not guess where each ends."""
-    running = 0
-    for row in range(len(states)):
-        if where[row]:
-            cell, direction = placement(tables, states[row], actions[row])
-            place(tables, states[row], cell, direction)
-            running = encoding.keep_link(links, running, row, cell, direction)
-    while running:
-        count, running = running, 0
-        for index in range(count):
-            row, cell, direction = encoding.read_link(links, index)
-            cell, direction = turn_next(tables, states[row], cell, direction)
-            running = encoding.keep_link(links, running, row, cell, direction)
 
 
 @kernel

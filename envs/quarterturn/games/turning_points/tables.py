@@ -1,16 +1,17 @@
-"""Precomputes a board's geometry for the kernels."""
+"""A board's geometry in terms of a position's bytes, as the kernels need it."""
 
 import math
 
 import numpy as np
 
 from quarterturn.authoring import Integers, TableBlock, Tables
-from quarterturn.games.turning_points.board import MAX_SIDE, Board
-from quarterturn.games.turning_points.encoding import CELLS_LEFT, COUNT_BITS, COUNTS, NO_ARROW, NOWHERE, PATTERN
+from quarterturn.games.turning_points.board import MAX_SIDE
+from quarterturn.games.turning_points.encoding import BOARD, CELLS_LEFT, COUNT_BITS, COUNTS, NO_ARROW, NOWHERE, PATTERN
+from quarterturn.games.turning_points.geometry import NO_CELL, Geometry
 
 MAX_PLAYERS = 6
 _SQUARES = (2 * MAX_SIDE) ** 2  # a turned hex board can be nearly twice as wide
-_CELLS = 128 + _SQUARES  # a cell's number is its byte in a position
+_CELLS = BOARD + _SQUARES  # a cell's number is its byte in a position
 _MARKS = 65  # the values of a square's byte
 
 
@@ -29,7 +30,6 @@ def _blank() -> Tables:
         empty=np.uint8,  # an empty cell's mark
         next_seat=(np.uint8, MAX_PLAYERS),
         side=(np.uint8, MAX_PLAYERS),  # the direction that each seat owns
-        board_at=np.int64,
         empties_at=(np.uint16, MAX_PLAYERS + 1),  # after the last seat's, the position ends
         zeros_then_ones=(np.int8, 8),
         turned=(np.uint8, _MARKS),  # these three say what a clockwise turn makes of a mark
@@ -46,33 +46,26 @@ def _blank() -> Tables:
     )
 
 
-def build_tables(board: Board, seats: list[int], pays_margin: bool) -> tuple[Tables, tuple[int, int, int], list[int]]:
-    """For seats that own these directions: the tables, the observation's shape, and the number of each cell."""
-    players, directions = len(seats), len(board.tiling.directions)
-    views = np.array([board.turned(seats[0] - own) for own in seats])  # seat, cell, (file, rank)
-    width, height = (views.max(axis=(0, 1)) + 1).tolist()
-    places = views[..., 1] * width + views[..., 0]  # [seat, cell]: its square
-    squares, planes = height * width, directions + 2 * players
+def cell_bytes(geometry: Geometry) -> Integers:
+    """The byte of a position that holds each cell's mark. The kernels know a cell by it."""
+    places: Integers = BOARD + geometry.squares[0]
+    return places
+
+
+def build_tables(geometry: Geometry, pays_margin: bool) -> Tables:
+    (players, directions), cells, sides = geometry.facings.shape, cell_bytes(geometry), geometry.sides
+    squares, planes = geometry.height * geometry.width, directions + 2 * players
 
     tables = _blank()
-    tables.players, tables.cells, tables.directions, tables.planes = players, len(board.cells), directions, planes
+    tables.players, tables.cells, tables.directions, tables.planes = players, len(cells), directions, planes
     tables.squares, tables.num_actions, tables.per_direction = squares, squares * directions, -(-(2**16) // directions)
-    tables.side[:players], tables.pays_margin, tables.empty = seats, pays_margin, 1 << directions
+    tables.side[:players], tables.pays_margin, tables.empty = sides, pays_margin, 1 << directions
     tables.next_seat[:players], tables.zeros_then_ones[4:] = np.roll(range(players), -1), 1
     tables.is_face_to_face = (
-        planes == 8 and squares >= 8 and seats[0] ^ seats[1] == 2 and all(sum(places) == squares - 1)
+        planes == 8 and squares >= 8 and sides[0] ^ sides[1] == 2 and all(sum(geometry.squares) == squares - 1)
     )
-
-    # Pickles of the first release are read from their marks, so the board stays where they have it.
-    tables.board_at = COUNTS + _whole_words(len(board.cells) / 8)
-    tables.empties_at[:] = (
-        tables.board_at + _whole_words(squares) + _whole_words(squares / 8) * np.arange(MAX_PLAYERS + 1)
-    )
-    cells = tables.board_at + places[0]
-    numbers = dict(zip(board.cells, cells.tolist(), strict=True))
-    tables.neighbour[cells, :directions] = [
-        [numbers.get(board.tiling.neighbour(cell, way), NOWHERE) for way in range(directions)] for cell in numbers
-    ]
+    tables.empties_at[:] = BOARD + _whole_words(squares) + _whole_words(squares / 8) * np.arange(MAX_PLAYERS + 1)
+    tables.neighbour[cells, :directions] = np.where(geometry.neighbours == NO_CELL, NOWHERE, cells[geometry.neighbours])
     tables.empty_board[cells] = tables.empty
     tables.empty_board[CELLS_LEFT:COUNTS].view(np.int64)[0] = len(cells)
 
@@ -81,28 +74,27 @@ def build_tables(board: Board, seats: list[int], pays_margin: bool) -> tuple[Tab
     tables.turned[:], tables.next_direction[:] = np.arange(_MARKS), NO_ARROW
     tables.turned[marks], tables.next_direction[marks] = 1 << turned, turned
     tables.count_change[marks] = (1 << COUNT_BITS * turned) - (1 << COUNT_BITS * ways)
-    for seat, own in enumerate(seats):
-        _add_seat(tables, seat, cells, places[seat], (ways + seats[0] - own) % directions)
-    return tables, (height, width, planes), cells.tolist()
+    for seat in range(players):
+        _add_seat(tables, geometry, seat)
+    return tables
 
 
 def _whole_words(size: float) -> int:
     return 8 * math.ceil(size / 8)
 
 
-def _add_seat(tables: Tables, seat: int, cells: Integers, squares: Integers, facings: Integers) -> None:
-    """The seat sees these cells on these squares, and each direction as one of these."""
+def _add_seat(tables: Tables, geometry: Geometry, seat: int) -> None:
     players, directions = tables.players, tables.directions
-    ways = np.arange(directions)
+    ways, cells, squares = np.arange(directions), cell_bytes(geometry), geometry.squares[seat]
     tables.empty_bit[cells, seat] = 8 * int(tables.empties_at[seat]) + squares
     np.add.at(tables.empty_board, tables.empties_at[seat] + squares // 8, (1 << squares % 8).astype(np.uint8))
     tables.shown_cell[seat, : tables.squares], tables.placements[seat, : tables.num_actions] = NOWHERE, 8 * NOWHERE
     tables.shown_cell[seat, squares] = cells
-    tables.placements[seat, squares[:, None] * directions + facings] = 8 * cells[:, None] + ways
-    tables.first_action[seat, cells - tables.board_at] = squares * directions
+    tables.placements[seat, geometry.actions[seat]] = 8 * cells[:, None] + ways
+    tables.first_action[seat, geometry.squares[0]] = squares * directions
     for mover in range(players):
         patterns = tables.patterns[seat, mover].reshape(_MARKS, PATTERN)
-        patterns[1 << ways, facings] = patterns[tables.empty, directions] = 1
+        patterns[1 << ways, geometry.facings[seat]] = patterns[tables.empty, directions] = 1
         whose_turn, who_looks = np.eye(players)[(mover - seat) % players, :-1], np.eye(players)[seat]
         patterns[:, directions + 1 : tables.planes] = [*whose_turn, *who_looks]
         if tables.is_face_to_face:

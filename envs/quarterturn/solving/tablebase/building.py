@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from quarterturn.core.defining.tablebase_plan import DRAW, UNUSED, Solved, Spread, TablebasePlan
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import OVER, PHASE
-from quarterturn.core.tablebase_plan import DRAW, UNUSED, Solved, Spread, TablebasePlan
 from quarterturn.files import remove_drafts
 from quarterturn.solving.tablebase.file import Entries, TablebaseError
 from quarterturn.solving.tablebase.probe import Probe

@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
+from quarterturn.core.defining.tablebase_plan import Solved
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.tablebase_plan import Solved
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Bytes, Integers
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from quarterturn.core.defining.tablebase_plan import DRAW, UNUSED, TablebasePlan
 from quarterturn.core.errors import quote
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.core.tablebase_plan import DRAW, UNUSED, TablebasePlan
 from quarterturn.jit.arrays import Array, Bytes, Integers
 from quarterturn.solving.successors import by_action, over_turn
 from quarterturn.solving.tablebase.file import Entries, TablebaseError

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from quarterturn.core.defining.tablebase_plan import DRAW, LONGEST
 from quarterturn.core.errors import OptionError, quote, whole_number
-from quarterturn.core.tablebase_plan import DRAW, LONGEST
 from quarterturn.jit.arrays import Array, Bytes, Integers
 from quarterturn.solving.tablebase.probe import Probe
 

@@ -6,10 +6,10 @@ import shlex
 from pathlib import Path
 
 from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
+from quarterturn.core.defining.tablebase_plan import TablebasePlan
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
-from quarterturn.core.options import options_as_text
-from quarterturn.core.tablebase_plan import TablebasePlan
 from quarterturn.jit.arrays import Bytes
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
 from quarterturn.solving.tablebase.file import TablebaseError, TableFile, write_table

@@ -8,7 +8,7 @@ and its high half counts the stored ones before them.
 from quarterturn.authoring import MOVER, Bytes, Integers, Tables, bits, kernel
 from quarterturn.games.house_of_doors.encoding import DOORS, TOKENS
 from quarterturn.games.house_of_doors.rules import settle
-from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, EDGES, SYMMETRIES
+from quarterturn.games.house_of_doors.tablebase.house import CELLS, EDGES, SYMMETRIES
 
 SETS_IN_WORD = 32
 

@@ -11,7 +11,7 @@ import numpy as np
 from quarterturn.authoring import Array, Bytes, Integers, OptionError, Tables, tablebase_plan
 from quarterturn.games.house_of_doors.notation import Notation
 from quarterturn.games.house_of_doors.tablebase import numbering, retrograde
-from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, EDGES, SYMMETRIES, build_geometry
+from quarterturn.games.house_of_doors.tablebase.house import CELLS, EDGES, SYMMETRIES, build_house
 from quarterturn.games.house_of_doors.tablebase.retrograde import Graph, Progress, Question
 
 MAX_SIZE, MAX_SETS = 4, math.comb(EDGES, 8)  # the standard game is the largest
@@ -22,7 +22,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
     images = SYMMETRIES
 
     def __init__(self, game: Notation, doors: int) -> None:
-        size, cells, edges = game.size, game.size**2, int(game.tables.edges)
+        size, cells, edges = game.size, game.size**2, len(game.geometry.edge_names)
         self._sets = sets = math.comb(edges, doors)
         self.positions = sets * cells * (cells - 1)
         if size > MAX_SIZE or sets > MAX_SETS:
@@ -39,7 +39,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
 
     @cached_property
     def _house(self) -> Tables:
-        return build_geometry(self._game.tables, self._game.size, self._game.push, self._doors)
+        return build_house(self._game.geometry, self._game.size, self._game.push, self._doors)
 
     def solve(self, spread: tablebase_plan.Spread) -> tablebase_plan.Solved:
         index, graph = self._link(spread)

@@ -14,7 +14,7 @@ A turn with no second action needs no case of its own. It is a push, and a step 
 from typing import NamedTuple
 
 from quarterturn.authoring import Array, Bytes, Integers, Tables, bits, kernel
-from quarterturn.games.house_of_doors.tablebase.geometry import CELLS, CORNERS, RIM
+from quarterturn.games.house_of_doors.tablebase.house import CELLS, CORNERS, RIM
 from quarterturn.games.house_of_doors.tablebase.numbering import count_images, lowest_bit, number, rank_of, stored_form
 
 load, store, popcount, signed = bits.load, bits.store, bits.popcount, bits.signed

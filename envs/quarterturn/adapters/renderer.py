@@ -1,0 +1,68 @@
+"""What `render()` gives, for the environments of every framework."""
+
+import warnings
+from typing import Any
+
+from quarterturn.core.errors import one_of
+from quarterturn.core.game import Game, State
+from quarterturn.drawing.raster import rgb_array
+from quarterturn.drawing.window import NoDisplay, Window, window_library
+from quarterturn.jit.arrays import Array
+from quarterturn.records.pictures import LastMove, animate, draw
+
+RENDER_MODES = ("ansi", "rgb_array", "human")
+RENDER_FPS = 2
+
+
+def render_metadata(game: Game) -> dict[str, Any]:
+    """The entries that an environment's `metadata` needs."""
+    modes = [mode for mode in RENDER_MODES if mode != "rgb_array" or game._engine.has_picture]
+    return {"render_modes": modes, "render_fps": RENDER_FPS}
+
+
+class Renderer:
+    """Shows positions in one render mode. A copy of it opens a window of its own."""
+
+    def __init__(self, game: Game, mode: str | None) -> None:
+        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
+        self._has_window = self.mode == "human" and game._engine.has_picture
+        self._window: Window | None = None
+        self._shown: tuple[State, LastMove | None] | None = None
+        if self._has_window:  # rgb_array is not checked here: some libraries ask for it and never render
+            window_library()
+
+    def render(self, state: State, last: LastMove | None = None) -> str | Array | None:
+        """`last` is the position before `state` and the action that was played in it."""
+        if self.mode == "ansi":
+            return state.diagram()
+        if self.mode == "rgb_array":
+            return rgb_array(draw(state, last))
+        if self.mode == "human":
+            self._show(state, last)
+        else:
+            warnings.warn("render() draws nothing unless the environment has a render_mode", stacklevel=3)
+        return None
+
+    def close(self) -> None:
+        if self._window is not None:
+            self._window.close()
+        self._window = self._shown = None
+
+    def _show(self, state: State, last: LastMove | None) -> None:
+        is_new, self._shown = self._shown != (state, last), (state, last)
+        if self._has_window and self._window is None:
+            try:
+                self._window = Window(state.game.name, draw(state, last))
+            except NoDisplay as error:
+                warnings.warn(f"{error}, so render_mode='human' prints the board instead", stacklevel=4)
+                self._has_window = False
+        if self._window is None:
+            if is_new:
+                print(state.diagram(), end="\n\n")
+        elif is_new:
+            self._window.play(animate(*last) if last else [draw(state)], 1 / RENDER_FPS)
+        else:
+            self._window.play([draw(state, last)], 0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_window": None, "_shown": None}

@@ -1,1 +1,0 @@
-"""Questions about games and agents: checks, matches and grades."""

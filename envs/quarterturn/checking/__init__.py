@@ -1,0 +1,1 @@
+"""Is a game right? `quarterturn.check`, and the smoke test."""

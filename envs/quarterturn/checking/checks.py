@@ -1,0 +1,111 @@
+"""The checks that every game must pass."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from quarterturn.checking.failures import expect, reproducible
+from quarterturn.checking.position_checks import TOLERANCE, Scratch, check_move, check_position, checked_play
+from quarterturn.core import hooks, registry
+from quarterturn.core.batch import batch
+from quarterturn.core.chance import check_seed, new_streams
+from quarterturn.core.defining.options import options_as_text, options_from_text
+from quarterturn.core.errors import whole_number
+from quarterturn.core.game import Game, State, build
+from quarterturn.core.steps import turn_limit, turns_left_at
+
+MAX_GAMES = 1_000_000
+MAX_ACTIONS = 10_000  # a random game that is longer counts as endless
+_MAX_SEATS = 62  # `winners` has a bit for each
+_MAX_VIEWS = 1_000_000  # how many are remembered
+
+
+def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options: Any) -> None:
+    """Play random games, and check every position against what agents and adapters rely on.
+
+    A fault raises an AssertionError that names it and gives the moves that lead to it, also as its `start` and
+    `actions`.
+    """
+    game = registry.game(game, **options)
+    games = whole_number("games", games, 1, MAX_GAMES)
+    random = np.random.default_rng(check_seed(seed))
+    masks: dict[int, int] = {}
+    with reproducible(game):
+        _check_definition(game)
+    for _ in range(games):
+        with reproducible(game):
+            start = _checked_start(game, int(random.integers(2**32)))
+        actions: list[int] = []
+        with reproducible(game, start, actions):
+            _check_episode(start, actions, random, masks)
+        if len(masks) > _MAX_VIEWS:
+            masks.clear()
+
+
+def _check_definition(game: Game) -> None:
+    size, shape = game._engine.definition.state_size, game.observation_shape
+    expect(size > 0 and size % 8 == 0, f"state_size must be a multiple of 8, not {size}")
+    expect(2 <= game.players <= _MAX_SEATS, f"a game has 2 to {_MAX_SEATS} players, not {game.players}")
+    expect(game.num_actions > 0, "num_actions must be 1 or more")
+    expect(len(shape) == 3 and min(shape) > 0, f"observation_shape must be (height, width, planes), not {shape}")
+    for options in (game.options, options_from_text(options_as_text(game.options))):
+        expect(build(type(game._engine.definition), options) in {game}, f"the options {options} make another game")
+    entries, ids = np.arange(math.prod(shape)), np.arange(game.num_actions)
+    for number, symmetry in enumerate(game.symmetries):
+        images = symmetry.observation(entries.reshape(shape)).ravel(), symmetry.policy(ids)
+        whole = all(map(np.array_equal, map(np.sort, images), (entries, ids)))
+        expect(whole, f"symmetry {number} is not a permutation of the entries and of the actions")
+
+
+def _checked_start(game: Game, seed: int) -> State:
+    dirty, stream = Scratch(game._engine.definition.state_size, np.uint8), new_streams(seed, 1)[0]
+    packed = dirty.after(game, hooks.start, dirty.array, stream).tobytes()
+    start = game.start(seed)
+    expect(packed == start._packed, "start must overwrite every byte of the state")
+    expect(
+        game._engine.definition.random_start or start == game.start(0), "the start varies, but random_start is not set"
+    )
+    expect(not start.is_over, "the start is already over")
+    return start
+
+
+def _check_episode(state: State, actions: list[int], random: np.random.Generator, masks: dict[int, int]) -> None:
+    """Play one game as States, on a batch and in mirror images, adding each action to `actions`."""
+    game = state.game
+    check_position(state)
+    for action in state.legal_actions():
+        check_move(state, action)
+    row = batch(game, 1, seed=0)
+    step = row.reset([state])
+    # Only the symmetries that leave the start alone have a position to play from.
+    view = state.observation()
+    images = {each: state for each in game.symmetries[1:] if np.array_equal(each.observation(view), view)}
+    turns_left = turn_limit(game)
+    while turns_left and not state.is_over:
+        expect(len(actions) < MAX_ACTIONS, f"no end after {MAX_ACTIONS:,} actions; give the game a max_cycles")
+        view, mask = state.observation(), state.action_mask()
+        same = np.array_equal(step.observation[0], view) and np.array_equal(step.action_mask[0], mask)
+        expect(same and step.mover[0] == state.mover, "the batch shows another position")
+        for number, symmetry in enumerate(game.symmetries):
+            key, value = hash(symmetry.observation(view).tobytes()), hash(symmetry.policy(mask).tobytes())
+            fault = f"one observation has two masks: it leaves something out, or symmetry {number} is false"
+            expect(masks.setdefault(key, value) == value, fault)
+
+        actions.append(action := int(random.choice(np.flatnonzero(mask))))
+        check_move(state, action)
+        before, state = state, checked_play(state, action)
+        check_position(state)
+        turns_left = turns_left_at(state, turns_left)
+
+        step = row.step([action])
+        expect(row.position(0, final=True) == state, "the batch reaches another position")
+        paid = np.subtract(state.returns, before.returns)
+        expect(np.abs(step.rewards[0] - paid).max() < TOLERANCE * max(1, np.abs(paid).max()), "the batch pays wrongly")
+        for symmetry, image in images.items():
+            mirrored = int(symmetry.policy(np.arange(game.num_actions) == action).argmax())
+            fault = f"symmetry {game.symmetries.index(symmetry)} is false: the image of this game goes otherwise"
+            expect(image.action_mask()[mirrored], fault)
+            image = images[symmetry] = image.play(mirrored)
+            expect(np.array_equal(image.observation(), symmetry.observation(state.observation())), fault)
+            expect(image.returns == state.returns, fault)

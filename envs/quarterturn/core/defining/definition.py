@@ -1,0 +1,119 @@
+"""What a game's author writes."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from quarterturn.core.defining.guide import Guide
+from quarterturn.core.defining.options import Option, options_of_constructor
+from quarterturn.core.defining.tablebase_plan import TablebasePlan
+from quarterturn.core.errors import QuarterturnError
+from quarterturn.drawing.painter import Painter
+from quarterturn.jit.arrays import Bytes, Integers, Tables
+from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, is_switched_off
+
+
+class Definition(ABC):
+    """A game's rules and notation. The constructor gets every option as a keyword, and checks them.
+
+    From commands and records an option arrives as an int if it is all digits, and otherwise as its declared type.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int] = 0
+    kernels: ClassVar[object]  # a module or class with the kernels that `hooks` describes
+    max_cycles: ClassVar[int | None] = None  # give one if play can go on for ever
+    variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)  # the options that a plain `smoke` covers
+    shaped_rewards: ClassVar[Mapping[str, Any]] = {}  # options that pay rewards along the way, for trainers
+    known_options: ClassVar[tuple[Option, ...]] = ()  # if not given, they come from the constructor and the next two
+    option_help: ClassVar[Mapping[str, str]] = {}
+    free_options: ClassVar[tuple[str, ...]] = ()
+
+    # Set by the constructor.
+    options: dict[str, Any]  # every option, hashable and in one spelling, so that equal games compare equal
+    tables: Tables  # handed to every kernel; has at least `players` and `num_actions`
+    state_size: int  # bytes in a position: a multiple of 8
+    observation_shape: tuple[int, int, int]
+    random_start = False  # whether the `start` kernel draws from its stream
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if not any(vars(parent).get("known_options") for parent in cls.__mro__ if "_inferred" not in vars(parent)):
+            cls.known_options = cls._inferred = tuple(options_of_constructor(cls))  # type: ignore[attr-defined]
+
+    @functools.cached_property
+    def always_ends(self) -> bool:
+        return self.max_cycles is None
+
+    @functools.cached_property
+    def objective(self) -> Literal["margin", "speed"]:
+        """What a solver optimises besides the result: the final lead in `score`, or how soon the game is won."""
+        return "margin" if hasattr(self.kernels, "score") else "speed"
+
+    @classmethod
+    def compiled(cls, kernel: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
+        """This game's copy of a kernel, for Python to call. It checks nothing."""
+        return _compiler(cls)(kernel)
+
+    @abstractmethod
+    def read_position(self, words: list[str]) -> Bytes:
+        """The position that these lower-case words describe. Raises NotationError unless it is safe to play."""
+
+    @abstractmethod
+    def write_position(self, state: Bytes) -> str:
+        """Text for `read_position`."""
+
+    @abstractmethod
+    def read_move(self, state: Bytes, word: str) -> int:
+        """The id of a move in lower case, legal or not. Raises NotationError."""
+
+    @abstractmethod
+    def write_move(self, state: Bytes, action: int) -> str:
+        """One word for an id in range. Raises IllegalMove if the id stands for no move at all."""
+
+    def why_illegal(self, state: Bytes, action: int) -> str:
+        """The cause, for an id in range that `is_legal` refused."""
+        return "the rules do not allow it"
+
+    def diagram(self, state: Bytes) -> str:
+        """The board, for a terminal."""
+        return self.write_position(state)
+
+    def max_actions(self, turns: int) -> int | None:
+        """The most actions in a game that is cut off after this many whole turns, if that is known."""
+        return None
+
+    def painter(self) -> Painter | None:
+        """What draws the board, in a game that has a picture."""
+        return None
+
+    def guide(self) -> Guide | None:
+        """What teaches the game in the browser."""
+        return None
+
+    def symmetries(self) -> Iterable[tuple[Integers, Integers]]:
+        """For each symmetry but the identity, the flat index that each observation entry and action comes from."""
+        return ()
+
+    def tablebase_plan(self) -> TablebasePlan | None:
+        """How to solve every position, in a game that allows it. Raises OptionError if this variant is too large."""
+        return None
+
+    def exam_path(self) -> Path | None:
+        """The file of an exam for these options, if one ships."""
+        return None
+
+    def _position_in_old_pickle(self, packed: bytes) -> str:
+        """The first release pickled a position's bytes. A game whose bytes have changed since then reads them here."""
+        return self.write_position(np.frombuffer(bytearray(packed), np.uint8))
+
+
+@functools.cache
+def _compiler(definition: type[Definition]) -> Compiler:
+    if is_switched_off():
+        raise QuarterturnError("the rules only run compiled: unset NUMBA_DISABLE_JIT")
+    return Compiler(f"{definition.name}_v{definition.version}", definition.kernels)

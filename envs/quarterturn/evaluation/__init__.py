@@ -1,0 +1,1 @@
+"""How good is an agent? Matches, tournaments, exploitability and grades."""

@@ -1,0 +1,1 @@
+"""How often a policy's move is exactly right."""

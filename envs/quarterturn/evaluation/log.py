@@ -1,0 +1,44 @@
+"""Games that have ended, kept as arrays."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from quarterturn.jit.arrays import Array, Bytes, Integers
+
+ACTION = np.int32  # as a Log keeps one
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """Each array but the last has a row for each game."""
+
+    seatings: Integers  # games x seats: which agent sat there
+    starts: Bytes
+    returns: Array  # games x seats
+    shares: Array  # games x seats: of the win; none in a truncated game
+    lengths: Integers
+    actions: Array  # those of one game after another
+
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Log) and all(map(np.array_equal, vars(self).values(), vars(other).values()))
+
+    @property
+    def truncated(self) -> Array:
+        return np.logical_not(self.shares.any(axis=1))
+
+    def plays(self) -> Iterator[tuple[bytes, bytes]]:
+        """The bytes of each game's start and of its actions."""
+        starts, size, actions = self.starts.tobytes(), self.starts.shape[1], self.actions.tobytes()
+        ends = (self.lengths.cumsum() * self.actions.itemsize).tolist()
+        for row, (first, last) in enumerate(itertools.pairwise([0, *ends])):
+            yield starts[row * size : (row + 1) * size], actions[first:last]
+
+    def by_agent(self, by_seat: Array) -> Array:
+        """From games x seats to games x agents."""
+        return np.take_along_axis(by_seat, self.seatings.argsort(axis=1), axis=1)

@@ -1,0 +1,1 @@
+"""Many matches, and the ratings that they give."""

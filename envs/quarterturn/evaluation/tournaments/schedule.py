@@ -1,0 +1,107 @@
+"""Tournaments: a match for each combination of agents."""
+
+import copy
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from quarterturn.agents import AgentLike, agent
+from quarterturn.agents.names import distinct_names
+from quarterturn.core import registry
+from quarterturn.core.errors import OptionError, quote, whole_number
+from quarterturn.core.game import Game
+from quarterturn.core.states import Starts, start_rows_of, states_of
+from quarterturn.core.steps import MaxCycles
+from quarterturn.evaluation import seatings
+from quarterturn.evaluation.match import MAX_GAMES, Match, match
+from quarterturn.evaluation.progress import Progress, reporting
+from quarterturn.evaluation.tournaments.tournament import Tournament
+
+MAX_AGENTS = 500
+
+
+def tournament(
+    game: str | Game,
+    agents: Mapping[str, AgentLike] | Sequence[AgentLike],
+    games: int = 400,
+    seed: int | None = 0,
+    opening: int = 0,
+    *,
+    starts: Starts = None,
+    max_cycles: MaxCycles = "default",
+    dtype: DTypeLike = "int8",
+    progress: Progress | Literal[False] | None = None,
+    **options: Any,
+) -> Tournament:
+    """Play a `match` for each combination of the agents, or for a balanced sample where there are too many.
+
+    With fewer agents than seats, agents repeat. Without `progress`, a terminal shows a bar.
+    """
+    game = registry.game_for(tournament, game, options)
+    schedule = Schedule(game, agents, games, seed, opening, starts, max_cycles, dtype)
+    matches: list[Match] = []
+    try:
+        with reporting(progress, "games", schedule.total_games) as advance:
+            matches.extend(schedule.play(advance))
+    except BaseException as error:
+        if matches:
+            vars(error)["finished"] = schedule.standings(matches)
+            error.add_note(f"This error's `finished` is the tournament of the {len(matches):,} matches that had ended.")
+        raise
+    return schedule.standings(matches)
+
+
+class Schedule:
+    """A tournament that has been checked, and is yet to be played."""
+
+    def __init__(
+        self,
+        game: Game,
+        agents: Mapping[str, AgentLike] | Sequence[AgentLike],
+        games: int,
+        seed: int | None,
+        opening: int,
+        starts: Starts,
+        max_cycles: MaxCycles,
+        dtype: DTypeLike,
+    ) -> None:
+        if isinstance(agents, str) or not isinstance(agents, Mapping | Sequence):
+            raise OptionError(f"a tournament needs a list of agents, or a dict of them by name, not {quote(agents)}")
+        if not 2 <= len(agents) <= MAX_AGENTS:
+            raise OptionError(f"a tournament needs at least 2 agents and at most {MAX_AGENTS}, not {len(agents):,}")
+        self._game, self._games, self._opening = game, whole_number("games", games, 1, MAX_GAMES), opening
+        self._seed = int(np.random.default_rng().integers(2**63)) if seed is None else whole_number("seed", seed, 0)
+        rows = start_rows_of(game, starts)
+        self._starts, self._max_cycles = states_of(game, rows) if len(rows) else None, max_cycles
+
+        specs = agents.values() if isinstance(agents, Mapping) else agents
+        self._players = [copy.copy(agent(spec, dtype=dtype)) for spec in specs]  # to be named and seeded here
+        given = map(str, agents) if isinstance(agents, Mapping) else (player.name for player in self._players)
+        self.names = names = distinct_names(given)
+        seeds = np.random.SeedSequence(self._seed).generate_state(len(names)).tolist()
+        for player, name, own_seed in zip(self._players, names, seeds, strict=True):
+            player.name = name
+            player.reseed(own_seed)
+            player.admit(game, rows, opening)
+        self.tables = seatings.tables(len(names), game.players, np.random.default_rng(self._seed))
+        self.total_games = len(self.tables) * seatings.rounded(game.players, self._games)
+
+    def play(self, progress: Progress) -> Iterator[Match]:
+        for number, table in enumerate(self.tables):
+            yield match(
+                self._game,
+                [self._players[index] for index in table],
+                self._games,
+                self._seed + number,
+                self._opening,
+                starts=self._starts,
+                max_cycles=self._max_cycles,
+                progress=progress,
+            )
+
+    def standings(self, matches: Sequence[Match]) -> Tournament:
+        """Of the agents in these matches, which are the first so many."""
+        seen = {name for result in matches for name in result.agents}
+        return Tournament(self._game, tuple(name for name in self.names if name in seen), tuple(matches))

@@ -1,0 +1,39 @@
+"""A match's games as rows of a table."""
+
+import csv
+import io
+from typing import Any
+
+import numpy as np
+
+from quarterturn.core.errors import printable
+from quarterturn.evaluation.match import Match
+
+_FORMULA_MARKS = ("=", "+", "-", "@")
+
+
+def game_rows(number: int, result: Match) -> list[dict[str, Any]]:
+    log, names = result._log, np.array(result.agents, object)
+    columns = {"match": np.full(len(log), number), "game": np.arange(len(log))}
+    for heading, by_seat in (("agent", names[log.seatings]), ("return", log.returns), ("score", log.shares)):
+        columns |= {f"{heading}_{seat}": column for seat, column in enumerate(by_seat.T)}
+    columns |= {"actions": log.lengths, "truncated": log.truncated}
+    values = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in values]
+
+
+def csv_text(number: int, result: Match) -> str:
+    """One match's lines, and the headings above the first match."""
+    rows, text = game_rows(number, result), io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)  # so that no other separator splits a name either
+    if number == 0:
+        writer.writerow(rows[0])
+    cells = {name: _inert(name) for name in result.agents}
+    writer.writerows([cells.get(value, value) for value in row.values()] for row in rows)
+    return text.getvalue()
+
+
+def _inert(name: str) -> str:
+    """A name on one line, with an apostrophe before what a spreadsheet would compute."""
+    name = printable(name)
+    return f"'{name}" if name.lstrip().startswith(_FORMULA_MARKS) else name

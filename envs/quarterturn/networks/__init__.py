@@ -1,0 +1,1 @@
+"""Weight files, ONNX, and running the built-in network."""

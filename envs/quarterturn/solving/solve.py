@@ -1,0 +1,98 @@
+"""Exact answers for two players: from a tablebase that has been built, and otherwise by search."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
+from quarterturn.core.game import State, row_of
+from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.jit.arrays import Integers
+from quarterturn.solving.alphabeta import MAX_DEPTH, survey
+from quarterturn.solving.solver import Solution, Solver
+from quarterturn.solving.tablebase import store
+from quarterturn.solving.tablebase.probe import values_and_turns
+
+MEGABYTES, MAX_MEGABYTES = 256, 16_384  # of the transposition table
+
+
+def prepare(state: State, turns: int | None, seconds: float | None, megabytes: int) -> Solver:
+    """A solver for one position, with a table no larger than it can use, once the limits have been checked."""
+    if not isinstance(state, State):
+        raise QuarterturnError(f"solve takes a State, such as game.start(), not {quote(state)}")
+    depth = MAX_DEPTH if turns is None else 2 * whole_number("turns", turns, 1, MAX_DEPTH // 2)
+    if seconds is not None:
+        positive_number("seconds", seconds, 10**9)
+    megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
+    if state.game._engine.definition.always_ends:
+        lines = survey(state.game, row_of(state), depth)[0]
+        megabytes = min(megabytes, math.ceil(10 ** (min(lines, 30) / 2 - 4.5)))
+    return Solver(state.game, megabytes)
+
+
+def solve(state: State, turns: int | None = None, seconds: float | None = None, megabytes: int = MEGABYTES) -> Solution:
+    """Prove a position's value. A search looks at most `turns` turns of each player ahead, for at most `seconds`."""
+    solver = prepare(state, turns, seconds, megabytes)
+    return look_up(state) or solver.solve(state, turns, seconds)
+
+
+def look_up(state: State) -> Solution | None:
+    """The tablebase's answer, if one that holds the position has been built. A draw has no end, and so no line."""
+    table = store.find_for(state.game, row_of(state)[None])
+    if table is None:
+        return None
+
+    def best(position: State) -> list[int]:
+        merits = table.action_merits(row_of(position)[None])[0]
+        return [action for action in position.legal_actions() if merits[action] == merits.max()]
+
+    solution, line, position = _stored(table.merits(row_of(state)[None]))[0], [], state
+    while solution.value and not position.is_over:
+        line.append(position.move(best(position)[0]))
+        position = position.play(line[-1])
+    return replace(solution, actions=tuple(best(state)), line=tuple(line))
+
+
+def solve_each(states: Sequence[State], seconds: float) -> list[Solution]:
+    """The value, margin and turns of positions of one game, as far as they can be proven in `seconds` in all.
+
+    The last are searched first, as those of a whole game are the smallest, and their results help with the others.
+    """
+    if not states:
+        return []
+    game, rows = states[0].game, np.stack([row_of(state) for state in states])
+    if table := store.find_for(game, rows):
+        return _stored(table.merits(rows))
+    solver, solutions = prepare(states[0], None, seconds, MEGABYTES), [Solution()] * len(states)
+    solver.solve(states[-1], turns=1)  # compiles, before the clock starts
+    deadline = time.monotonic() + seconds
+    # Where play need not end, every position is searched to one depth before any is searched to the next.
+    for turns in [None] if game._engine.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
+        for row in reversed([row for row, solution in enumerate(solutions) if solution.value is None]):
+            if (left := deadline - time.monotonic()) <= 0:
+                return solutions
+            found = solver.solve(states[row], turns, left)
+            solutions[row] = Solution(found.value, found.margin, found.turns)
+    return solutions
+
+
+def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
+    """The same for the mover of `state`, if it plays each legal action."""
+    after = {action: state.play(action) for action in state.legal_actions()}
+
+    def for_the_mover(position: State, found: Solution) -> Solution:
+        sign = 1 if position.mover == state.mover else -1
+        value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
+        has_used_a_turn = value == 1 and position._packed[PHASE] != MID_TURN
+        return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)
+
+    positions = list(after.values())
+    return dict(zip(after, map(for_the_mover, positions, solve_each(positions, seconds)), strict=True))
+
+
+def _stored(merits: Integers) -> list[Solution]:
+    values, turns = (array.tolist() for array in values_and_turns(merits))
+    return [Solution(value, turns=count if value else None) for value, count in zip(values, turns, strict=True)]
