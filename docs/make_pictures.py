@@ -10,12 +10,13 @@ import quarterturn as qt
 from quarterturn.agents import agent
 from quarterturn.core.game import row_of
 from quarterturn.drawing import palette
-from quarterturn.drawing.shapes import Line, Picture, Shape, Text, arrowhead, box
+from quarterturn.drawing.shapes import Disc, Line, Picture, Shape, Text, arrowhead, box
 from quarterturn.drawing.svg import svg
 from quarterturn.records.export import save_picture
 
 PANEL_WIDTH = 280  # pixels on a page
 CAPTION_HEIGHT = 60
+HOLDING = "a1E a2N a2W b2W a3N b3W c3W d3N a4N a4E b4N b4E c4N c4E d4E"  # the first moves on 4x4 that do not lose
 LAYERS = {
     "cli": "one file for each command; it parses and prints",
     "viewer": "the browser page and its server",
@@ -63,6 +64,19 @@ def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n{row}</svg>\n'
 
 
+def first_moves(game: qt.Game, moves: str, description: str) -> str:
+    """The start, with a small arrow for each of these moves."""
+    painter, start = game._engine.painter, game.start()
+    shapes = [box(0, 0, painter.width, painter.height, palette.PAPER), *painter.position(row_of(start))]
+    for move in moves.split():
+        target = painter.target(row_of(start), start.action(move))
+        assert target is not None
+        assert target.spot is not None
+        angle = 90 * "NESW".index(move[-1])
+        shapes += Disc(target.spot, 16, palette.INK), arrowhead(target.spot, angle, 9, palette.WHITE)
+    return svg(Picture(math.ceil(painter.width), math.ceil(painter.height), tuple(shapes), description))
+
+
 def layers() -> str:
     shapes: list[Shape] = [box(0, 0, 760, 40 * len(LAYERS) + 20, palette.PAPER)]
     for row, (folder, job) in enumerate(LAYERS.items()):
@@ -83,6 +97,7 @@ def diagrams() -> dict[str, str]:
     return {
         "layers.svg": layers(),
         "chain.svg": diagram(arrows, "a2E", {"a2E is placed, and faces b2": 0.2499, "b2, c2 and c1 turn": 1}),
+        "first-moves.svg": first_moves(qt.game("turning_points", board="4x4"), HOLDING, f"The draw holds: {HOLDING}"),
         "swing.svg": diagram(second, "b2N-W", {"b2N-W sweeps through b2": 0.5, "after b2N-W": 1}),
         "push-sweep.svg": diagram(sweep.parse(first), "b2N-W", {'after b2N-W, with push="sweep"': 1}),
         "push-straight.svg": diagram(straight.parse(first), "b2N-W", {'after b2N-W, with push="straight"': 1}),

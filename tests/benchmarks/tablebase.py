@@ -1,9 +1,10 @@
-"""The full tablebases: python -m tests.benchmarks.tablebase build|agreement|lookups|facts|exam [PUSH]
+"""House of Doors, solved: python -m tests.benchmarks.tablebase build|agreement|lookups|facts|exam [PUSH]
 
 `build` replaces the table in QUARTERTURN_TABLES or the cache folder. `exam` needs none; the other parts read it.
 """
 
 import resource
+import shlex
 import subprocess
 import sys
 import time
@@ -20,7 +21,7 @@ AGENTS = ["random", "greedy", "alphabeta:3", "mcts:1000", "baseline", "baseline_
 
 
 def build(game):
-    command = "-m", "quarterturn", "tablebase", game.name, "--push", game.options["push"], "--rebuild"
+    command = "-m", *shlex.split(store.command_for(game)), "--rebuild"
     began = time.monotonic()
     subprocess.run([sys.executable, *command], check=True)
     used = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -90,14 +91,19 @@ def facts(game):
     print(f"the longest win takes {len(table.census) // 2} turns")
 
 
-def exam(game):
-    grades = {name: qt.grade(game, name, exam=True) for name in AGENTS}
+def print_exam(game, agents):
+    grades = {name: qt.grade(game, name, exam=True) for name in agents}
     columns = [{**grade.by_turns, "all": grade} for grade in grades.values()]
-    print(f"| band | chance | {' | '.join(f'`{name}`' for name in AGENTS)} |")
+    print(f"| band | chance | {' | '.join(f'`{name}`' for name in agents)} |")
     for band, part in columns[0].items():
         print(
             f"| {band} | {part.random_accuracy:.2f} | {' | '.join(f'{each[band].accuracy:.2f}' for each in columns)} |"
         )
+    return grades
+
+
+def exam(game):
+    grades = print_exam(game, AGENTS)
     if game.options["push"] == "sweep":
         plot_grades(ROOT / "docs/images/exam.png", grades, str(game))
 

@@ -156,6 +156,14 @@ def test_starts_come_from_a_file(run):
     assert 0 < report["positions"] <= 5**3
 
 
+def test_exploit_records_how_the_agent_is_beaten(run):
+    report = json.loads(run("exploit turning_points crowd:first --board 3x1 --record lines.txt --json").out)
+    records = list(qt.read_records("lines.txt"))
+    assert [list(record.moves) for record in records] == report["lines"]
+    assert [record.agents for record in records] == [("best response", "crowd:first"), ("crowd:first", "best response")]
+    assert [record.result[seat] for seat, record in enumerate(records)] == report["best_responses"]
+
+
 def test_exploit_prints_each_seats_gain(run):
     assert run("exploit turning_points crowd:even@1 --board 3x1").out.splitlines() == [
         "seat 0: 0.000000 as it plays, 1.000000 at best",
@@ -176,6 +184,7 @@ def test_exploit_prints_each_seats_gain(run):
         (f"{ARENA} random crowd:even:many", "simulations must be"),
         ("arena house_of_doors crowd:broken random alphabeta:20", "smaller depth"),
         ("exploit turning_points random", "train --against"),
+        ("exploit turning_points crowd:broken --board 2x2 --record nowhere/lines.txt", "nowhere/lines.txt"),
     ],
 )
 def test_bad_input_gets_one_line_before_the_first_move(run, command, message):

@@ -7,6 +7,7 @@ import pytest
 import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.solving.solve import solve_actions
+from quarterturn.solving.solver import Solver
 
 SWEEP = qt.game("house_of_doors")
 both_rules = pytest.mark.parametrize("push", ["sweep", pytest.param("straight", marks=pytest.mark.slow)])
@@ -115,6 +116,7 @@ def test_the_exam_knows_its_own_positions_in_any_image():
     ("name", "settings", "message"),
     [
         ("turning_points", {}, "no exam ships"),
+        ("turning_points", {"board": "4x4", "seats": "W,E"}, "no exam ships"),
         ("house_of_doors", {"size": 3}, "no exam ships"),
         ("house_of_doors", {"start": "a1 d4 b2N"}, "no exam ships"),
         ("house_of_doors", {"positions": 100}, "has its own positions"),
@@ -132,3 +134,35 @@ def test_the_command_prints_and_draws_the_bands(tmp_path, capsys):
     assert stopped.value.code == 0
     assert re.search(r"\nwin in 1 +400 +0\.\d+ +0\.\d+ \(.*\) +1\.000 \(0\.99 to 1\.00\)", capsys.readouterr().out)
     assert all(text in (tmp_path / "exam.svg").read_text() for text in ("greedy", "draw, trap in 21+"))
+
+
+POINTS = qt.game("turning_points", board="4x4")
+
+
+def test_the_turning_points_exam_has_wins_and_draws_for_both_seats_from_the_opening_to_the_end():
+    exam = qt.exam(POINTS)
+    masks, arrows = exam.states.action_masks() == 1, np.array([len(str(state).split()) for state in exam.states])
+    assert len(set(exam.states)) == len(exam) == 5600
+    assert not (exam.right & ~masks).any()
+    assert (exam.right.any(axis=1) & (masks & ~exam.right).any(axis=1)).all()
+    assert collections.Counter(zip(exam.values, arrows, strict=True)) == {
+        (value, count): 200 for value in (0, 1) for count in range(2, 16)
+    }
+    bands = (f"{('draw', 'win')[value]}, {n & ~1}-{n | 1} arrows" for value, n in zip(exam.values, arrows, strict=True))
+    assert exam.bands == tuple(bands)
+    assert np.array_equal(exam.turns, np.where(exam.values, (17 - arrows) // 2, -1))
+
+
+@pytest.mark.parametrize(("fewest", "step"), [(12, 20), pytest.param(8, 30, marks=pytest.mark.slow)])
+def test_its_later_positions_agree_with_the_search(fewest, step):
+    exam, solver = qt.exam(POINTS), Solver(POINTS, 16)
+    for state, right in list(zip(exam.states, exam.right, strict=True))[::step]:
+        if len(str(state).split()) >= fewest:
+            kept = [action for action, loss in solver.action_losses(state, None).items() if not loss]
+            assert kept == np.flatnonzero(right).tolist()
+
+
+def test_an_agent_that_cannot_sit_the_whole_exam_is_refused_at_once(monkeypatch):
+    monkeypatch.delattr(Solver, "solve")
+    with pytest.raises(qt.QuarterturnError, match="quarterturn tablebase turning_points --board 4x4"):
+        qt.grade(POINTS, "perfect", exam=True)

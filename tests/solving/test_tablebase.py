@@ -189,7 +189,7 @@ def test_samples_have_the_result_that_was_asked_for(wanted, expected, table):
 
 @pytest.mark.parametrize("scanned", [0, 10**9], ids=["guessing", "scanning"])
 def test_samples_are_uniform_though_some_sets_of_doors_are_symmetric(scanned, tables, monkeypatch):
-    monkeypatch.setattr("quarterturn.solving.tablebase.sampling._SCANNED_FOR_A_GUESS", scanned)
+    monkeypatch.setattr("quarterturn.core.defining.tablebase_plan._SCANNED_FOR_A_GUESS", scanned)
     table = qt.tablebase("house_of_doors", build=True, size=3, doors=1)
     unfinished = table.positions - table.census[0]
     counts = collections.Counter(table.sample(100 * unfinished, value=None, seed=0))

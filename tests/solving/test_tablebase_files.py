@@ -1,4 +1,5 @@
 import json
+import pathlib
 import shlex
 import shutil
 import signal
@@ -13,6 +14,7 @@ from quarterturn.cli import main
 from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
 from quarterturn.solving import solve as solver
 from quarterturn.solving.tablebase import file, store
+from tests import toy
 from tests.processes import start
 from tests.samples import DATA
 from tests.tablebases import SMALL
@@ -42,9 +44,10 @@ def test_a_missing_table_gives_the_command_that_builds_it(tables, capsys):
     assert qt.tablebase(game).census == [8, 72]
 
 
-def test_the_command_builds_once_and_then_checks(tables, capsys):
+def test_the_command_builds_once_and_then_checks(tables, capsys, monkeypatch):
+    monkeypatch.setattr("quarterturn.cli.commands.tablebase._FIRST_SILENCE", 1000)
     status, output, progress = command(capsys, "tablebase", *TINY, "--threads", "3")
-    assert (status, "turn 3\n" in progress) == (0, True)
+    assert (status, progress.partition(" s  ")[2]) == (0, "listing the doors\n")
     assert "won: 2,880 (14.49%)\nlost: 232 (1.17%)\ndrawn: 16,760 (84.34%)\nlongest win: 2 " in output
     status, output, progress = command(capsys, "tablebase", *TINY, "--json")
     assert (status, json.loads(output)["census"], progress) == (0, [220, 2756, 12, 124], "")
@@ -130,7 +133,7 @@ def test_a_table_for_other_rules_is_refused(table):
         (qt.game("house_of_doors", size=5, doors=1), "no tablebase for size=5"),
         (qt.game("house_of_doors", size=8), "no tablebase for size=8"),
         (qt.game("house_of_doors", start="random", doors=9), "9 doors, which has 65,625,331,200 positions"),
-        (qt.game("turning_points"), "turning_points has no tablebase"),
+        (toy.game(), "pebbles has no tablebase"),
     ],
 )
 def test_a_game_that_is_too_large_is_refused(game, message, tables):
@@ -144,6 +147,7 @@ def test_a_game_that_is_too_large_is_refused(game, message, tables):
 )
 def test_memory_and_disk_are_checked_first(module, function, message, tables, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=10**12))
+    monkeypatch.setattr("quarterturn.solving.tablebase.limits.OWN_GROUPS", tables / "none")
     monkeypatch.setattr(module, function, lambda *_: types.SimpleNamespace(available=10**9, free=10**9))
     with pytest.raises(qt.TablebaseError, match=f"needs {message}.* 1.00 GB is free"):
         qt.tablebase("house_of_doors", build=True)
@@ -183,6 +187,22 @@ def test_a_save_that_fails_says_so_and_the_next_build_clears_up(tables, monkeypa
     assert [path.suffix for path in tables.iterdir()] == [".table"]
 
 
+def test_a_finished_build_waits_while_the_old_table_cannot_be_replaced(tables, capsys, monkeypatch):
+    def as_on_windows(source, target, replace=pathlib.Path.replace):
+        if target.suffix == ".table":
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    assert command(capsys, "tablebase", *TINY)[0] == 0
+    with monkeypatch.context() as in_use:
+        in_use.setattr("pathlib.Path.replace", as_on_windows)
+        status, _, error = command(capsys, "tablebase", *TINY, "--rebuild")
+    assert (status, "the new table is kept" in error) == (2, True)
+    monkeypatch.delattr(DoorsPlan, "_link")
+    assert command(capsys, "tablebase", *TINY, "--rebuild")[0] == 0
+    assert [path.suffix for path in tables.iterdir()] == [".table"]
+
+
 def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
     def solve(plan, spread, honestly=DoorsPlan.solve):
         solved = honestly(plan, spread)
@@ -202,10 +222,11 @@ def test_games_too_long_for_a_byte_are_refused(tables, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("game", ["house_of_doors --start random --doors 6", "turning_points --board 7x2"])
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
-def test_a_build_that_is_stopped_leaves_nothing(stop, status, tables):
-    process = start("-m", "quarterturn", "tablebase", "house_of_doors", "--start", "random", "--doors", "6")
-    assert any(line.endswith("turn 1\n") for line in process.stderr)
+def test_a_build_that_is_stopped_leaves_nothing(stop, status, game, tables):
+    process = start("-m", "quarterturn", "tablebase", *game.split())
+    assert any(" s  " in line for line in process.stderr)
     process.send_signal(stop)
     assert "Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, list(tables.iterdir())) == (status, [])

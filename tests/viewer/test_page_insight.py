@@ -97,7 +97,7 @@ def test_a_tablebase_marks_every_move_of_a_long_win_and_gives_the_hint(visit, ta
 def test_a_puzzle_is_failed_tried_again_and_solved(visit):
     tab, game = visit(SQUARES, PEOPLE), DOORS.game
     tab.click("#open-puzzles")
-    tab.click("text='Win in 2'")
+    tab.click("section:has(h3:text('House of Doors')) >> text='Win in 2'")
     goal, start = tab.text("#goal", "Puzzle"), game.parse(tab.position())
     assert goal == f"Puzzle: win in 2 turns, as player_{start.mover}."
     tab.select_option("#network", "baseline")
@@ -122,3 +122,31 @@ def test_a_puzzle_is_failed_tried_again_and_solved(visit):
     tab.draft(game="turning_points")
     tab.start()
     assert (tab.seats(), tab.is_visible("#puzzle")) == (PEOPLE, False)
+
+
+def test_a_puzzle_whose_last_move_is_the_defenders_is_judged_at_the_end(visit):
+    tab, game = visit(SQUARES, PEOPLE), qt.game("turning_points", board="4x4")
+
+    def play_to(value):
+        """The first move that leaves the mover this result."""
+        state = game.parse(tab.position())
+        after = {state.move(action): state.play(action) for action in state.legal_actions()}
+        tab.play(next(move for move in after if qt.solve(after[move]).value == -value))
+
+    def is_fit(state):
+        return state.mover == 0 and 0 in (qt.solve(state.play(action)).value for action in state.legal_actions())
+
+    tab.click("#open-puzzles")
+    tab.click("section:has(h3:text('Turning Points')) >> text='Win in 1'")
+    tab.text("#goal", "Puzzle: win in 1")
+    while not is_fit(game.parse(before := tab.position())):
+        tab.click("#next-puzzle")
+        while tab.position() == before:
+            tab.wait_for_timeout(20)
+    tab.locator("#seats select").nth(1).select_option("human")
+    for value, verdict in ((1, "Solved!"), (0, "Not solved")):
+        play_to(value)
+        assert tab.text_content("#goal").startswith("Puzzle")
+        play_to(-value)
+        assert tab.text_content("#goal").startswith(verdict)
+        tab.click("#retry")

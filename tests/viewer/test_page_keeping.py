@@ -80,7 +80,7 @@ def test_a_game_that_makes_way_can_be_brought_back(visit, way):
         tab.start()
     else:
         tab.click("#open-puzzles")
-        tab.click("text='Win in 1'")
+        tab.click("section:has(h3:text('House of Doors')) >> text='Win in 1'")
     tab.text("#notice-text", "3 moves")
     assert tab.moves() != MOVES
     tab.click("#open-earlier")

@@ -34,15 +34,15 @@ class PerfectAgent(Agent):
         super().admit(game, starts, opening)
 
     def check_positions(self, game: Game, states: Bytes) -> None:
-        if game._engine.definition.always_ends:
-            for row in states:
-                if cause := too_large(survey(game, row, MAX_DEPTH)[0]):
-                    raise self.error(f"the board is too large: {cause}; use a smaller one, or mcts:N")
-        elif not store.find_for(game, states):
-            for state in states_of(game, states):
-                if not self._prove([state])[0]:
-                    cause = f"nobody can force a win within {PERFECT_TURNS} turns in {quote(str(state))}"
+        if store.find_for(game, states):
+            return
+        for state in states_of(game, states):
+            if game._engine.definition.always_ends:
+                if cause := too_large(survey(game, row_of(state), MAX_DEPTH)[0]):
                     raise self._needs_table(game, cause)
+            elif not self._prove([state])[0]:
+                cause = f"nobody can force a win within {PERFECT_TURNS} turns in {quote(str(state))}"
+                raise self._needs_table(game, cause)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
         return np.array([self.random.choice(np.flatnonzero(best)) for best in self._best(game, states)], np.int64)
@@ -72,13 +72,14 @@ class PerfectAgent(Agent):
         return [self._proven[state] for state in states]
 
     def _needs_table(self, game: Game, cause: str) -> QuarterturnError:
+        what, instead = ("board", "a smaller one") if game._engine.definition.always_ends else ("game", "alphabeta:D")
         advice = ""
         if table := store.find(game):
             cause += f", and the game's tablebase holds only positions {table.plan.scope}"
             advice = ", or a game that starts there and has its own tablebase"
         elif store.can_have(game):
             advice = f", or build the tablebase with: {store.command_for(game)}"
-        return self.error(f"the game is too large: {cause}; use alphabeta:D or mcts:N{advice}")
+        return self.error(f"the {what} is too large: {cause}; use {instead} or mcts:N{advice}")
 
 
 def _safe_for_now(state: State) -> list[int]:

@@ -7,7 +7,15 @@ import tempfile
 from pathlib import Path
 from typing import BinaryIO
 
+from quarterturn.core.errors import OptionError
 from quarterturn.files import atomic_write
+
+
+def check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
+    written = [path.resolve() for path in outputs if path]
+    read = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}
+    if len(set(written) - read) < len(written):
+        raise OptionError("outputs such as --record each need a file of their own, and not one that is read")
 
 
 def check_writable(path: Path) -> None:

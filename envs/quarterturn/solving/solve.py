@@ -10,13 +10,14 @@ import numpy as np
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.jit.arrays import Integers
+from quarterturn.jit.arrays import Bytes
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.solver import Solution, Solver
 from quarterturn.solving.tablebase import store
-from quarterturn.solving.tablebase.probe import values_and_turns
+from quarterturn.solving.tablebase.probe import Probe, values_and_turns
 
 MEGABYTES, MAX_MEGABYTES = 256, 16_384  # of the transposition table
+_LINES_FOR_A_MARGIN = 11  # log10 of the lines of play
 
 
 def prepare(state: State, turns: int | None, seconds: float | None, megabytes: int) -> Solver:
@@ -40,17 +41,23 @@ def solve(state: State, turns: int | None = None, seconds: float | None = None, 
 
 
 def look_up(state: State) -> Solution | None:
-    """The tablebase's answer, if one that holds the position has been built. A draw has no end, and so no line."""
-    table = store.find_for(state.game, row_of(state)[None])
+    """The tablebase's answer, if one that holds the position has been built. A draw that never ends has no line.
+
+    A table knows no margins. So where there are any, a position that takes under a second to search is left to that.
+    """
+    game, row = state.game, row_of(state)
+    table, definition = store.find_for(game, row[None]), game._engine.definition
     if table is None:
         return None
+    if definition.objective == "margin" and survey(game, row, MAX_DEPTH)[0] <= _LINES_FOR_A_MARGIN:
+        return prepare(state, None, None, MEGABYTES).solve(state)
 
     def best(position: State) -> list[int]:
         merits = table.action_merits(row_of(position)[None])[0]
         return [action for action in position.legal_actions() if merits[action] == merits.max()]
 
-    solution, line, position = _stored(table.merits(row_of(state)[None]))[0], [], state
-    while solution.value and not position.is_over:
+    solution, line, position = _stored(table, row[None])[0], [], state
+    while (solution.value or definition.always_ends) and not position.is_over:
         line.append(position.move(best(position)[0]))
         position = position.play(line[-1])
     return replace(solution, actions=tuple(best(state)), line=tuple(line))
@@ -65,7 +72,7 @@ def solve_each(states: Sequence[State], seconds: float) -> list[Solution]:
         return []
     game, rows = states[0].game, np.stack([row_of(state) for state in states])
     if table := store.find_for(game, rows):
-        return _stored(table.merits(rows))
+        return _stored(table, rows)
     solver, solutions = prepare(states[0], None, seconds, MEGABYTES), [Solution()] * len(states)
     solver.solve(states[-1], turns=1)  # compiles, before the clock starts
     deadline = time.monotonic() + seconds
@@ -93,6 +100,7 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
     return dict(zip(after, map(for_the_mover, positions, solve_each(positions, seconds)), strict=True))
 
 
-def _stored(merits: Integers) -> list[Solution]:
-    values, turns = (array.tolist() for array in values_and_turns(merits))
-    return [Solution(value, turns=count if value else None) for value, count in zip(values, turns, strict=True)]
+def _stored(table: Probe, states: Bytes) -> list[Solution]:
+    values, turns = (array.tolist() for array in values_and_turns(table.merits(states)))
+    is_race = table.game._engine.definition.objective == "speed"
+    return [Solution(value, turns=n if value and is_race else None) for value, n in zip(values, turns, strict=True)]

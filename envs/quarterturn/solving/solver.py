@@ -145,8 +145,14 @@ class Solver:
         return bound, np.flatnonzero(found).tolist()
 
 
+def final_value(state: State) -> int:
+    """Of a finished game, for its mover."""
+    winners = state.winners
+    return (state.mover in winners) - (1 - state.mover in winners)
+
+
 def _finished(state: State) -> Solution:
-    value = (state.mover in state.winners) - (1 - state.mover in state.winners)
+    value = final_value(state)
     if (scores := state.scores) is None:
         return Solution(value, turns=0 if value else None)
     return Solution(value, margin=scores[state.mover] - scores[1 - state.mover])

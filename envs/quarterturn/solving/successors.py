@@ -54,7 +54,8 @@ def over_turn(game: Game, states: Bytes, judge: Judge, fold: np.ufunc = np.maxim
     folded = np.empty(len(states), np.int64)
     for start in range(0, len(states), _AT_ONCE):
         found = successors(game, states[start : start + _AT_ONCE])
-        folded[start : start + _AT_ONCE] = fold.reduceat(_after(game, found.states, judge, fold), found.first[:-1])
+        judged = after_action(game, found.states, judge, fold)
+        folded[start : start + _AT_ONCE] = fold.reduceat(judged, found.first[:-1])
     return folded
 
 
@@ -64,11 +65,11 @@ def by_action(game: Game, states: Bytes, judge: Judge, illegal: int) -> Array:
     for start in range(0, len(states), _AT_ONCE):
         found = successors(game, states[start : start + _AT_ONCE])
         rows = start + np.repeat(np.arange(len(found.first) - 1), np.diff(found.first))
-        best[rows, found.actions] = _after(game, found.states, judge, np.maximum)
+        best[rows, found.actions] = after_action(game, found.states, judge)
     return best
 
 
-def _after(game: Game, states: Bytes, judge: Judge, fold: np.ufunc) -> Integers:
+def after_action(game: Game, states: Bytes, judge: Judge, fold: np.ufunc = np.maximum) -> Integers:
     """As `over_turn`, just after an action, which may have ended the turn."""
     goes_on = states[:, PHASE] == MID_TURN
     if not goes_on.any():

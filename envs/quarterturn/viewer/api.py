@@ -81,8 +81,7 @@ class Api:
         return insight.review(read_record(question))
 
     def puzzles(self, _: Json) -> Json:
-        games = (registry.game(each.name) for each in registry.definitions() if each.version == 0)
-        return {"offers": [offer for offer in map(puzzles.offer, games) if offer["turns"]]}
+        return {"offers": list(puzzles.offers())}
 
     def puzzle(self, question: Json) -> Json:
         turns = whole_number("turns", question.get("turns"), 1)

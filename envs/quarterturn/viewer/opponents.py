@@ -57,7 +57,8 @@ class Opponents:
         if has_table(state):
             return self._agent("perfect").act(state)
         definition = state.game._engine.definition
-        seconds = None if definition.exam_path() else SECONDS  # a busy machine must not spoil a puzzle
+        # A busy machine must not spoil a puzzle. One that ends within so few turns is solved at once.
+        seconds = None if definition.exam_path() and not definition.always_ends else SECONDS
         actions = solve(state, None if definition.always_ends else TURNS, seconds, megabytes=16).actions
         return self.draw(actions) if actions else None
 

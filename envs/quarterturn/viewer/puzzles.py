@@ -1,5 +1,10 @@
 """Puzzles: the won positions of a game's exam."""
 
+import itertools
+from collections.abc import Iterator
+
+from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import NEW_TURN, PHASE
@@ -12,13 +17,20 @@ from quarterturn.viewer.questions import Json
 _DEPTHS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 
 
+def offers() -> Iterator[Json]:
+    """For each game, the puzzles on its default board, or else on the first of its guide's boards that has any."""
+    for name in (each.name for each in registry.definitions() if each.version == 0):
+        guide = registry.game(name)._engine.definition.guide()
+        games = (registry.game(name, **options) for options in ({}, *(guide.boards.values() if guide else ())))
+        yield from itertools.islice((found for found in map(offer, games) if found["turns"]), 1)
+
+
 def offer(game: Game) -> Json:
     """The numbers of turns for which there are puzzles. The solver can defend only short ones without a table."""
-    shipped = [turns for turns in _DEPTHS if _wins_in(game, turns)]
-    if shipped and not store.find(game):
-        note = f"Longer ones need the tablebase: {store.command_for(game)}"
-        return {"game": game.name, "turns": [turns for turns in shipped if turns <= TURNS], "note": note}
-    return {"game": game.name, "turns": shipped, "note": ""}
+    turns, note = [turns for turns in _DEPTHS if _wins_in(game, turns)], ""
+    if turns and not store.find(game):
+        turns, note = [n for n in turns if n <= TURNS], f"Longer ones need the tablebase: {store.command_for(game)}"
+    return {"game": game.name, "options": options_as_text(game.options), "turns": turns, "note": note}
 
 
 def positions(game: Game, turns: int) -> list[State]:

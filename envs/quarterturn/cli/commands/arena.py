@@ -1,7 +1,6 @@
 """`quarterturn arena`: rate agents against each other."""
 
 import contextlib
-import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
@@ -13,7 +12,7 @@ import typer
 from quarterturn.agents.names import Name
 from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, StartsFile, with_game_options
-from quarterturn.cli.outputs import GrowingFile, check_writable
+from quarterturn.cli.outputs import GrowingFile, check_apart, check_writable
 from quarterturn.cli.standings import print_standings, standings_as_json
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
@@ -48,7 +47,7 @@ def command(
     """Play a match for each combination of the agents, in every seating order, and rate them."""
     rules, cycles = registry.game_from_text(game, options), _read_cycles(max_cycles)
     agents = list(with_snapshots(agents))
-    _check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
+    check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
     if plot:
         picture_format(plot)
         check_writable(plot)
@@ -88,13 +87,6 @@ def command(
                 matches.append(finished)
                 for file, text in files:
                     keep(file, text)
-
-
-def _check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
-    written = [path.resolve() for path in outputs if path]
-    read = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}
-    if len(set(written) - read) < len(written):
-        raise OptionError("--record, --csv and --plot each need a file of their own, and not one that is read")
 
 
 def _read_cycles(text: str) -> MaxCycles:

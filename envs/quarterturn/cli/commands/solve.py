@@ -46,7 +46,7 @@ def command(
             line = " ".join(solution.line) or ("never ends" if stored else "unproven")
             print(f"best moves: {' '.join(best) or 'unproven'}\nbest play: {line}")
         effort = f"{solution.depth} turns deep in full, {solution.nodes:,} positions, {elapsed:.2f} s"
-        print(f"searched: {'nothing, as the tablebase has the answer' if stored else effort}")
+        print(f"searched: {'nothing, as the tablebase has the answer' if stored and not stored.depth else effort}")
     raise typer.Exit(status)
 
 

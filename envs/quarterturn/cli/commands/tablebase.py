@@ -16,7 +16,10 @@ from quarterturn.core.errors import printable, whole_number
 from quarterturn.core.rows import MAX_THREADS
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
-from quarterturn.solving.tablebase.tablebase import tablebase
+from quarterturn.solving.tablebase.tablebase import longest_win, tablebase
+
+_RESULTS = {"won": 1, "lost": -1, "drawn": 0}  # for the mover
+_FIRST_SILENCE = 10  # seconds between the first two lines of a log; each later gap is twice as long
 
 
 @with_game_options
@@ -40,30 +43,31 @@ def command(
         except KeyboardInterrupt:
             print("Stopped. Nothing was saved.", file=sys.stderr)
             raise
-    table = tablebase(rules)
-    census, size = table.census, path.stat().st_size
-    won, lost = sum(census[1::2]), sum(census[::2])
-    counts = {"won": won, "lost": lost, "drawn": table.positions - won - lost}
+    table, size = tablebase(rules), path.stat().st_size
+    kinds = table._counts
+    counts = {name: sum(kind.positions for kind in kinds if kind.value == value) for name, value in _RESULTS.items()}
     if as_json:
-        print_json({"path": str(path), "bytes": size, "positions": table.positions, **counts, "census": census})
+        print_json({"path": str(path), "bytes": size, "positions": table.positions, **counts, "census": table.census})
         return
     print(f"table: {printable(str(path))}, {size:,} bytes\npositions: {table.positions:,}")
     for name, count in counts.items():
         print(f"{name}: {count:,} ({count / table.positions:.2%})")
-    print(f"longest win: {len(census) // 2} of the winner's turns")
+    print(f"longest win: {longest_win(kinds)} of the winner's turns")
 
 
 @contextlib.contextmanager
 def _stages() -> Iterator[Report]:
-    """A bar for the stage under way. Where no bar can be drawn, a line for each stage."""
+    """A bar for the stage under way. Where no bar can be drawn, a line now and then."""
     console = Console(stderr=True)
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("")
+        task, next_line = bar.add_task(""), 0.0
 
         def report(stage: str, done: int, total: int) -> None:
-            if not console.is_terminal and stage != bar.tasks[0].description:
-                print(f"{bar.tasks[0].elapsed:4.0f} s  {stage}", file=sys.stderr, flush=True)
+            nonlocal next_line
+            if not console.is_terminal and (elapsed := bar.tasks[0].elapsed or 0) >= next_line:
+                print(f"{elapsed:4.0f} s  {stage}", file=sys.stderr, flush=True)
+                next_line = 2 * elapsed + _FIRST_SILENCE
             bar.update(task, description=stage, completed=done, total=total + 1)  # a finished task stops its clock
 
         yield report

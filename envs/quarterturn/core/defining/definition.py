@@ -10,7 +10,7 @@ import numpy as np
 
 from quarterturn.core.defining.guide import Guide
 from quarterturn.core.defining.options import Option, options_of_constructor
-from quarterturn.core.defining.tablebase_plan import TablebasePlan
+from quarterturn.core.defining.plan import Plan
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Bytes, Integers, Tables
@@ -99,7 +99,7 @@ class Definition(ABC):
         """For each symmetry but the identity, the flat index that each observation entry and action comes from."""
         return ()
 
-    def tablebase_plan(self) -> TablebasePlan | None:
+    def tablebase_plan(self) -> Plan | None:
         """How to solve every position, in a game that allows it. Raises OptionError if this variant is too large."""
         return None
 

@@ -1,21 +1,25 @@
-"""What a game provides if it can be solved outright.
+"""The plans for a tablebase: any `Plan`, and one for games that are lost by the player who is to move at their end.
 
-It has two players whose turns alternate, and it is lost by the player who is to move when it ends. So a position
-needs one byte: in how many whole turns the game ends, if the winner hurries and the loser delays. An odd number is
-a win for the mover, and an even one a loss. Only the starts of turns are stored.
+In such a game a position needs one byte: in how many whole turns it ends, if the winner hurries and the loser delays.
+An odd number is a win for the mover, and an even one a loss. Only the starts of turns are stored.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+import math
+from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TypeAlias
 
-from quarterturn.jit.arrays import Bytes, Integers
+import numpy as np
+
+from quarterturn.core.defining.plan import HORIZON, Count, Entries, Plan, Spread
+from quarterturn.jit.arrays import Array, Bytes, Integers
+
+__all__ = ["DRAW", "HORIZON", "LONGEST", "UNUSED", "Count", "Entries", "Plan", "Solved", "Spread", "TablebasePlan"]
 
 LONGEST, UNUSED, DRAW = 253, 254, 255  # what an entry holds: turns up to the first, no position at all, or a draw
 
-# spread(stage, job, count) calls job(start, stop) on pieces of range(count), several at once, and sums the results.
-Spread: TypeAlias = Callable[[str, Callable[[int, int], int | None], int], int]
+_MERIT = np.array([(HORIZON - turns) * (1 if turns % 2 else -1) for turns in range(DRAW)] + [0])  # by entry
+_AT_ONCE = 1 << 20  # entries
+_SCANNED_FOR_A_GUESS = 40  # entries that can be read in order, in the time that one takes at random
 
 
 @dataclass(frozen=True)
@@ -25,16 +29,10 @@ class Solved:
     census: tuple[int, ...]  # how many positions with seat 0 to move end in 0, 1, 2 ... turns
 
 
-class TablebasePlan(ABC):
-    """Making one raises OptionError if the variant is too large."""
+class TablebasePlan(Plan):
+    """Its `positions` are those with seat 0 to move, at the start of a turn."""
 
-    label: str  # the rules that the table holds for, fit for a file's name
-    scope: str  # which of the game's positions it holds, to end the words "only positions"
-    positions: int  # with seat 0 to move, at the start of a turn
     images: int  # an entry stands for at most this many of them
-    index_size: int
-    memory: int  # about how many bytes `solve` needs
-    disk: int  # and how many its result takes
 
     @abstractmethod
     def solve(self, spread: Spread) -> Solved:
@@ -47,3 +45,47 @@ class TablebasePlan(ABC):
     @abstractmethod
     def place(self, index: Integers, entries: Integers, images: Integers, mover: int) -> Bytes:
         """The positions that are those images of those entries. It leaves out any that a lower image gives too."""
+
+    def build(self, spread: Spread) -> Entries:
+        solved = self.solve(spread)
+        return Entries(solved.index, solved.ends_in, solved.census)
+
+    def counts(self, entries: Entries) -> list[Count]:
+        decided = [Count(1 if turns % 2 else -1, turns, count) for turns, count in enumerate(entries.census)]
+        return [*decided, Count(0, None, self.positions - sum(entries.census))]
+
+    def covers(self, entries: Entries, states: Bytes) -> Array:
+        return self.locate(entries.index, states) >= 0
+
+    def merits(self, entries: Entries, states: Bytes) -> Integers:
+        places = self.locate(entries.index, states)
+        if places.min(initial=0) < 0:
+            raise LookupError
+        merits: Integers = _MERIT.take(entries.read(places))
+        return merits
+
+    def draw(self, entries: Entries, kinds: list[Count], count: int, mover: int, random: np.random.Generator) -> Bytes:
+        """Common results are found by guessing, and rare ones by reading the whole table."""
+        wanted = np.isin(np.arange(DRAW + 1), [DRAW if kind.ends_in is None else kind.ends_in for kind in kinds])
+        size, guesses = len(entries.unchecked), self.positions / sum(kind.positions for kind in kinds)
+        pool = _find_all(entries.read_all(), wanted) if count * guesses * _SCANNED_FOR_A_GUESS > size else None
+        found, missing = [], count
+        while missing > 0:
+            if pool is None:
+                places = random.integers(size, size=min(_AT_ONCE, math.ceil(1.2 * guesses * missing)))
+                places = places[wanted[entries.unchecked[places]]]
+                entries.read(places)
+            else:
+                places = random.choice(pool, min(_AT_ONCE, missing))
+            found.append(self.place(entries.index, places, random.integers(self.images, size=len(places)), mover))
+            missing -= len(found[-1])
+        return np.concatenate(found)[:count]
+
+
+def _find_all(ends_in: Bytes, wanted: Array) -> Integers:
+    low, high = np.flatnonzero(wanted)[[0, -1]].astype(np.uint8)
+    found = []
+    for start in range(0, len(ends_in), _AT_ONCE):
+        near = start + np.flatnonzero(ends_in[start : start + _AT_ONCE] - low <= high - low)  # lower ones wrap round
+        found.append(near[wanted[ends_in[near]]])
+    return np.concatenate(found)

@@ -1,4 +1,4 @@
-"""A game's exam: positions from its tablebase, in bands of depth, each with the moves that keep the result.
+"""A game's exam: positions from its tablebase, in bands, each with the moves that keep the result.
 
 The file is gzipped JSON, one position on each line: its `band`, `position`, `value`, `turns` and `right` moves.
 """

@@ -84,7 +84,7 @@ def grade(
     unasked = questions(game, count, seed)
     if exam:
         paper = exams.exam(game)
-        player.check_positions(game, rows_of(paper.states[-1:]))  # the deepest, so that a refusal comes at once
+        player.check_positions(game, rows_of(paper.states[[0, -1]]))  # one is the deepest: a refusal comes at once
         bands, unasked = paper.bands, _exam_questions(paper)
 
     answers: list[tuple[Question, int]] = []

@@ -1,10 +1,11 @@
 """The options of Turning Points."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from types import SimpleNamespace
 from typing import ClassVar
 
-from quarterturn.authoring import Option, OptionError, grid, one_of, quote, whole_number
+from quarterturn.authoring import Option, OptionError, grid, one_of, quote, tablebase_plan, whole_number
 from quarterturn.games.turning_points import encoding, rules, side_by_side
 from quarterturn.games.turning_points.board import read_board
 from quarterturn.games.turning_points.geometry import geometry_of
@@ -63,6 +64,15 @@ class TurningPoints(Notation):
 
     def guide(self) -> TurningPointsGuide:
         return TurningPointsGuide(self)
+
+    def tablebase_plan(self) -> tablebase_plan.Plan:
+        from quarterturn.games.turning_points.tablebase.plan import PointsPlan  # few processes need the builder
+
+        return PointsPlan(self)
+
+    def exam_path(self) -> Path | None:
+        is_standard = (self.options["board"], self.options["seats"]) == ("4x4", ("S", "N"))
+        return Path(__file__).with_name("exams") / "4x4.jsonl.gz" if is_standard else None
 
 
 def _read_seats(seats: object, players: int, tiling: grid.Tiling) -> list[int]:

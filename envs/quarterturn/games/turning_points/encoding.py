@@ -40,6 +40,12 @@ def is_empty(tables: Tables, state: Bytes, cell: int) -> bool:
 
 
 @kernel
+def direction_at(state: Bytes, cell: int) -> int:
+    """Of the cell's arrow. If it is empty, the number of directions."""
+    return bits.popcount(state[cell] - 1)
+
+
+@kernel
 def cells_left(state: Bytes) -> int:
     return bits.load(state, CELLS_LEFT)
 

@@ -10,13 +10,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from quarterturn.core.defining.tablebase_plan import DRAW, UNUSED, Solved, Spread, TablebasePlan
+from quarterturn.core.defining.plan import HORIZON, Entries, Plan, Spread
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import OVER, PHASE
-from quarterturn.files import remove_drafts
-from quarterturn.solving.tablebase.file import Entries, TablebaseError
+from quarterturn.solving.solver import final_value
+from quarterturn.solving.tablebase.file import TablebaseError
+from quarterturn.solving.tablebase.limits import free_memory
 from quarterturn.solving.tablebase.probe import Probe
-from quarterturn.solving.tablebase.sampling import draw_positions
 
 Report: TypeAlias = Callable[[str, int, int], None]  # a stage, how much of it is done, and how much there is
 
@@ -24,17 +24,14 @@ CHECKED = 1_000_000  # positions, or as many as there are
 _PIECE = 1 << 15  # of a job: small enough that Ctrl-C never waits long for one
 
 
-def check_room(plan: TablebasePlan, path: Path) -> None:
-    import psutil  # slow to import, and needed only here
-
+def check_room(plan: Plan, path: Path) -> None:
     folder = path.parent
     with contextlib.suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
     if not folder.is_dir() or not os.access(folder, os.W_OK) or path.is_dir():
         raise TablebaseError(f"{path} cannot be written to; set QUARTERTURN_TABLES to another folder")
-    remove_drafts(path)
     for what, needed, free, advice in (
-        ("memory", plan.memory, psutil.virtual_memory().available, "close other programs"),
+        ("memory", plan.memory, free_memory(), "close other programs, raise this job's limit"),
         (f"disk in {folder}", plan.disk, shutil.disk_usage(folder).free, "set QUARTERTURN_TABLES to another folder"),
     ):
         if needed > free:
@@ -44,20 +41,20 @@ def check_room(plan: TablebasePlan, path: Path) -> None:
             )
 
 
-def solve_and_check(game: Game, plan: TablebasePlan, threads: int, report: Report) -> Solved:
+def solve_and_check(game: Game, plan: Plan, threads: int, report: Report) -> Entries:
     pool = ThreadPoolExecutor(threads, "quarterturn")
 
-    def spread(stage: str, job: Callable[[int, int], int | None], count: int) -> int:
-        starts, total = range(0, count, _PIECE), 0
+    def spread(stage: str, job: Callable[[int, int], int | None], count: int, piece: int = _PIECE) -> int:
+        starts, total = range(0, count, piece), 0
         report(stage, 0, len(starts))
-        for done, result in enumerate(pool.map(lambda start: job(start, min(count, start + _PIECE)), starts), 1):
+        for done, result in enumerate(pool.map(lambda start: job(start, min(count, start + piece)), starts), 1):
             total += result or 0
             report(stage, done, len(starts))
         return total
 
     try:
-        solved = plan.solve(spread)
-        _check(Probe(game, plan, Entries(solved)), spread)
+        solved = plan.build(spread)
+        _check(Probe(game, plan, solved), spread)
     finally:
         pool.shutdown(cancel_futures=True)
     return solved
@@ -65,15 +62,15 @@ def solve_and_check(game: Game, plan: TablebasePlan, threads: int, report: Repor
 
 def _check(probe: Probe, spread: Spread) -> None:
     """A stored value is right if it is what the game's kernels make of the values a turn later."""
-    count = min(CHECKED, probe.plan.positions)
-    sample = draw_positions(probe, np.arange(DRAW + 1) != UNUSED, count, 0, np.random.default_rng(0))
+    sample = probe.plan.draw_for_checking(probe.entries, CHECKED, np.random.default_rng(0))
 
     def compare(start: int, stop: int) -> None:
         states = sample[start:stop]
-        goes_on, expected = states[:, PHASE] != OVER, np.full(len(states), -DRAW)
+        goes_on, expected = states[:, PHASE] != OVER, np.empty(len(states), np.int64)
         expected[goes_on] = probe.merits_by_looking_ahead(states[goes_on])
+        expected[~goes_on] = [HORIZON * final_value(state_of(probe.game, row)) for row in states[~goes_on]]
         if len(wrong := states[probe.merits(states) != expected]):
             position = state_of(probe.game, wrong[0])
             raise TablebaseError(f"the new tablebase disagrees with the rules in {position}, so it was not saved")
 
-    spread("checking", compare, count)
+    spread("checking", compare, len(sample), _PIECE // 8)

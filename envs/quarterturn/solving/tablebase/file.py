@@ -2,7 +2,7 @@
 
     header     MAGIC, then one line of JSON, padded with spaces to a multiple of 8 bytes
     index      little-endian 64-bit words
-    entries    one byte each
+    entries    bytes, which mean what the game's plan says
     checksums  little-endian CRC-32s: one of the header and the index, then one of each block of entries
 
 Opening checks the file's size and the first checksum. A block is checked the first time that it is read.
@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from quarterturn.core.defining.tablebase_plan import Solved
+from quarterturn.core.defining.plan import Entries
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Bytes, Integers
@@ -34,34 +34,21 @@ class TablebaseError(QuarterturnError):
     """A tablebase that is missing, damaged or for other rules, or that cannot be built on this machine."""
 
 
-def write_table(path: Path, rules: str, solved: Solved) -> None:
-    facts = {"format": FORMAT, "rules": rules, "index": len(solved.index), "entries": len(solved.ends_in)}
+def write_table(path: Path, rules: str, solved: Entries) -> None:
+    facts = {"format": FORMAT, "rules": rules, "index": len(solved.index), "entries": len(solved.unchecked)}
     header = MAGIC + json.dumps(facts | {"census": solved.census}).encode()
     head = header + b" " * (7 - len(header) % 8) + b"\n" + solved.index.astype("<i8").tobytes()
     checksums = [zlib.crc32(head)]
     with atomic_write(path) as file:
         file.write(head)
-        for start in range(0, len(solved.ends_in), _WRITTEN_AT_ONCE):
-            file.write(piece := solved.ends_in[start : start + _WRITTEN_AT_ONCE].data)
+        for start in range(0, len(solved.unchecked), _WRITTEN_AT_ONCE):
+            file.write(piece := solved.unchecked[start : start + _WRITTEN_AT_ONCE].data)
             checksums += [zlib.crc32(piece[at : at + BLOCK]) for at in range(0, len(piece), BLOCK)]
         file.write(np.array(checksums, "<u4").tobytes())
 
 
-class Entries:
-    """A solved game, in memory."""
-
-    def __init__(self, solved: Solved) -> None:
-        self.index, self.unchecked, self.census = solved.index, solved.ends_in, solved.census
-
-    def read(self, entries: Integers) -> Bytes:
-        return self.unchecked.take(entries)
-
-    def read_all(self) -> Bytes:
-        return self.unchecked
-
-
 class TableFile(Entries):
-    """The same, mapped from a file. `remedy` ends the message of any error."""
+    """Entries that are mapped from a file. `remedy` ends the message of any error."""
 
     def __init__(self, path: Path, rules: str, index_size: int, remedy: str) -> None:
         self._path, self._remedy = path, remedy
@@ -83,14 +70,14 @@ class TableFile(Entries):
         if (facts["rules"], facts["index"]) != (rules, index_size):
             raise self._error(f"is for other rules: {quote(facts['rules'])}, not {quote(rules)}")
         index = content[entries_at - 8 * index_size : entries_at].view("<i8").copy()
-        super().__init__(Solved(index, content[entries_at:checksums_at], facts["census"]))
+        super().__init__(index, content[entries_at:checksums_at], facts["census"])
         self._checksums, self._is_checked = checksums[1:], np.zeros(blocks, np.bool_)
 
-    def read(self, entries: Integers) -> Bytes:
-        blocks = entries >> _BLOCK_BITS
+    def read(self, places: Integers) -> Bytes:
+        blocks = places >> _BLOCK_BITS
         if not (is_checked := self._is_checked.take(blocks)).all():
             self._check(np.unique(blocks[~is_checked]))
-        return super().read(entries)
+        return super().read(places)
 
     def read_all(self) -> Bytes:
         self._check(np.flatnonzero(~self._is_checked))

@@ -1,23 +1,31 @@
-"""Reads values from a table. A *merit* orders results for the mover: the fastest win is the highest, a draw is 0."""
+"""Reads merits from a table, in any part of a turn and for each action."""
 
 import numpy as np
 
-from quarterturn.core.defining.tablebase_plan import DRAW, UNUSED, TablebasePlan
+from quarterturn.core.defining.plan import HORIZON, Entries, Plan
 from quarterturn.core.errors import quote
 from quarterturn.core.game import Game, state_of
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.hooks import MID_TURN, OVER, PHASE
+from quarterturn.core.states import rows_of, states_of
 from quarterturn.jit.arrays import Array, Bytes, Integers
-from quarterturn.solving.successors import by_action, over_turn
-from quarterturn.solving.tablebase.file import Entries, TablebaseError
+from quarterturn.solving.successors import after_action, by_action, over_turn
+from quarterturn.solving.tablebase.file import TablebaseError
 
 ILLEGAL = -2  # the value of an action that is not legal
-NO_MERIT = -DRAW - 1  # and its merit
+NO_MERIT = -HORIZON - 1  # and its merit
+_MOST_TRAPS = 1 << 20
 
-_ENDS_IN = np.arange(DRAW + 1)
-_MERIT = np.where(_ENDS_IN % 2, 1, -1) * (DRAW - _ENDS_IN)
-_MERIT_A_TURN_AGO = _MERIT[np.where(_ENDS_IN < UNUSED, _ENDS_IN + 1, DRAW)]
-_VALUE, _TURNS = np.full(-2 * NO_MERIT, ILLEGAL, np.int8), np.full(-2 * NO_MERIT, -1, np.int16)  # by merit
-_VALUE[_MERIT], _TURNS[_MERIT[:DRAW]] = np.sign(_MERIT), (_ENDS_IN[:DRAW] + 1) // 2
+
+def winners_turns(value: int, ends_in: int) -> int:
+    """How many of the turns to the end are the winner's."""
+    return (ends_in + (value > 0)) // 2
+
+
+# By merit. The negative ones count from the end.
+_MERITS = np.roll(np.arange(NO_MERIT, HORIZON + 1), NO_MERIT)
+_A_TURN_AGO = np.sign(_MERITS) - _MERITS
+_VALUE = np.where(_MERITS == NO_MERIT, ILLEGAL, np.sign(_MERITS)).astype(np.int8)
+_TURNS = np.array([winners_turns(m, HORIZON - abs(m)) if 0 < abs(m) <= HORIZON else -1 for m in _MERITS], np.int16)
 
 
 def values_and_turns(merits: Integers) -> tuple[Array, Array]:
@@ -27,15 +35,14 @@ def values_and_turns(merits: Integers) -> tuple[Array, Array]:
 class Probe:
     """Takes packed positions, which the table must cover."""
 
-    def __init__(self, game: Game, plan: TablebasePlan, entries: Entries) -> None:
+    def __init__(self, game: Game, plan: Plan, entries: Entries) -> None:
         self.game, self.plan, self.entries = game, plan, entries
 
     def covers(self, states: Bytes) -> Array:
-        return self.plan.locate(self.entries.index, states) >= 0
+        return self.plan.covers(self.entries, states)
 
     def merits(self, states: Bytes) -> Integers:
-        merits: Integers = _MERIT.take(self._ends_in(states))
-        in_turn = states[:, PHASE] == MID_TURN
+        merits, in_turn = self._stored(states), states[:, PHASE] == MID_TURN
         merits[in_turn] = self.merits_by_looking_ahead(states[in_turn])
         return merits
 
@@ -43,35 +50,45 @@ class Probe:
         return over_turn(self.game, states, self._merits_of_turns)
 
     def action_merits(self, states: Bytes) -> Array:
-        self._locate(states)
+        if not self.covers(states).all():
+            raise self._outside(states)
         return by_action(self.game, states, self._merits_of_turns, NO_MERIT)
 
     def best_actions(self, states: Bytes) -> Array:
-        """Positions x actions: the fastest wins, the slowest losses, or the draws that set the most traps."""
+        """Positions x actions: of those with the highest merit, the ones that set the most traps."""
         merits = self.action_merits(states)
-        drawn = merits.max(axis=1) == 0
-        merits[drawn] = by_action(self.game, states[drawn], self._traps_set, NO_MERIT)
         best: Array = merits == merits.max(axis=1, keepdims=True)
+        # An opponent who is lost has no way to go wrong.
+        rows, actions = np.nonzero(best & (merits <= 0) & (best.sum(axis=1, keepdims=True) > 1))
+        after, ranks = states_of(self.game, states[rows]).play(actions), np.zeros(merits.shape, np.int64)
+        ranks[rows, actions] = after_action(self.game, rows_of(after), self._ranks_of_turns) - NO_MERIT * _MOST_TRAPS
+        best &= ranks == ranks.max(axis=1, keepdims=True)
         return best
 
-    def _traps_set(self, states: Bytes) -> Integers:
-        """After a turn that draws, how many of the opponent's whole turns lose. After one that loses, its merit."""
-        traps = self._merits_of_turns(states)
-        drawn = traps == 0
-        traps[drawn] = over_turn(self.game, states[drawn], lambda after: self._merits_of_turns(after) < 0, np.add)
-        return traps
+    def _ranks_of_turns(self, states: Bytes) -> Integers:
+        """By merit, and then by how many of the opponent's whole turns give up the opponent's result."""
+        merits = self._merits_of_turns(states)
+        ranks = merits * _MOST_TRAPS
+        for theirs in (0, 1):
+
+            def is_mistake(after: Bytes, theirs: int = theirs) -> Array:
+                return self._merits_of_turns(after) < theirs
+
+            rows = (np.sign(merits) == -theirs) & (states[:, PHASE] != OVER)
+            ranks[rows] += over_turn(self.game, states[rows], is_mistake, np.add)
+        return ranks
 
     def _merits_of_turns(self, states: Bytes) -> Integers:
         """For the player whose turn has just led to each position."""
-        merits: Integers = _MERIT_A_TURN_AGO.take(self._ends_in(states))
+        merits: Integers = _A_TURN_AGO.take(self._stored(states))
         return merits
 
-    def _ends_in(self, states: Bytes) -> Bytes:
-        return self.entries.read(self._locate(states))
+    def _stored(self, states: Bytes) -> Integers:
+        try:
+            return self.plan.merits(self.entries, states)
+        except LookupError:
+            raise self._outside(states) from None
 
-    def _locate(self, states: Bytes) -> Integers:
-        entries = self.plan.locate(self.entries.index, states)
-        if entries.min(initial=0) < 0:
-            outside = state_of(self.game, states[entries.argmin()])
-            raise TablebaseError(f"the tablebase holds only positions {self.plan.scope}, unlike {quote(str(outside))}")
-        return entries
+    def _outside(self, states: Bytes) -> TablebaseError:
+        outside = state_of(self.game, states[self.covers(states).argmin()])
+        return TablebaseError(f"the tablebase holds only positions {self.plan.scope}, unlike {quote(str(outside))}")

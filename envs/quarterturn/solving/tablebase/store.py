@@ -1,5 +1,6 @@
 """Where tables are kept, and how one is found, opened or built."""
 
+import contextlib
 import functools
 import os
 import shlex
@@ -7,17 +8,19 @@ from pathlib import Path
 
 from quarterturn.core import registry
 from quarterturn.core.defining.options import options_as_text
-from quarterturn.core.defining.tablebase_plan import TablebasePlan
+from quarterturn.core.defining.plan import Plan
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
+from quarterturn.files import remove_drafts
 from quarterturn.jit.arrays import Bytes
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
 from quarterturn.solving.tablebase.file import TablebaseError, TableFile, write_table
+from quarterturn.solving.tablebase.limits import usable_cores
 from quarterturn.solving.tablebase.probe import Probe
 
 
 @functools.lru_cache(maxsize=16)
-def plan_for(game: Game) -> TablebasePlan:
+def plan_for(game: Game) -> Plan:
     plan = game._engine.definition.tablebase_plan()
     if plan is None:
         raise OptionError(f"{game.name} has no tablebase; qt.solve gives exact answers for small positions")
@@ -74,11 +77,24 @@ def _open(game: Game, path: Path, *_which_file: int) -> Probe:
 
 def build(game: Game, threads: int | None = None, report: Report = lambda *_: None) -> None:
     """Any table that was there stays until the new one is whole."""
-    plan, path = plan_for(game), path_for(game)
-    check_room(plan, path)
-    solved = solve_and_check(game, plan, threads or os.cpu_count() or 1, report)
-    report("saving", 0, 1)
+    plan, path = plan_for(game), path_for(game).resolve()
+    finished = path.with_suffix(".finished")  # it waits there if the old one cannot be replaced yet
+    if not finished.is_file():
+        remove_drafts(path)
+        remove_drafts(finished)
+        check_room(plan, path)
+        solved = solve_and_check(game, plan, threads or usable_cores(), report)
+        report("saving", 0, 1)
+        try:
+            write_table(finished, rules_of(game), solved)
+        except OSError as error:
+            raise TablebaseError(f"the new table could not be saved as {path}, and is lost: {error.strerror}") from None
+    _open.cache_clear()  # Windows replaces no file that is open
     try:
-        write_table(path, rules_of(game), solved)
+        with contextlib.suppress(FileNotFoundError):  # another build of the same table was quicker
+            finished.replace(path)
     except OSError as error:
-        raise TablebaseError(f"the new table could not be saved as {path}, and is lost: {error.strerror}") from None
+        raise TablebaseError(
+            f"{path} cannot be replaced ({error.strerror}), so the new table is kept as {finished.name}; "
+            "close the programs that use the old one, and run the same command again"
+        ) from None

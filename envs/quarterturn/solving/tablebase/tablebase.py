@@ -7,14 +7,14 @@ import numpy as np
 
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
+from quarterturn.core.defining.plan import HORIZON, Count
 from quarterturn.core.errors import OptionError, quote, true_or_false, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.states import States, rows_of, states_of, under_rules_of
 from quarterturn.jit.arrays import Array, Bytes
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.file import TablebaseError
-from quarterturn.solving.tablebase.probe import Probe, values_and_turns
-from quarterturn.solving.tablebase.sampling import count_positions, draw_positions, wanted_results
+from quarterturn.solving.tablebase.probe import Probe, values_and_turns, winners_turns
 
 MAX_SAMPLE = 10_000_000
 
@@ -23,7 +23,7 @@ class Tablebase:
     """The exact value of every position. Get one from `quarterturn.tablebase`."""
 
     def __init__(self, probe: Probe) -> None:
-        self._probe = probe
+        self._probe, self._counts = probe, probe.plan.counts(probe.entries)
 
     @property
     def game(self) -> Game:
@@ -31,12 +31,19 @@ class Tablebase:
 
     @property
     def positions(self) -> int:
-        """How many there are at the start of a turn with seat 0 to move, finished ones included."""
+        """How many there are at the start of a turn, finished ones included.
+
+        Where the seats can swap places, as in House of Doors, only those with seat 0 to move count.
+        """
         return self._probe.plan.positions
 
     @property
-    def census(self) -> list[int]:
-        """How many of those end in 0, 1, 2 ... whole turns of both players. Odd is a win; the rest are draws."""
+    def census(self) -> list[Any]:
+        """How many of those have each result, in the game's own form.
+
+        In House of Doors: how many end in 0, 1, 2 ... whole turns of both players. Odd is a win; the rest are draws.
+        In Turning Points: for 0, 1, 2 ... arrows, how many are `[won, drawn, lost]` for the mover.
+        """
         return list(self._probe.entries.census)
 
     def lookup(self, states: Iterable[State | str]) -> tuple[Array, Array]:
@@ -61,13 +68,14 @@ class Tablebase:
         `turns` are the winner's own: a number, or the least and the most. Only 0 gives finished games.
         """
         count, mover = whole_number("count", count, 1, MAX_SAMPLE), whole_number("mover", mover, 0, 1)
-        wanted, random = wanted_results(value, turns), np.random.default_rng(check_seed(seed))
-        if not count_positions(self._probe, wanted):
+        probe, random = self._probe, np.random.default_rng(check_seed(seed))
+        kinds = [kind for kind in _wanted(self._counts, value, turns) if kind.mover in (None, mover)]
+        if not any(kind.positions for kind in kinds):
             raise OptionError(
-                f"no position has value={quote(value)} and turns={quote(turns)}; "
-                f"the longest win takes {len(self.census) // 2} turns"
+                f"no position has value={quote(value)}, turns={quote(turns)} and mover={mover}; "
+                f"the longest win takes {longest_win(self._counts)} turns"
             )
-        return states_of(self.game, draw_positions(self._probe, wanted, count, mover, random))
+        return states_of(self.game, probe.plan.draw(probe.entries, kinds, count, mover, random))
 
     def _rows(self, states: Iterable[State | str]) -> Bytes:
         return rows_of(under_rules_of(self.game, states))
@@ -77,6 +85,29 @@ class Tablebase:
 
     def __repr__(self) -> str:
         return f"<tablebase {store.rules_of(self.game)}>"
+
+
+def longest_win(counts: list[Count]) -> int:
+    """In the winner's turns."""
+    return max((_turns_of(kind) for kind in counts if kind.value and kind.positions), default=0)
+
+
+def _turns_of(kind: Count) -> int:
+    return winners_turns(kind.value, kind.ends_in or 0)
+
+
+def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
+    if value is not None:
+        value = whole_number("value", value, -1, 1)
+        counts = [kind for kind in counts if kind.value == value]
+    if turns is None:
+        return [kind for kind in counts if kind.ends_in != 0]  # a finished game is of no use as a start
+    if value == 0:
+        raise OptionError(f"a draw has no number of turns, so value=0 cannot go with turns={quote(turns)}")
+    low, high = turns if isinstance(turns, tuple | list) and len(turns) == 2 else (turns, turns)
+    low = whole_number("turns, or the first of a pair,", low, 0)
+    high = whole_number("the second of turns", HORIZON + low if high is None else high, low)
+    return [kind for kind in counts if kind.value and low <= _turns_of(kind) <= high]
 
 
 def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebase:

@@ -2,8 +2,10 @@
 
 import { counted } from "./words.js";
 
+// The defender may have the game's last move, so a puzzle is open until the turn comes back.
 export function isMissed({ turns, seat }, view) {
-  return !view.winners.includes(seat) && (view.turns[seat] >= turns || view.mover === null);
+  if (view.mover === null) return view.winners.length !== 1 || view.winners[0] !== seat;
+  return view.turns[seat] + (view.mover === seat ? 1 : 0) > turns;
 }
 
 export function progress(puzzle, view) {

@@ -9,9 +9,9 @@ import { titleOf } from "./words.js";
 
 const nextVisit = attempts(); // to the dialog
 
-function start(name, turns, isWanted = () => true) {
+function start({ game: name, options }, turns, isWanted = () => true) {
   open(async () => {
-    const game = await ask("puzzle", { game: name, turns });
+    const game = await ask("puzzle", { game: name, options, turns });
     if (!isWanted()) return null;
     $("puzzles").close();
     const seats = Array.from({ length: game.players }, (_, seat) =>
@@ -26,8 +26,9 @@ async function showOffers() {
   const isWanted = () => isCurrent() && $("puzzles").open;
   $("offers").textContent = "Loading…";
   $("puzzles").showModal();
-  const section = ({ game, turns, note }) => {
-    const buttons = turns.map((n) => make("button", { onclick: () => start(game, n, isWanted) }, `Win in ${n}`));
+  const section = (offer) => {
+    const { game, turns, note } = offer;
+    const buttons = turns.map((n) => make("button", { onclick: () => start(offer, n, isWanted) }, `Win in ${n}`));
     const choices = make("div", { className: "chips" }, ...buttons);
     return make("section", {}, make("h3", {}, titleOf(game)), choices, make("small", {}, note));
   };
@@ -41,7 +42,7 @@ async function showOffers() {
 export function setUpPuzzles() {
   $("open-puzzles").onclick = showOffers;
   $("retry").onclick = () => goTo(0);
-  $("next-puzzle").onclick = () => start(table.game.record.game, table.game.puzzle.turns);
+  $("next-puzzle").onclick = () => start(table.game.record, table.game.puzzle.turns);
   watch(({ game, view, shown }) => {
     $("puzzle").hidden = !game.puzzle;
     $("retry").disabled = shown === 0;

@@ -1,4 +1,4 @@
-"""Makes the House of Doors exams from the tablebases of both push rules: python scripts/make_exam.py"""
+"""Makes the House of Doors exams from the tablebases of both push rules: python scripts/make_doors_exam.py"""
 
 import gzip
 import itertools

@@ -1,0 +1,1 @@
+"""The tablebase of Turning Points, for two players on a few square tiles."""

@@ -1,0 +1,50 @@
+"""The memory and the cores that this process may use, which in a container or under a scheduler are not the host's."""
+
+import contextlib
+import math
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")  # Linux's control groups, of either version
+
+
+def free_memory() -> int:
+    """In bytes. Cached files count as free, since they give way."""
+    import psutil  # slow to import, and needed only here
+
+    process, free = psutil.Process(), [psutil.virtual_memory().available]
+    for group in _groups():
+        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
+            free.append(limit - sum(_numbers(group / "memory.stat", r"^(?:anon|total_rss) (\d+)")))
+    if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        free.append(limit - process.memory_info().vms)
+    return max(0, min(free))
+
+
+def usable_cores() -> int:
+    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    for group in _groups():
+        files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
+        match [number for name in files for number in _numbers(group / name)]:
+            case quota, period:
+                cores.append(math.ceil(quota / period))
+    return min(cores)
+
+
+def _groups() -> Iterator[Path]:
+    """The folder of each group that the process is in, and of those above it, whose limits hold too."""
+    for controllers, group in re.findall(r"(?m)^\d+:(.*?):/(.*)$", _text(OWN_GROUPS)):
+        yield from (GROUPS / controllers / each for each in (Path(group), *Path(group).parents))
+
+
+def _numbers(path: Path, pattern: str = r"(?<!\S)\d+") -> list[int]:
+    """No limit is written as `max` or -1, and so gives no number."""
+    return [int(number) for number in re.findall(pattern, _text(path), re.MULTILINE)]
+
+
+def _text(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        return path.read_text()
+    return ""
