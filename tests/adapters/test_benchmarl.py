@@ -61,3 +61,9 @@ def test_a_game_that_is_not_registered_works_too(tmp_path):
 def test_bad_settings_are_refused_at_once(settings, message):
     with pytest.raises(qt.OptionError, match=message):
         task("house_of_doors", **settings)
+
+
+@pytest.mark.parametrize("settings", [{"seed": 0}, {"device": "cpu"}, {"num_envs": 4}])
+def test_what_the_experiment_sets_is_refused_at_once(settings):
+    with pytest.raises(qt.OptionError, match=f"BenchMARL sets {next(iter(settings))} itself.*Experiment"):
+        task("house_of_doors", **settings)

@@ -1,5 +1,6 @@
 import copy
 import gc
+import json
 import pickle
 import random
 
@@ -211,3 +212,29 @@ def test_openspiels_searches_agree_with_the_solver(openspiel, pyspiel):
 def test_a_pickled_state_opens_in_a_new_process_which_then_exits_cleanly(openspiel):
     state = advance(openspiel.load("house_of_doors", start="random").new_initial_state(), 3)
     assert python(f"import pickle; print(pickle.loads({pickle.dumps(state)!r}))") == str(state)
+
+
+@pytest.mark.parametrize("max_cycles", [2, None])
+@pytest.mark.parametrize("game", [toy.game(heap=9, spare=2), qt.game("turning_points", board="3x2")], ids=str)
+def test_every_state_comes_back_from_its_json(openspiel, game, max_cycles):
+    loaded = openspiel.load(game, max_cycles=max_cycles)
+    state = loaded.new_initial_state()
+    while True:
+        assert json.loads(state.to_json()) == state.to_dict()
+        again = loaded.new_initial_state(state.to_dict())
+        assert (str(again), again.legal_actions(), again.returns()) == (
+            str(state),
+            state.legal_actions(),
+            state.returns(),
+        )
+        if state.is_terminal():
+            break
+        state.apply_action(state.legal_actions()[0])
+    assert state.to_dict() == {"position": str(state.position), "turns_left": max_cycles and 0, "seed": []}
+
+
+@pytest.mark.parametrize("change", [{"board": 1}, {"turns_left": -1}, {"seed": [256]}, {"seed": 3}, {"position": None}])
+def test_a_dict_that_is_no_state_is_refused(openspiel, change):
+    loaded = openspiel.load("turning_points", board="2x2")
+    with pytest.raises(qt.QuarterturnError, match=r"to_dict|turns_left"):
+        loaded.new_initial_state(loaded.new_initial_state().to_dict() | change)

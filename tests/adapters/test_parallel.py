@@ -101,3 +101,11 @@ def test_an_unknown_agent_is_refused():
     env.reset()
     with pytest.raises(qt.OptionError, match="player_9"):
         env.step({"player_0": 0, "player_9": 0})
+
+
+@pytest.mark.parametrize("action", [37, -1, 1.5, None])
+def test_what_is_no_action_is_told_the_whole_range(action):
+    env = qt.parallel_env("turning_points", board="3x3")
+    env.reset()
+    with pytest.raises(qt.IllegalMove, match="from 0 to 36,"):
+        env.step({"player_0": action})

@@ -1,5 +1,6 @@
 import copy
 import functools
+import io
 import pickle
 import sys
 
@@ -137,6 +138,13 @@ def test_a_game_without_a_picture_prints_for_humans_and_has_no_frames(capsys):
     env.reset()
     with pytest.raises(qt.QuarterturnError, match="pebbles has no picture"):
         env.render()
+
+
+def test_a_printed_board_suits_an_output_without_arrows(monkeypatch):
+    monkeypatch.setattr(toy.Pebbles, "diagram", lambda self, state: "↑ · ↙ ♞")
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "cp1252", write_through=True))
+    qt.env(toy.game(), render_mode="human").reset()
+    assert sys.stdout.buffer.getvalue().decode("cp1252").startswith("^ · 1 \\u265e")
 
 
 def test_a_missing_extra_is_named_and_rgb_array_needs_it_only_to_render(monkeypatch):

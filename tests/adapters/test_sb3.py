@@ -1,3 +1,4 @@
+import re
 import warnings
 
 import gymnasium
@@ -7,7 +8,8 @@ import pytest
 import quarterturn as qt
 from tests.adapters.episodes import MAX_CYCLES, check_episodes, every_trained_game
 from tests.adapters.learners import scrambled
-from tests.processes import python
+from tests.processes import ROOT, python
+from tests.samples import walk
 
 pytestmark = [pytest.mark.extra("sb3_contrib"), pytest.mark.slow]
 POINTS, DOORS = "quarterturn/TurningPoints-v0", "quarterturn/HouseOfDoors-v0"
@@ -119,3 +121,18 @@ def test_worker_processes_play_as_this_one_does(method):
         print(len({{board.tobytes() for seen, _, _ in here for board in seen["observation"]}}))
     """
     assert int(python(script)) > 30
+
+
+@pytest.mark.extra("onnx", "onnxruntime", "onnxscript")
+def test_the_manuals_export_plays_the_models_moves_and_has_its_values(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    game = qt.game("turning_points", board="4x4")
+    model = maskable_ppo("MlpPolicy", envs := vec_env(game, 8, flat=True), n_steps=8).learn(64)
+    [snippet] = re.findall(r"```python\n([^`]*onnx\.export[^`]*)```", (ROOT / "docs/frameworks.md").read_text("utf-8"))
+    exec(snippet, {"model": model, "envs": envs})
+    for state in list(walk(game.start()))[:-1]:
+        board, mask = state.observation()[None], state.action_mask()[None]
+        assert [qt.agent("sb3.onnx").act(state)] == model.predict(board.reshape(1, -1), None, None, True, mask)[0]
+        value = model.policy.predict_values(model.policy.obs_to_tensor(board.ravel())[0]).item()
+        assert qt.load_weights("sb3.onnx")(board, mask)[1][0] == pytest.approx([value, -value], abs=1e-5)
+    assert len(qt.match(game, ["sb3.onnx:8", "random"], 2).games) == 2

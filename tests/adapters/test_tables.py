@@ -109,8 +109,8 @@ def test_a_mover_that_waits_has_played_an_illegal_action(kind):
     [
         ("raise", THREE.num_actions, 'may not wait.*illegal="lose"'),
         ("raise", 12, 'on a hole.*illegal="lose"'),
-        ("lose", THREE.num_actions + 1, "whole number"),
-        ("lose", -1, "whole number"),
+        ("lose", THREE.num_actions + 1, f"whole number from 0 to {THREE.num_actions},"),
+        ("lose", -1, f"whole number from 0 to {THREE.num_actions},"),
     ],
 )
 def test_a_refused_action_changes_nothing(kind, illegal, action, message):

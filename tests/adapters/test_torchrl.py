@@ -56,6 +56,20 @@ def test_a_collector_stores_legal_actions_and_each_seats_returns(game):
     assert after["truncated"].any() == (game.name == "house_of_doors")
 
 
+@pytest.mark.parametrize("games", [1, 3])
+def test_the_action_mask_transform_gives_legal_actions(games):
+    from torchrl.envs import ActionMask, check_env_specs
+
+    def masked():
+        env = batch_env("turning_points", games, board="2x2", illegal="raise")
+        return env.append_transform(ActionMask(ACTION, ("players", "action_mask")))
+
+    check_env_specs(env := masked())
+    assert env.rollout(12, break_when_any_done=False)["next", "terminated"].sum() == 3 * games
+    assert env.rollout(4, lambda frame: frame.update(env.full_action_spec.rand()))["next", "terminated"].sum() == games
+    assert collect(masked(), None, 12 * games)["next", "terminated"].sum() == 3 * games
+
+
 def test_a_collector_without_masks_runs_or_is_told_how():
     assert collect(batch_env("house_of_doors", 4), None, 40)["next", "terminated"].any()
     with pytest.raises(qt.IllegalMove, match=r'row \d.*illegal="lose"'):

@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.authoring import MID_TURN, MOVER, OVER, PHASE, kernel
+from quarterturn.authoring import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, kernel
 from quarterturn.games.house_of_doors import HouseOfDoors
 from quarterturn.jit.bits import store
 from tests import toy
 from tests.samples import every_game
 from tests.toy.pebbles import HEAP, Kernels
 
+SECRET = 3
 sound_play, sound_observe, sound_start = Kernels.play, Kernels.observe, Kernels.start
 
 
@@ -142,6 +143,47 @@ FAULTS = {
 def test_each_fault_is_found(fault):
     with pytest.raises(AssertionError, match=fault):
         qt.check(broken(**FAULTS[fault]))
+
+
+@kernel
+def play_remembering(tables, state, action):
+    """The first take stays in a byte that `observe` does not show. All takes remove one pebble."""
+    state[SECRET] = state[SECRET] or action + 1
+    state[HEAP] -= 1
+    state[MOVER], state[PHASE] = 1 - state[MOVER], NEW_TURN if state[HEAP] else OVER
+
+
+@kernel
+def observe_at_the_end(tables, state, seat, out):
+    sound_observe(tables, state, seat, out)
+    out[1] |= state[PHASE] == OVER and state[SECRET] == 1
+
+
+def secretive(**changes):
+    def read_position(self, words):
+        return np.array(words, np.uint8)
+
+    def write_position(self, state):
+        return " ".join(map(str, state))
+
+    return broken(play=play_remembering, read_position=read_position, write_position=write_position, **changes)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "changes",
+    [{"winners": kernel(lambda tables, state: 1 << state[SECRET] % 2)}, {"observe": observe_at_the_end}],
+    ids=["rewards", "views"],
+)
+def test_a_hidden_move_is_found_at_once_though_it_tells_only_at_the_end(changes):
+    with pytest.raises(AssertionError, match=r"looks the same.*perfect information") as caught:
+        qt.check(secretive(**changes))
+    assert len(caught.value.actions) == 1
+
+
+@pytest.mark.slow
+def test_what_is_unseen_and_changes_nothing_is_no_fault():
+    assert qt.check(secretive()) is None
 
 
 def test_a_symmetry_that_moves_the_board_but_not_the_actions_is_found():

@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -7,7 +9,6 @@ import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.records import export
 from tests import toy
-from tests.processes import run
 from tests.samples import DATA
 
 SAMPLE = DATA / "records_v0.txt"
@@ -106,6 +107,18 @@ def test_a_game_without_a_picture_replays_as_text_only(replay, tmp_path):
         assert "pebbles has no picture" in replay("--out game.svg", "games.txt")[2]
 
 
-@pytest.mark.slow
-def test_an_output_encoding_without_arrows_gets_escapes():
-    assert "\\u2190" in run("-m", "quarterturn", "replay", SAMPLE, "--final", PYTHONIOENCODING="ascii")
+@pytest.mark.parametrize(("encoding", "dot", "name"), [("cp1252", "·", "José"), ("ascii", ".", r"Jos\xe9")])
+def test_an_output_encoding_without_arrows_gets_signs_as_wide(encoding, dot, name, tmp_path, monkeypatch):
+    def printed(encoding):
+        monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), encoding, write_through=True))
+        with pytest.raises(SystemExit, match="0"):
+            main(["replay", str(tmp_path / "games.txt")])
+        return sys.stdout.buffer.getvalue().decode(encoding)
+
+    boards = "board: 3x3\nmoves: a1N a3E c3S c1W", "board: hexagon:3\nplayers: 6"
+    (tmp_path / "games.txt").write_text("".join(f"game: turning_points\n{each}\n" for each in boards))
+    with (tmp_path / "games.txt").open("a", encoding="utf-8") as file:
+        file.write("agents: José b c d e f")
+    whole = printed("utf-8")
+    assert set("↑→↓←↗↘↙↖·é") <= set(whole)
+    assert printed(encoding) == whole.translate(str.maketrans("↑→↓←↗↘↙↖·", f"^>v<9317{dot}")).replace("José", name)

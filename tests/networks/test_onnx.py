@@ -14,13 +14,14 @@ pytestmark = pytest.mark.extra("onnx", "onnxruntime")
 
 GAME = qt.game("turning_points", board="3x2")
 HEADER = {"format": 1, "game": "turning_points", "version": 0, "options": {"board": "3x2"}}
+FLAT = [int(np.prod(GAME.observation_shape))]
 MATRICES = {
     name: np.random.default_rng(width).normal(size=(np.prod(GAME.observation_shape), width)).astype(np.float32)
     for name, width in (("logits", GAME.num_actions), ("values", GAME.players))
 }
 
 
-def linear_model(header=None, outputs=MATRICES, rows="n", name="observation", kind=1):
+def linear_model(header=None, outputs=MATRICES, rows="n", name="observation", kind=1, shape=GAME.observation_shape):
     from onnx import helper, numpy_helper
 
     nodes = [helper.make_node("Flatten", [name], ["flat"])]
@@ -28,7 +29,7 @@ def linear_model(header=None, outputs=MATRICES, rows="n", name="observation", ki
     graph = helper.make_graph(
         nodes,
         "linear",
-        [helper.make_tensor_value_info(name, kind, [rows, *GAME.observation_shape])],
+        [helper.make_tensor_value_info(name, kind, [rows, *shape])],
         [helper.make_tensor_value_info(output, kind, None) for output in outputs],
         [numpy_helper.from_array(matrix, f"{output} matrix") for output, matrix in outputs.items()],
     )
@@ -47,7 +48,16 @@ def written(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("how", [{}, {"header": HEADER}, {"rows": 1}, {"outputs": {"logits": MATRICES["logits"]}}])
+@pytest.mark.parametrize(
+    "how",
+    [
+        {},
+        {"header": HEADER},
+        {"rows": 1},
+        {"outputs": {"logits": MATRICES["logits"]}},
+        {"shape": FLAT, "name": "input"},
+    ],
+)
 def test_a_model_plays_its_best_legal_move(how, written):
     network = qt.load_weights(written(linear_model(**how)))
     assert (network.game, network.has_values) == (GAME if "header" in how else None, "outputs" not in how)
@@ -64,12 +74,40 @@ def test_its_values_guide_a_search(written):
     assert qt.search([state], network, 8).actions[0] in state.legal_actions()
 
 
+@pytest.mark.parametrize("column", [0, [0]])
+def test_a_single_value_is_the_movers_and_the_other_seat_has_its_opposite(column, written):
+    network = qt.load_weights(written(linear_model(outputs=MATRICES | {"values": MATRICES["values"][:, column]})))
+    states = qt.States(list(walk(GAME.start()))[:3])
+    boards, masks = (np.stack([see(state) for state in states]) for see in (qt.State.observation, qt.State.action_mask))
+    own = boards.reshape(3, -1) @ MATRICES["values"][:, 0]
+    assert network(boards, masks)[1] == pytest.approx(np.column_stack([own, -own]), abs=1e-5)
+    assert qt.search(states, network, 8).values.shape == (3, 2)
+
+
+def test_a_single_value_for_three_seats_is_refused(written):
+    game = qt.game("turning_points", players=3, board="hexagon:2")
+    size = np.prod(game.observation_shape)
+    outputs = {"logits": np.ones((size, game.num_actions), np.float32), "values": np.ones((size, 1), np.float32)}
+    with pytest.raises(qt.QuarterturnError, match=r"single value.*3 players.*without"):
+        qt.agent(qt.load_weights(written(linear_model(outputs=outputs, shape=game.observation_shape)))).act(
+            game.start()
+        )
+
+
+def test_a_second_input_is_refused(written):
+    model = linear_model()
+    model.graph.input.add(name="mask")
+    with pytest.raises(qt.QuarterturnError, match=r"one input.*\['observation', 'mask'\]"):
+        qt.load_weights(written(model))
+
+
 @pytest.mark.parametrize(
     ("how", "game", "message"),
     [
         ({"header": HEADER}, qt.game("house_of_doors"), "for turning_points_v0, not house_of_doors_v0"),
         ({"header": HEADER}, qt.game("turning_points", board=".#./..."), "for board='3x2'"),
         ({}, qt.game("house_of_doors"), r"does not fit house_of_doors.*\(3, 4, 4, 12\)"),
+        ({"shape": FLAT}, qt.game("house_of_doors"), "does not fit house_of_doors"),
         ({"outputs": MATRICES | {"values": MATRICES["logits"]}}, GAME, r"values have shape \(3, 24\).* \(3, 2\)"),
     ],
 )
@@ -81,7 +119,6 @@ def test_a_model_for_another_game_is_refused(how, game, message, written):
 @pytest.mark.parametrize(
     ("how", "message"),
     [
-        ({"name": "x"}, r"one input 'observation'.*\['x'\]"),
         ({"outputs": {"values": MATRICES["values"]}}, r"outputs 'logits'.*\['values'\]"),
         ({"kind": 11}, "must be float32"),
         ({"rows": 8}, "exactly 8 observations.*dynamic"),

@@ -150,6 +150,23 @@ def test_text_is_decoded_exactly(encoding, text, board):
     assert [line for _, line in lines] == text.splitlines()
 
 
+@pytest.mark.parametrize("gap", [0, 40_000])
+@pytest.mark.parametrize("encodings", [["cp1252"], ["utf-8", "cp1252"], ["cp1252", "utf-8"]], ids=" ".join)
+def test_windows_1252_is_read_wherever_it_begins(read, gap, encodings):
+    typed = CLEAN.replace("-", "\u2013") + "agents: Jos\xe9, \u201cREN\xc9\u201d\n"
+    records = read(b"".join(b"#\n" * gap + typed.encode(encoding) for encoding in encodings))
+    assert records == read(CLEAN) * len(encodings)
+    assert {record.agents for record in records} == {("Jos\xe9", "REN\xc9")}
+
+
+@pytest.mark.parametrize("layout", ["agents: {}, {}", "\ufeffagents\uff1a{}\uff0c{}\u200b", "agents:\n\xa0{}\n {}"])
+@pytest.mark.parametrize(
+    "name", ["net\xb2", "\xb5Zero\u2122 \xbd", "\ufb01rst\u2026", "\u0645\u06cc\u200c\u0631", '"a\uff0cb"'], ids=ascii
+)
+def test_a_name_stays_as_it_was_typed(read, layout, name):
+    assert read(SMALL + layout.format(name, "net2"))[0].agents == (name.strip('"'), "net2")
+
+
 def test_joined_files_may_each_have_a_byte_order_mark(read):
     assert len(read(SMALL.encode("utf-8-sig") * 2)) == 2
 

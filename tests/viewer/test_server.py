@@ -1,4 +1,5 @@
 import contextlib
+import mimetypes
 import re
 import socket
 import sys
@@ -44,6 +45,15 @@ def test_the_page_loads_nothing_from_elsewhere_and_knows_no_game(client):
         text = client.get("/" + path.name.removesuffix("index.html")).raise_for_status().text
         assert not re.search(r"https?://(?!www\.w3\.org/2000/svg)|innerHTML", text)
         assert not re.search("turning.points|house.of.doors", text, re.IGNORECASE)
+
+
+def test_the_pages_files_have_their_types_whatever_the_machine_calls_them():
+    types = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
+    for suffix in types:
+        mimetypes.add_type("text/plain", suffix)  # as Windows' registry may
+    with connected() as client:
+        for path in (Path(viewer.__file__).parent / "static").iterdir():
+            assert client.get(f"/{path.name}").headers["content-type"].partition(";")[0] == types[path.suffix]
 
 
 def test_a_view_has_frames_and_a_target_for_each_legal_move(client):

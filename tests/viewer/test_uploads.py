@@ -27,6 +27,11 @@ def test_each_game_is_read_as_the_reader_reads_it(content):
     assert records(content) == RECORDS
 
 
+def test_names_stay_as_they_were_typed():
+    typed = "#\n" * 40_000 + "game: turning_points\nagents: Jos\xe9, net\xb2\n"
+    assert RecordFile(typed.encode("cp1252"), "f.txt").record(1, "f.txt").agents == ("Jos\xe9", "net\xb2")
+
+
 def test_wherever_the_last_game_is_cut_the_others_open():
     last = f"\n{RECORDS[0]}"
     for length in range(len(last)):

@@ -20,9 +20,20 @@ from quarterturn.adapters.torchrl import GROUP, BatchEnv
 
 __all__ = ["task"]
 
+_SET_BY = {
+    "seed": "Experiment(seed=...)",
+    "device": "ExperimentConfig's sampling_device",
+    "num_envs": "ExperimentConfig's on_policy_n_envs_per_worker or off_policy_n_envs_per_worker",
+}
+
 
 def task(game: str | Game, *, flat: bool = True, **settings: Any) -> "GameTask":
-    """What `benchmarl.experiment.Experiment` takes. The settings are `BatchEnv`'s, and the game's options."""
+    """What `benchmarl.experiment.Experiment` takes. The settings are `BatchEnv`'s, and the game's options.
+
+    The experiment sets `seed`, `device` and `num_envs`, so those are an OptionError.
+    """
+    for name in sorted(settings.keys() & _SET_BY):
+        raise OptionError(f"BenchMARL sets {name} itself, so leave it out here and use {_SET_BY[name]}")
     env = BatchEnv(game, flat=flat, **settings)  # so that bad settings are refused here, not deep in an experiment
     made = GameTask(env.game.name, {"game": game, "flat": flat, **settings})
     made.max_steps(env)

@@ -5,6 +5,7 @@
 from __future__ import annotations
 
 import functools
+import json
 import re
 from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple, Self
@@ -133,6 +134,18 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         # Algorithms take equal text for equal states, so a limit has to show.
         return str(position) if turns_left > NEVER // 2 else f"{position}\nturns left: {turns_left}"
 
+    def to_dict(self) -> dict[str, Any]:
+        """What `new_initial_state` needs to go on from here. While chance draws the start, `position` is None."""
+        position, turns_left, _, seed, _ = self._now
+        return {
+            "position": None if position is None else str(position),
+            "turns_left": None if turns_left > NEVER // 2 else turns_left,
+            "seed": list(seed) if position is None else [],
+        }
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
+
     def __reduce__(self) -> tuple[Any, ...]:
         return _restore, (self.get_game(), self.serialize())
 
@@ -164,11 +177,23 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
         super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET, self._show_seat))
 
-    def new_initial_state(self, position: State | str | None = None) -> SpielState:
-        """The start, or a given position."""
+    def new_initial_state(self, position: State | str | Mapping[str, Any] | None = None) -> SpielState:
+        """The start, a given position, or the state whose `to_dict()` this is."""
+        if isinstance(position, Mapping):
+            return SpielState(self, self._moment_of(position))
         if position is None or (start := playable(self.rules, position)) == self._first.position:
             return SpielState(self, self._first)
         return SpielState(self, self._first._replace(position=start, given=start))
+
+    def _moment_of(self, saved: Mapping[str, Any]) -> _Moment:
+        match saved:
+            case {"position": str(text), "turns_left": turns, "seed": [], **others} if not others:
+                start = self.rules.parse(text)
+                turns = NEVER if turns is None else whole_number("turns_left", turns, 0)
+                return _Moment(start, turns, given=None if start == self._first.position else start)
+            case {"position": None, "seed": [*seed]} if self._first.position is None and len(seed) < SEED_BYTES:
+                return self._first._replace(seed=bytes(whole_number("a seed's byte", byte, 0, 255) for byte in seed))
+        raise OptionError(f"{quote(saved)} is not what to_dict() gives for a state of this game")
 
     def observation_tensor_layout(self) -> Any:
         return pyspiel.TensorLayout.HWC

@@ -12,7 +12,7 @@ from pettingzoo import ParallelEnv
 from quarterturn.adapters.aec import GameEnv
 from quarterturn.adapters.spaces import observation_space
 from quarterturn.core import registry
-from quarterturn.core.errors import QuarterturnError, as_integer, no_episode, quote
+from quarterturn.core.errors import IllegalMove, QuarterturnError, as_integer, no_episode, quote
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.core.rows import CopiedWhole
@@ -58,10 +58,14 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
             raise QuarterturnError(f"{mover} is to move, so step needs {{{mover!r}: action}}, not {quote(actions)}")
         for agent in actions.keys() - self.possible_agents:
             turns.seat(agent)  # refuses the name
-        if as_integer(actions[mover]) == self.game.num_actions:
-            turns.refuse(self.game.num_actions)
+        action, wait = actions[mover], self.game.num_actions
+        number = as_integer(action)
+        if number == wait:
+            turns.refuse(wait)
+        elif isinstance(action, str) or (number is not None and 0 <= number < wait):
+            turns.step(action)
         else:
-            turns.step(actions[mover])
+            raise IllegalMove(f"an action must be a whole number from 0 to {wait}, not {quote(action)}")
         if turns.terminations[mover] or turns.truncations[mover]:
             self.agents = []
         observations, infos = self._observe()

@@ -1,5 +1,7 @@
 """What `render()` gives, for the environments of every framework."""
 
+import codecs
+import sys
 import warnings
 from typing import Any
 
@@ -12,6 +14,18 @@ from quarterturn.records.pictures import LastMove, animate, draw
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
+STAND_INS = "quarterturn.stand_ins"  # an `errors=`, for output in an encoding that lacks the signs of diagrams
+
+_SIGNS = str.maketrans("↑→↓←↗↘↙↖·", "^>v<9317.") | {ord("±"): "+/-"}  # the diagonals lie as on a numeric keypad
+
+
+def _stand_in(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(_SIGNS)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
+
+
+codecs.register_error(STAND_INS, _stand_in)
 
 
 def render_metadata(game: Game) -> dict[str, Any]:
@@ -58,7 +72,8 @@ class Renderer:
                 self._has_window = False
         if self._window is None:
             if is_new:
-                print(state.diagram(), end="\n\n")
+                encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # the stream is the user's to configure
+                print(state.diagram().encode(encoding, STAND_INS).decode(encoding), end="\n\n")
         elif is_new:
             self._window.play(animate(*last) if last else [draw(state)], 1 / RENDER_FPS)
         else:

@@ -2,6 +2,7 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,14 @@ __all__ = ["BatchEnv"]
 
 GROUP = "players"
 ACTION, MASK = (GROUP, "action"), (GROUP, "action_mask")
+
+
+class _Ids(Categorical):  # type: ignore[misc]
+    """Equal whatever its mask. `ActionMask` sets one, and TorchRL refuses our `rand_action` if the specs differ."""
+
+    def __eq__(self, other: Any) -> bool:
+        facts = attrgetter("space", "shape", "dtype", "device")
+        return isinstance(other, Categorical) and facts(self) == facts(other)
 
 
 class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
@@ -66,7 +75,7 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
             observation=Bounded(0, 1, (seats, *board.shape), dtype=getattr(torch, board.dtype.name)),
             action_mask=Binary(ids, (seats, ids), dtype=torch.bool),
         )
-        self.action_spec = grouped(action=Categorical(ids, (seats,)))
+        self.action_spec = grouped(action=_Ids(ids, (seats,)))
         self.reward_spec = grouped(reward=Unbounded((seats, 1)))
         flag = Categorical(2, (episodes.size, 1), dtype=torch.bool)
         self.done_spec = Composite(done=flag, terminated=flag.clone(), truncated=flag.clone(), shape=self.batch_size)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from quarterturn.checking.failures import expect, reproducible
+from quarterturn.checking.information import check_twins
 from quarterturn.checking.position_checks import TOLERANCE, Scratch, check_move, check_position, checked_play
 from quarterturn.core import hooks, registry
 from quarterturn.core.batch import batch
@@ -31,6 +32,7 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
     games = whole_number("games", games, 1, MAX_GAMES)
     random = np.random.default_rng(check_seed(seed))
     masks: dict[int, int] = {}
+    seen: dict[int, State] = {}  # the latest position with each view
     with reproducible(game):
         _check_definition(game)
     for _ in range(games):
@@ -38,9 +40,10 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
             start = _checked_start(game, int(random.integers(2**32)))
         actions: list[int] = []
         with reproducible(game, start, actions):
-            _check_episode(start, actions, random, masks)
+            _check_episode(start, actions, random, masks, seen)
         if len(masks) > _MAX_VIEWS:
             masks.clear()
+            seen.clear()
 
 
 def _check_definition(game: Game) -> None:
@@ -70,7 +73,9 @@ def _checked_start(game: Game, seed: int) -> State:
     return start
 
 
-def _check_episode(state: State, actions: list[int], random: np.random.Generator, masks: dict[int, int]) -> None:
+def _check_episode(
+    state: State, actions: list[int], random: np.random.Generator, masks: dict[int, int], seen: dict[int, State]
+) -> None:
     """Play one game as States, on a batch and in mirror images, adding each action to `actions`."""
     game = state.game
     check_position(state)
@@ -91,6 +96,10 @@ def _check_episode(state: State, actions: list[int], random: np.random.Generator
             key, value = hash(symmetry.observation(view).tobytes()), hash(symmetry.policy(mask).tobytes())
             fault = f"one observation has two masks: it leaves something out, or symmetry {number} is false"
             expect(masks.setdefault(key, value) == value, fault)
+        key = hash(view.tobytes())
+        twin, seen[key] = seen.get(key, state), state
+        if twin != state:
+            check_twins(state, twin, random)
 
         actions.append(action := int(random.choice(np.flatnonzero(mask))))
         check_move(state, action)

@@ -10,6 +10,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from quarterturn.adapters.renderer import STAND_INS
 from quarterturn.cli import commands
 from quarterturn.core.errors import QuarterturnError, printable
 from quarterturn.jit.compiler import on_compiling
@@ -39,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Bad input ends in one line and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for an encoding that has no arrows
+        sys.stdout.reconfigure(errors=STAND_INS)
     notice = "Compiling kernels. Later runs load them from the cache."
     try:
         with on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))):

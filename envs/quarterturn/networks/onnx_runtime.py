@@ -1,5 +1,6 @@
 """Networks from any framework, as ONNX models that onnxruntime runs."""
 
+import math
 import os
 from collections.abc import Iterator
 from typing import Any
@@ -29,9 +30,13 @@ class Session:
         options.log_severity_level = 4  # errors are raised, so they need not be printed too
         options.add_session_config_entry("session.load_model_format", "ONNX")
         self._session = runtime().InferenceSession(model, options, ["CPUExecutionProvider"], enable_fallback=False)
+        [taken] = self._session.get_inputs()
+        self._input, self._is_flat = taken.name, len(taken.shape) == 2
 
     def run(self, observations: Array) -> list[Array]:
-        outputs: list[Array] = self._session.run(self._outputs, {INPUT: observations})
+        if self._is_flat:  # as `flat=True` gives them
+            observations = observations.reshape(len(observations), math.prod(observations.shape[1:]))
+        outputs: list[Array] = self._session.run(self._outputs, {self._input: observations})
         return outputs
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -44,14 +49,15 @@ class OnnxNetwork(Network):
         constants = {tensor.name for tensor in model.graph.initializer}
         inputs = {each.name: each.type.tensor_type for each in model.graph.input if each.name not in constants}
         outputs = [each.name for each in model.graph.output]
-        if list(inputs) != [INPUT] or OUTPUTS[0] not in outputs:
+        if len(inputs) != 1 or OUTPUTS[0] not in outputs:
             raise QuarterturnError(
-                "it needs the one input 'observation', and the outputs 'logits' and perhaps 'values', "
+                "it needs one input, the observations, and the outputs 'logits' and perhaps 'values', "
                 f"but has the inputs {quote(list(inputs))} and the outputs {quote(outputs)}"
             )
-        if inputs[INPUT].elem_type != require("onnx", "onnx").TensorProto.FLOAT:
-            raise QuarterturnError("its input 'observation' must be float32")
-        rows = next((axis.dim_value for axis in inputs[INPUT].shape.dim), 0)
+        [(name, taken)] = inputs.items()
+        if taken.elem_type != require("onnx", "onnx").TensorProto.FLOAT:
+            raise QuarterturnError(f"its input {quote(name)} must be float32")
+        rows = next((axis.dim_value for axis in taken.shape.dim), 0)
         if rows > 1:
             raise QuarterturnError(f"it takes exactly {rows} observations; export it with a dynamic first axis")
         self.game, self.has_values = game, OUTPUTS[1] in outputs
@@ -80,12 +86,17 @@ class OnnxNetwork(Network):
         except QuarterturnError as error:
             return f"it does not fit {game}: {error}"
         for name, output, width in zip(OUTPUTS, outputs, (game.num_actions, game.players), strict=False):
-            if np.shape(output) != (rows, width):
+            if name == "values" and np.shape(output) in ((rows,), (rows, 1)):
+                if width > 2:
+                    return f"its single value cannot be shared among {width} players; export it without 'values'"
+            elif np.shape(output) != (rows, width):
                 return f"for {rows} positions its {name} have shape {np.shape(output)}, but {game} needs {rows, width}"
         return None
 
     def _outputs(self, observations: Array) -> tuple[Array, Array]:
         logits, *values = (np.asarray(output, np.float32) for output in self._run(observations))
+        if values and values[0].size == len(logits):  # the mover's, and two players' returns sum to zero
+            return logits, np.column_stack([values[0], -values[0]])
         players = self._fitted.players if self._fitted else 1
         return logits, values[0] if values else np.zeros((len(logits), players), np.float32)
 
@@ -109,7 +120,8 @@ def _check_self_contained(model: Any) -> None:
     functions = {(function.domain, function.name) for function in model.functions}
     for part in parts_of(model):
         if isinstance(part, onnx.TensorProto) and (part.external_data or part.data_location):
-            raise QuarterturnError(f"the tensor {quote(part.name)} is external data; export all into one file")
+            advice = "export all into one file, as torch.onnx.export does with external_data=False"
+            raise QuarterturnError(f"the tensor {quote(part.name)} is external data; {advice}")
         if isinstance(part, onnx.NodeProto):
             domain = "" if part.domain == "ai.onnx" else part.domain
             if not (onnx.defs.has(part.op_type, domain) or (domain, part.op_type) in functions):

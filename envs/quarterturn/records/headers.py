@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from quarterturn.core import registry
 from quarterturn.core.errors import NotationError, quote, unknown
+from quarterturn.records.lines import as_spelled, plain
 
 MAX_TITLE_LINES = 20
 
@@ -17,6 +18,7 @@ NOTES = ("agents", "opening")  # all other headers are a game's options
 _OWN = *PLAY, *NOTES
 _COMMENT = "begin it with # for a comment"
 _EITHER = "indent it if it is a part, or add a word to the comment"
+_COLON = re.compile(r"[:\u2a74\ufe13\ufe55\uff1a]")  # all that `plain` makes one of
 _HEADER = re.compile(r"\s*([^\W\d]\w{0,63})(?:\s*([:=])|\s|$)\s*(.*)")
 
 
@@ -50,7 +52,7 @@ def _parts(line: str) -> _Line:
 
 
 def begins_record(line: str) -> bool:
-    return _parts(line)[:2] == ("game", ":")
+    return _parts(plain(line))[:2] == ("game", ":")
 
 
 def error_at(name: str, line: int, cause: str) -> NotationError:
@@ -70,7 +72,8 @@ class Splitter:
         headers: Headers = {}
         current, titles, blank = "", 0, 0  # `blank` is the number of the last blank line
         doubt: NotationError | None = None  # about titles after a record, which only another record may follow
-        for number, line in lines:
+        for number, typed in lines:
+            line = plain(typed)
             if not line.strip(" \t,"):
                 blank = number
                 continue
@@ -88,7 +91,8 @@ class Splitter:
                     raise doubt
                 if name in headers:
                     raise self._error(number, f"this record has its {name} on line {headers[name].line} already")
-                current, titles, headers[name] = name, 0, Header([(number, parts.value)])
+                value = as_spelled(_COLON.split(typed, 1)[1]).lstrip() if name == "agents" else parts.value
+                current, titles, headers[name] = name, 0, Header([(number, value)])
             elif not headers:
                 if not self._is_title(titles := titles + 1, parts):
                     advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
@@ -105,7 +109,7 @@ class Splitter:
                     continue
                 if cause := doubt or fault:
                     raise cause
-                headers[current].lines.append((number, line))
+                headers[current].lines.append((number, as_spelled(typed) if current == "agents" else line))
                 titles = 0
             if current in _OWN and current != "position" and re.search(r"\s#(\s|$)", line):
                 raise self._error(number, "a comment needs a line of its own, with # as its first character")

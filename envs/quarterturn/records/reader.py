@@ -18,6 +18,7 @@ from quarterturn.records.lines import numbered_lines
 
 TOLERANCE = 0.001  # of a result
 
+_PARTING = ",;\uff0c\uff1b"  # of names; the last two are their wide forms
 _MOVE_NUMBER = re.compile(r"^[0-9]+(?:\.+|[):])")
 _SPACED_DASH = re.compile(r"(?<=\w) ?[\u2010-\u2015] ?(?=\w)")  # a word processor's, within a move
 _NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?)(?:/([1-9][0-9]*))?")
@@ -158,13 +159,13 @@ def read_end(text: str, last: State) -> tuple[bool, int | None]:
 
 def _read_agents(text: str, seats: int) -> tuple[str, ...]:
     """Names, bare or quoted, that commas, semicolons or lines part. With none of those marks, spaces may do."""
-    text = text.translate({0x201C: '"', 0x201D: '"'})
+    text = text.translate({0x201C: '"', 0x201D: '"', 0xFF02: '"'})
     with contextlib.suppress(ValueError):
-        for parting in (r",;\n", r",;\s"):
-            tokens = re.findall(rf'"(?:[^"\\]|\\.)*"|[^\s,;][^{parting}]*', text)
+        for parting in (rf"{_PARTING}\n", rf"{_PARTING}\s"):
+            tokens = re.findall(rf'"(?:[^"\\]|\\.)*"|[^\s{_PARTING}][^{parting}]*', text)
             if len(tokens) == seats:
                 return tuple(_unquoted(token) if token[0] == '"' else token.strip() for token in tokens)
-            if re.search("[,;]", text):
+            if re.search(f"[{_PARTING}]", text):
                 break
     advice = "part them with commas, and put a name that holds one in double quotes"
     raise NotationError(f"the agents are {seats} names, one for each seat, not {quote(text)}; {advice}")

@@ -6,7 +6,7 @@ from quarterturn.core.errors import NotationError, QuarterturnError
 from quarterturn.core.game import Game, playable
 from quarterturn.core.states import States
 from quarterturn.records.headers import error_at
-from quarterturn.records.lines import numbered_lines
+from quarterturn.records.lines import numbered_lines, plain
 
 
 def read_starts(game: Game, path: str | os.PathLike[str] | None) -> States | None:
@@ -16,7 +16,7 @@ def read_starts(game: Game, path: str | os.PathLike[str] | None) -> States | Non
     name, states = os.fspath(path), []
     with open(path, "rb") as file:
         for number, line in numbered_lines(file, name):
-            text = line.strip(' \t,;"')  # as a spreadsheet saves a column
+            text = plain(line).strip(' \t,;"')  # as a spreadsheet saves a column
             if text and not text.startswith("#"):
                 try:
                     states.append(playable(game, text))

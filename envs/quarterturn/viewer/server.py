@@ -4,6 +4,7 @@ import contextlib
 import functools
 import ipaddress
 import json
+import mimetypes
 import re
 import signal
 import socket
@@ -34,6 +35,7 @@ MAX_OTHER_WORK = 16
 USUAL_PORTS = range(8490, 8500)
 
 _STATIC = Path(__file__).with_name("static")
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".html": "text/html", ".svg": "image/svg+xml"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -43,6 +45,8 @@ _HEADERS = {
 
 def application(api: Api, host: str = "127.0.0.1") -> Starlette:
     """`host` is the address that the server listens on."""
+    for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
+        mimetypes.add_type(kind, suffix)
     searches, others = threading.Semaphore(MAX_SEARCHES), threading.Semaphore(MAX_OTHER_WORK)
 
     def question(answer: Callable[[Json], Json], places: threading.Semaphore) -> Route:
