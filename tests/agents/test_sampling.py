@@ -1,7 +1,6 @@
 """Agents on many positions at once: their samples, their probabilities, and what they refuse."""
 
 import copy
-import os
 import pickle
 import signal
 import threading
@@ -205,7 +204,7 @@ def test_an_agent_is_refused_before_the_first_move_unless_the_opening_leaves_lit
 def test_ctrl_c_is_heard(name, game, count):
     agent, states = qt.agent(name), qt.States([game.start()])
     qt.agent(name.replace(":7", ":1")).act(states)  # compiles
-    states, timer = states[np.zeros(count, int)], threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT))
+    states, timer = states[np.zeros(count, int)], threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
     began = time.process_time()
     timer.start()
     with pytest.raises(KeyboardInterrupt):

@@ -1,8 +1,11 @@
 import os
+import sys
 
 import pytest
 
 from quarterturn.files import atomic_write
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX modes, links or named pipes")
 
 
 def write(path, content, then=lambda: None):
@@ -25,6 +28,7 @@ def test_an_error_names_the_file_that_was_asked_for(tmp_path, name):
     assert caught.value.filename == str(tmp_path / name)
 
 
+@posix_only
 def test_a_link_stays_a_link_and_a_private_file_private(tmp_path):
     (tmp_path / "file").touch(0o600)
     (tmp_path / "link").symlink_to("file")
@@ -33,6 +37,7 @@ def test_a_link_stays_a_link_and_a_private_file_private(tmp_path):
     assert (tmp_path / "file").stat().st_mode & 0o777 == 0o600
 
 
+@posix_only
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:

@@ -1,5 +1,4 @@
 import functools
-import os
 import signal
 import threading
 
@@ -130,7 +129,7 @@ def test_a_finished_game():
 @pytest.mark.parametrize("search", [qt.solve, qt.agent("mcts:1000000").act], ids=["solve", "mcts"])
 def test_ctrl_c_stops_a_search_that_would_go_on(search):
     search(qt.game("turning_points", board="2x1").start())
-    threads, timer = threading.active_count(), threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
+    threads, timer = threading.active_count(), threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
     state = qt.game("turning_points", board="26x26").start()
     timer.start()
     with pytest.raises(KeyboardInterrupt):

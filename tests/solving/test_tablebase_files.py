@@ -3,6 +3,7 @@ import pathlib
 import shlex
 import shutil
 import signal
+import sys
 import types
 
 import numpy as np
@@ -222,11 +223,12 @@ def test_games_too_long_for_a_byte_are_refused(tables, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
 @pytest.mark.parametrize("game", ["house_of_doors --start random --doors 6", "turning_points --board 7x2"])
-@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -signal.SIGKILL)])
+@pytest.mark.parametrize(("stop", "status"), [("SIGINT", 130), ("SIGKILL", -9)])
 def test_a_build_that_is_stopped_leaves_nothing(stop, status, game, tables):
     process = start("-m", "quarterturn", "tablebase", *game.split())
     assert any(" s  " in line for line in process.stderr)
-    process.send_signal(stop)
+    process.send_signal(signal.Signals[stop])
     assert "Traceback" not in process.communicate(timeout=60)[1]
     assert (process.returncode, list(tables.iterdir())) == (status, [])
