@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 from quarterturn.authoring import MID_TURN, MOVER, PHASE, Bytes, Figure, Guide, Lesson
+from quarterturn.games.house_of_doors.fine_print import fine_print
 from quarterturn.games.house_of_doors.notation import Notation
 
 _ROOMY = "a1 c3 b2N c1S second"
@@ -22,6 +23,7 @@ class HouseOfDoorsGuide(Guide):
         "5x5": {"size": 5},
         "6x6": {"size": 6},
     }
+    compass_joiner = "-"
 
     def __init__(self, game: Notation) -> None:
         self._game = game
@@ -58,8 +60,7 @@ class HouseOfDoorsGuide(Guide):
         yield Lesson(
             "A turn is two actions",
             "The first must move your own token: a step, or a swing that pushes it. The second is a step, or a swing "
-            "of any door on the board but the one that you have just swung, which shows a padlock. It may push "
-            "either token.",
+            "of any door on the board but the one that you have just swung. It may push either token.",
             (
                 Figure("Token 0 can win in this turn.", "c1 a1 a1N b1N"),
                 Figure("First it must move: c1N.", "c1 a1 a1N b1N", "c1N"),
@@ -67,6 +68,9 @@ class HouseOfDoorsGuide(Guide):
             ),
             options,
         )
+
+    def fine_print(self) -> dict[str, str]:
+        return fine_print(self._game)
 
     def due(self, state: Bytes) -> str:
         if state[PHASE] != MID_TURN:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
 from quarterturn.authoring import MOVER, Bytes, Figure, Guide, Lesson, grid
+from quarterturn.games.turning_points.fine_print import fine_print
 from quarterturn.games.turning_points.notation import Notation
 
 _COMPASS = {"N": "north", "E": "east", "S": "south", "W": "west"}
@@ -44,6 +45,7 @@ class TurningPointsGuide(Guide):
         "6 players": {"players": 6},
     }
     labels: ClassVar[Mapping[str, str]] = {"seats": "directions"}
+    compass_joiner = ""
 
     def __init__(self, game: Notation) -> None:
         self._game = game
@@ -52,9 +54,8 @@ class TurningPointsGuide(Guide):
         options, full, neighbour, chain = _HEX if self._game.board.tiling == grid.HEX else _SQUARE
         yield Lesson(
             "Make the most arrows face your way",
-            "Each player owns one direction, shown by a numbered pointer outside the board. When the board is full, "
-            "you score every arrow that faces your direction, whoever placed it. The highest score wins, and equal "
-            "top scores share the win.",
+            "Each player owns one direction. When the board is full, the game ends, and you score every arrow that "
+            "faces your direction, whoever placed it. The highest score wins, and equal top scores share the win.",
             (full,),
             options,
         )
@@ -76,6 +77,9 @@ class TurningPointsGuide(Guide):
             (Figure("Before.", chain), Figure("a2E turns b2, which turns c2, and so on.", chain, "a2E")),
             options,
         )
+
+    def fine_print(self) -> dict[str, str]:
+        return fine_print(self._game)
 
     def due(self, state: Bytes) -> str:
         return f"Place an arrow on an empty cell. Aim for the most facing {self._side(int(state[MOVER]))}."

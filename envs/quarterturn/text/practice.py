@@ -1,0 +1,128 @@
+"""Problems with exact answers, and their reward, for training a model."""
+
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
+from quarterturn.core.errors import (
+    IllegalMove,
+    NotationError,
+    OptionError,
+    QuarterturnError,
+    quote,
+    true_or_false,
+    whole_number,
+)
+from quarterturn.core.game import Game, State
+from quarterturn.evaluation.grading import exam as exams
+from quarterturn.evaluation.grading.questions import questions
+from quarterturn.text.reading import read
+from quarterturn.text.wording import opening_messages
+
+MAX_PROBLEMS = 1_000_000
+_PATIENCE = 2000  # positions in a row that are not new, before giving up
+_COLUMNS = "game", "position", "right"
+
+
+def problems(
+    game: str | Game, count: int, seed: int = 0, *, legal_moves: bool = True, **options: Any
+) -> list[dict[str, Any]]:
+    """Different positions from random games, in which a search knows the answer and the choice matters.
+
+    They are of the kind that `qt.grade` asks without an exam: endgames, or quick wins in a game that need not end. A
+    right move keeps the result, and in such a game it must win soonest. No position is in the game's exam, in any of
+    its symmetric images.
+
+    Args:
+        game: A game, or its name.
+        count: How many, up to a million.
+        seed: Fixes them. A smaller count gives the first of the same problems.
+        legal_moves: Whether prompts list the legal moves.
+        **options: The game's options, if it is given by name.
+
+    Returns:
+        Rows for `datasets.Dataset.from_list`. Each has the `prompt` as a list of messages, the `position` as text, the
+        list of `right` moves, and the `game` as JSON text. Rows of different games may be mixed.
+
+    Raises:
+        OptionError: If random play does not find so many.
+
+    Example:
+        >>> sorted(problems("turning_points", 10, board="3x3")[0])
+        ['game', 'position', 'prompt', 'right']
+    """
+    game = registry.game_for(problems, game, options)
+    count, legal_moves = whole_number("count", count, 1, MAX_PROBLEMS), true_or_false("legal_moves", legal_moves)
+    described = json.dumps([game.name, options_as_text({"version": game.version, **game.options})])
+    own_seed = int(np.random.default_rng(whole_number("seed", seed, 0)).integers(2**63))  # not the one that grades use
+    exam, rows, repeats = exams.find(game), dict[State, dict[str, Any]](), 0
+    for state, losses in questions(game, count * _PATIENCE, own_seed):
+        if state not in rows and not (exam and exam.contains([state])[0]):
+            right = sorted(state.move(action) for action, loss in losses.items() if not loss)
+            messages, repeats = opening_messages(state, legal_moves), 0
+            rows[state] = {"prompt": messages, "position": str(state), "right": right, "game": described}
+            if len(rows) == count:
+                return list(rows.values())
+        elif (repeats := repeats + 1) == _PATIENCE:
+            break
+    raise OptionError(f"random play finds only {len(rows):,} different problems in {game}; ask for fewer")
+
+
+def reward(completions: Sequence[str | Sequence[Mapping[str, Any]]], **columns: Any) -> list[float]:
+    """Marks replies to `problems`, in the form that TRL's trainers call.
+
+    Args:
+        completions: Each is text, or a list of messages of which the last is the reply.
+        **columns: The lists `game`, `position` and `right`, with an entry for each completion. Others are ignored.
+
+    Returns:
+        For each completion: 1 for a right move, 0 for a wrong one, and -1 for no legal one.
+
+    Raises:
+        QuarterturnError: If a column is missing, or has another length.
+
+    Example:
+        >>> row = problems("turning_points", 1, board="3x3")[0]
+        >>> reward([f"Answer: {row['right'][0]}", "I resign."], **{key: [value] * 2 for key, value in row.items()})
+        [1.0, -1.0]
+    """
+    for name in _COLUMNS:
+        if isinstance(column := columns.get(name, ""), str) or len(column) != len(completions):
+            raise QuarterturnError(
+                f"reward needs the column {name!r} of text.problems, as a list with an entry for each completion"
+            )
+    return list(map(_mark, completions, *(columns[name] for name in _COLUMNS)))
+
+
+def _mark(completion: Any, game: str, position: str, right: Sequence[str]) -> float:
+    state = _game(game).parse(position)
+    try:
+        action = read(state, _text_of(completion))
+    except (NotationError, IllegalMove):
+        return -1.0
+    return float(action in map(state.action, right))
+
+
+def _text_of(completion: Any) -> str:
+    match completion:
+        case str():
+            return completion
+        case [*_, {"content": [*parts]}]:
+            return "".join(part.get("text", "") for part in parts if part.get("type") == "text")
+        case [*_, {"role": _} | {"content": _} as message]:
+            return message.get("content") or ""
+    raise QuarterturnError(f"a completion must be text or a list of messages, not {quote(completion)}")
+
+
+@functools.lru_cache(maxsize=64)
+def _game(described: str) -> Game:
+    try:
+        name, options = json.loads(described)
+    except (TypeError, ValueError):
+        raise QuarterturnError(f"the column 'game' must be as text.problems wrote it, not {quote(described)}") from None
+    return registry.game_from_text(name, options)

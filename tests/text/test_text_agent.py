@@ -1,0 +1,94 @@
+"""A language model as a player."""
+
+import json
+import threading
+
+import pytest
+
+import quarterturn as qt
+from quarterturn import text
+from tests.samples import walk
+from tests.text.models import middle_move, position_in, scripted
+
+GAME = qt.game("turning_points", board="3x3")
+STATES = list(walk(GAME.start()))[:8]
+BEHIND = qt.agent(middle_move)
+
+
+def stumbling(messages):
+    """It needs a retry in every other position."""
+    is_lost = len(messages) == 2 and position_in(GAME, messages).mover
+    return "Hm." if is_lost else scripted(GAME, BEHIND)(messages)
+
+
+def test_each_retry_is_told_the_cause_and_the_transcript_has_it_all():
+    replies = ["z9N", None, "\x1b[2J **a1E**", "b1 south"]
+    state, model = GAME.parse("a1N"), text.agent(lambda messages: replies[len(messages) // 2 - 1], retries=3)
+    assert model.act(state) == "b1S"
+    *failed, last = json.loads(json.dumps(model.transcript))
+    assert [call["reply"] for call in model.transcript] == [reply or "" for reply in replies]
+    assert (last["position"], last["action"], "error" in last) == ("a1N", state.action("b1S"), False)
+    assert [message["role"] for message in last["messages"]] == ["system", "user", *["assistant", "user"] * 3]
+    causes = ["z9 is off the board", "no move", "a1 is occupied"]
+    for call, cause, objection in zip(failed, causes, last["messages"][3::2], strict=True):
+        assert cause in call["error"] in objection["content"]
+        assert call["messages"] == last["messages"][: len(call["messages"])]
+
+
+@pytest.mark.parametrize(("reply", "played"), [("I like turtles.", "no-move"), ("a1 east", "a1e")])
+def test_after_its_retries_it_plays_what_is_not_legal(reply, played):
+    model = text.agent(lambda messages: messages.clear() or reply, retries=2, legal_moves=False)
+    assert model.act([GAME.parse("a1N")]) == [played]
+    assert [len(call["messages"]) for call in model.transcript] == [2, 4, 6]
+    assert "Legal moves" not in model.transcript[0]["messages"][1]["content"]
+
+
+def test_eight_workers_ask_at_once_and_give_what_one_does():
+    together = threading.Barrier(8, timeout=60)
+
+    def waiting(messages):
+        if len(messages) == 2:
+            together.wait()
+        return stumbling(messages)
+
+    one, eight = text.agent(stumbling), text.agent(waiting, workers=8)
+    assert one.act(STATES) == eight.act(qt.States(STATES)) == [state.move(BEHIND.act(state)) for state in STATES]
+    assert one.transcript == eight.transcript
+    assert len(one.transcript) == 12
+
+
+@pytest.mark.parametrize("workers", [1, 8])
+@pytest.mark.parametrize("fault", [TimeoutError, KeyboardInterrupt])
+def test_no_reply_is_lost_to_a_fault_and_none_is_asked_for_again(workers, fault):
+    def failing(messages):
+        if len(messages) == 4 and position_in(GAME, messages) == STATES[5]:
+            raise fault("too slow")
+        return stumbling(messages)
+
+    whole, broken, asked = text.agent(stumbling), text.agent(failing, workers=workers), []
+    moves = whole.act(STATES * 2)
+    with pytest.raises(fault, match="too slow"):
+        broken.act(STATES * 2)
+    assert broken.transcript[:8] == whole.transcript[:8]
+    assert (broken.transcript[8]["reply"], broken.transcript[8]["error"]) == (None, repr(fault("too slow")))
+
+    saved = json.loads(json.dumps(broken.transcript))
+    resumed = text.agent(lambda messages: asked.append(1) or stumbling(messages), workers=workers, replay=saved)
+    assert (resumed.act(STATES * 2), resumed.transcript) == (moves, whole.transcript)
+    assert len(asked) == len(whole.transcript) - sum(call["reply"] is not None for call in saved)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"ask": "a model's name"}, "ask must be a function"),
+        ({"ask": lambda messages: messages[-1]}, "ask must return the text"),
+        ({"retries": -1}, "retries must be"),
+        ({"workers": 0}, "workers must be"),
+        ({"legal_moves": "no"}, "legal_moves must be"),
+        ({"replay": "transcript.jsonl"}, "replay must be"),
+    ],
+)
+def test_bad_settings_are_refused(settings, cause):
+    with pytest.raises(qt.QuarterturnError, match=cause):
+        text.agent(**{"ask": stumbling, **settings}).act(STATES)
