@@ -1,9 +1,8 @@
-"""Train every seat with BenchMARL's IPPO, by self-play, and print the scores."""
+"""Train every seat with BenchMARL, by self-play, and print the scores. Rivals learn by IPPO, and teams by MAPPO."""
 
 import argparse
 import math
 import tempfile
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import quarterturn as qt
 
 try:
     import torch
-    from benchmarl.algorithms import IppoConfig
+    from benchmarl.algorithms import IppoConfig, MappoConfig
     from benchmarl.experiment import Experiment, ExperimentConfig
     from benchmarl.models import MlpConfig, Model, ModelConfig
     from torch import nn
@@ -40,6 +39,11 @@ class Cells(Model):  # type: ignore[misc]
         planes = boards.reshape(-1, *boards.shape[-3:]).permute(0, 3, 1, 2)
         return self.layers(planes).permute(0, 2, 3, 1).reshape(*boards.shape[:-3], -1)
 
+    @torch.no_grad()
+    def best_actions(self, observations: Any, masks: Any) -> Any:
+        logits = self.logits(torch.as_tensor(observations).float())
+        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
+
     def _forward(self, frames: Any) -> Any:
         # The last action is to wait. That is never a choice, so any logit will do.
         return frames.set(self.out_key, nn.functional.pad(self.logits(frames[self.in_key]), (0, 1)))
@@ -60,50 +64,52 @@ def make_experiment(game: qt.Game, steps: int, seed: int, folder: str) -> Any:
     config.max_n_frames, config.lr = FRAMES * max(1, math.ceil(steps / FRAMES)), 2e-3
     config.on_policy_n_envs_per_worker, config.on_policy_collected_frames_per_batch = ENVS, FRAMES
     config.on_policy_n_minibatch_iters, config.on_policy_minibatch_size = 3, 512
-    # IPPO and not MAPPO: a critic that the group shares suits a team, and these are rivals.
-    ippo = IppoConfig.get_from_yaml()
-    ippo.entropy_coef, ippo.lmbda = 0.005, 0.8
+    # MAPPO's critic is shared by a group, which suits a team. Without teams, the one group is made of rivals.
+    algorithm = (MappoConfig if len(game.teams) < game.players else IppoConfig).get_from_yaml()
+    algorithm.entropy_coef, algorithm.lmbda = 0.005, 0.8
     critic = MlpConfig(num_cells=[128], layer_class=nn.Linear, activation_class=nn.ReLU, num_feature_dims=3)
-    return Experiment(task(game, flat=False, illegal="raise"), ippo, CellsConfig(), seed, config, critic)
+    return Experiment(task(game, flat=False, illegal="raise"), algorithm, CellsConfig(), seed, config, critic)
 
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]:
-    """Return a policy, as `qt.match` and `opponent=` take it. All seats share it."""
+def train(game: qt.Game, steps: int, seed: int = 0) -> qt.Agent:
+    """Return an agent, as `qt.match` and `opponent=` take it. The seats of a group share a network."""
     with tempfile.TemporaryDirectory() as folder:  # name a folder of your own to keep the logs
         experiment = make_experiment(game, steps, seed, folder)
         if steps:
             experiment.run()
-    [network] = (module for module in experiment.policy.modules() if isinstance(module, Cells))
-
-    @torch.no_grad()
-    def benchmarl_ippo(observations: Any, masks: Any) -> Any:
-        logits = network.logits(torch.as_tensor(observations).float())
-        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
-
-    return benchmarl_ippo
+    policies = {}
+    for group, agents in experiment.group_map.items():
+        [network] = (module for module in experiment.group_policies[group].modules() if isinstance(module, Cells))
+        policies |= {int(agent.removeprefix("player_")): network.best_actions for agent in agents}
+    learner = qt.agent(policies)
+    learner.name = f"benchmarl_{experiment.algorithm_name}"
+    return learner
 
 
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="turning_points", choices=qt.game_names(), help="what to learn")
     parser.add_argument("--players", type=int, default=2, help="of Turning Points (default: 2)")
+    parser.add_argument("--teams", type=int, help="of Turning Points, as in --players 4 --teams 2")
     parser.add_argument("--board", help="of Turning Points (default: 4x4, or hexagon:3 for 3, 5 or 6 players)")
     parser.add_argument("--steps", type=int, help="how many actions to train on")
     parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
     given = parser.parse_args(arguments)
     board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
-    options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
+    options = {"players": given.players, "board": board, "teams": given.teams} if given.game == "turning_points" else {}
     try:
         game = qt.game(given.game, **options)
     except qt.QuarterturnError as error:
         parser.error(str(error))
     steps = SELF_PLAY_STEPS if given.steps is None else given.steps
+    if given.teams not in (None, len(game.teams)):
+        parser.error(f"{game.name} has no teams")
     if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
         parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
     learner = train(game, steps, given.seed)
     for rival in "random", "greedy":
-        print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
+        print(qt.match(game, [learner, *[rival] * (len(game.teams) - 1)], games=1000, seed=given.seed, dtype="float32"))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,12 @@
-"""All that another package needs to define a game. The built-in games use nothing else."""
+"""All that another package needs to define a game. The built-in games use nothing else.
+
+A position is an array of bytes. Its byte `MOVER` is the seat that is to move. Its byte `PHASE` is `NEW_TURN`,
+`MID_TURN` while the same turn goes on, or `OVER`.
+
+For annotations, `Bytes` is a position, `Flags` an int8 array of zeros and ones, `Integers` an int64 array and `Array`
+any. `Stream` is a random stream, and `Tables` is a game's `tables`. A `Point` is `(x, y)`, and a `Shape` is a
+`Polygon`, a `Line`, a `Disc` or a `Text`.
+"""
 
 from quarterturn.core.chance import roll
 from quarterturn.core.defining import grid, tablebase_plan

@@ -1,4 +1,8 @@
-"""House of Doors, in the form that PettingZoo's own environments have."""
+"""House of Doors, in the form that PettingZoo's own environments have.
+
+`env` and `parallel_env` are those of `quarterturn`, for version 0 of this game. They take the same settings and
+options. `raw_env` is the same as `env`, as the checks need no wrappers.
+"""
 
 import functools
 

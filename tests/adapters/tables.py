@@ -78,14 +78,21 @@ class TorchRL:
 
     def step(self, action):
         frame = self.env.full_action_spec.zero()
-        frame["players", "action"][:] = -7
-        frame["players", "action"][0, self.env.position(0).mover] = int(action)
+        for group, agents in self.env.group_map.items():
+            for place, agent in enumerate(agents):
+                frame[group, "action"][0, place] = (
+                    int(action) if agent == f"player_{self.env.position(0).mover}" else -7
+                )
         return self.seen(self.env.step(frame)["next"][0])
 
     def seen(self, frame):
         position, terminated, truncated = self.env.position(0), bool(frame["terminated"]), bool(frame["truncated"])
         assert frame["done"] == (terminated or truncated)
-        boards, masks, rewards = (frame["players", key].numpy() for key in ("observation", "action_mask", "reward"))
+        seats = {
+            agent: frame[group][n] for group, agents in self.env.group_map.items() for n, agent in enumerate(agents)
+        }
+        keys = "observation", "action_mask", "reward"
+        boards, masks, rewards = (np.array([seats[agent][key].numpy() for agent in sorted(seats)]) for key in keys)
         mask = waiting(masks, position.mover, terminated or truncated)
         return Seen(position, boards, mask, rewards[:, 0], terminated, truncated)
 

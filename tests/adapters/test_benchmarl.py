@@ -67,3 +67,12 @@ def test_bad_settings_are_refused_at_once(settings, message):
 def test_what_the_experiment_sets_is_refused_at_once(settings):
     with pytest.raises(qt.OptionError, match=f"BenchMARL sets {next(iter(settings))} itself.*Experiment"):
         task("house_of_doors", **settings)
+
+
+@pytest.mark.parametrize("algorithm", ["mappo", "qmix", "vdn"])
+def test_the_algorithms_for_teams_run_on_a_group_for_each(algorithm, tmp_path):
+    game = qt.game("turning_points", board="3x3", players=4, teams=2, holes="0-2")
+    run = experiment(task(game, illegal="raise"), algorithm, tmp_path)
+    run.run()
+    rewards = [run.replay_buffers[group][:800]["next", group, "reward"] for group in ("team_0", "team_1")]
+    assert (rewards[0].any(), (rewards[0] == -rewards[1]).all(), list(run.state_spec.keys())) == (True, True, ["state"])

@@ -128,3 +128,19 @@ def test_a_serial_env_of_aec_environments_runs_with_the_setting_that_the_error_n
     with pytest.raises(qt.IllegalMove, match='illegal="lose"'):
         rollout()
     assert rollout(illegal="lose").shape == (2, 20)
+
+
+@pytest.mark.parametrize("teams", [2, 3])
+def test_each_team_is_a_group_and_the_state_is_global(teams):
+    game = qt.game("turning_points", players=6, teams=teams, board="hexagon:2", reward="margin")
+    env = batch_env(game, 2, illegal="raise")
+    assert env.group_map == {f"team_{n}": [f"player_{seat}" for seat in team] for n, team in enumerate(game.teams)}
+    frames, state = env.rollout(7)[1], game.start()
+    for frame in frames:
+        assert np.array_equal(frame["state"], state.observation(0))
+        before, state = state, state.play(int(frame[f"team_{state.mover % teams}", "action"][state.mover // teams]))
+        for group, team in zip(env.group_map, game.teams, strict=True):
+            assert np.array_equal(frame[group, "observation"], [before.observation(seat) for seat in team])
+            gains = np.subtract(state.returns, before.returns)[list(team)]
+            np.testing.assert_allclose(frame["next", group, "reward"][:, 0], gains, atol=1e-6)
+    assert state == env.position(1)

@@ -19,7 +19,7 @@ def last_legal(observations, masks):
 
 @every_game
 def test_records_replay_to_the_reported_results(game):
-    result = qt.match(game, [first_legal, *["random"] * (game.players - 1)], games=12, opening=1)
+    result = qt.match(game, [first_legal, *["random"] * (len(game.teams) - 1)], games=12, opening=1)
     points = np.zeros(game.players)
     for played in result.games:
         states = played.record.states()

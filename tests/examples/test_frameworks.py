@@ -149,3 +149,11 @@ def test_mctx_beats_random_for_three_players_and_with_double_moves(game, least):
     import search_mctx
 
     assert search_mctx.play(game, 60, 16) > least
+
+
+@pytest.mark.slow
+@pytest.mark.extra("benchmarl", "torch")
+def test_benchmarls_mappo_teaches_both_teams_to_beat_random():
+    game = qt.game("turning_points", board="4x4", players=4, teams=2)
+    result = qt.match(game, [example("benchmarl").train(game, 24_000), "random"], games=600, dtype="float32")
+    assert (result.agents[0], min(result.seat_scores[0]) > 0.65) == ("benchmarl_mappo", True)

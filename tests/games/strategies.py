@@ -23,12 +23,15 @@ def turning_points_cases(draw):
     players = random.randint(2, min(len(compass), len(cells)))
     seats = random.choice([None, tuple(random.sample(compass, players))])
     options = {"players": players, "board": board, "seats": seats, "reward": random.choice(["win", "margin"])}
+    if players in (4, 6) and random.random() < 0.7:
+        options["teams"] = random.choice([2, players // 2])
+    holes = random.sample(cells, random.choice([0, random.randint(0, len(cells) - players)]))
+    if holes:
+        options["holes"] = random.choice([len(holes), f"0-{len(holes)}"])
+    cells = [cell for cell in cells if cell not in holes]
     taken = random.sample(cells, max(0, len(cells) - random.randint(0, 20)))
-    return (
-        "turning_points",
-        options,
-        " ".join(turning_points.write_arrow(c, random.choice(compass)) for c in taken) or "-",
-    )
+    marks = [*((cell, random.choice(compass)) for cell in taken), *((cell, "#") for cell in holes)]
+    return "turning_points", options, " ".join(turning_points.write_arrow(*mark) for mark in marks) or "-"
 
 
 @st.composite

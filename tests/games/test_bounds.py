@@ -33,14 +33,14 @@ def test_no_agent_or_solver_goes_out_of_bounds():
 
         for game in (game for game in GAMES.values() if game.name != "pebbles"):
             states = [state for state in walk(game.start(0), limit=300) if not state.is_over]
-            names = ["random", "greedy", "mcts:300", *["alphabeta:2"] * (game.players == 2)]
+            names = ["random", "greedy", "mcts:300", *["alphabeta:2"] * (len(game.teams) == 2)]
             for state in (states[0], states[len(states) // 2], states[-1]):
                 assert all(state.action_mask()[qt.agent(name, 0).act(state)] for name in names)
-                if game.players == 2:
+                if len(game.teams) == 2:
                     qt.solve(state, turns=2, megabytes=1)
             qt.search(states, lambda _, masks: (masks, np.zeros((len(masks), game.players))), 40)
-            qt.agent(names[-1] if game.players == 2 else "greedy").probabilities(states)
-            qt.dataset(each.record for each in qt.match(game, ["random"] * game.players, 8, opening=1).games)
+            qt.agent(names[-1] if len(game.teams) == 2 else "greedy").probabilities(states)
+            qt.dataset(each.record for each in qt.match(game, ["random"] * len(game.teams), 8, opening=1).games)
         qt.exploitability("turning_points", "greedy", board="2x2", players=3)
         print(qt.solve(qt.game("turning_points", board="3x2").start()).value)
     """

@@ -82,7 +82,7 @@ def test_a_damaged_file_is_replaced(warm, damage):
 def test_an_upgrade_runs_the_new_rules_and_a_downgrade_the_old(warm):
     hooks = warm / "quarterturn/core/hooks.py"  # two calls away from the cached kernel, in another file
     source, times = hooks.read_text(), (hooks.stat().st_atime_ns, hooks.stat().st_mtime_ns)
-    hooks.write_text(source.replace("seat) - 1) / (players - 1)", "seat) - 0) / (players - 1)"))
+    hooks.write_text(source.replace("seat) - 1) / (teams - 1)", "seat) - 0) / (teams - 1)"))
     os.utime(hooks, ns=times)
     assert play(warm) == [2, True]
     hooks.write_text(source)

@@ -35,6 +35,8 @@ class Position:
     seats: tuple
     reward: str
     arrows: frozenset  # of (cell, direction)
+    teams: int = 0  # none: each seat plays alone
+    holes: frozenset = frozenset()  # of the cells
 
     @property
     def compass(self):
@@ -46,35 +48,45 @@ class Position:
 
     @property
     def is_over(self):
-        return len(self.arrows) == len(self.cells)
+        return len(self.arrows) + len(self.holes) == len(self.cells)
 
     @property
     def scores(self):
         return tuple(sum(facing == side for _, facing in self.arrows) for side in self.seats)
 
     @property
+    def totals(self):
+        """Each team's score."""
+        teams = self.teams or len(self.seats)
+        return [sum(self.scores[team::teams]) for team in range(teams)]
+
+    @property
     def winners(self):
-        scores = self.scores
-        return tuple(seat for seat, score in enumerate(scores) if self.is_over and score == max(scores))
+        totals = self.totals
+        best = [seat for seat in range(len(self.seats)) if totals[seat % len(totals)] == max(totals)]
+        return tuple(best) if self.is_over else ()
 
     @property
     def returns(self):
-        players, scores, winners = len(self.seats), self.scores, self.winners
+        totals, teams = self.totals, len(self.totals)
         if self.reward == "margin":
-            return tuple((own - (sum(scores) - own) / (players - 1)) / len(self.cells) for own in scores)
-        if not self.is_over:
-            return (0.0,) * players
-        return tuple((players / len(winners) - 1 if seat in winners else -1) / (players - 1) for seat in range(players))
+            returns = [(own - (sum(totals) - own) / (teams - 1)) / len(self.cells) for own in totals]
+        elif self.is_over:
+            best = totals.count(max(totals))
+            returns = [(teams / best - 1 if own == max(totals) else -1) / (teams - 1) for own in totals]
+        else:
+            returns = [0.0] * teams
+        return tuple(returns[seat % teams] for seat in range(len(self.seats)))
 
     def moves(self):
-        taken = dict(self.arrows)
+        taken = dict(self.arrows).keys() | self.holes
         return [write_arrow(cell, facing) for cell in self.cells if cell not in taken for facing in self.compass]
 
     def play(self, move):
         arrows, names = dict(self.arrows), list(self.compass)
         cell, facing = read_arrow(move)
         assert cell in self.cells
-        assert cell not in arrows
+        assert cell not in arrows.keys() | self.holes
         arrows[cell] = facing
         while True:
             files, ranks = self.compass[arrows[cell]]
@@ -84,13 +96,15 @@ class Position:
             arrows[cell] = names[(names.index(arrows[cell]) + 1) % len(names)]
 
     def __str__(self):
-        return " ".join(write_arrow(*arrow) for arrow in sorted(self.arrows)) or "-"
+        marks = [*self.arrows, *((cell, "#") for cell in self.holes)]
+        return " ".join(write_arrow(*mark) for mark in sorted(marks)) or "-"
 
 
-def position(text=None, players=2, board=None, seats=None, reward="win"):
+def position(text=None, players=2, board=None, seats=None, reward="win", teams=None, holes=None):
     hexagonal, cells = read_board(board or ("8x8" if players in (2, 4) else "hexagon:4"))
     names = list(HEX if hexagonal else SQUARE)
     first = names.index("SW" if hexagonal else "S")
     seats = seats or [names[(first + seat * len(names) // players) % len(names)] for seat in range(players)]
-    arrows = frozenset(read_arrow(word) for word in (text or "-").split() if word != "-")
-    return Position(hexagonal, tuple(sorted(cells)), tuple(seats), reward, arrows)
+    marks = [read_arrow(word) for word in (text or "-").split() if word != "-"]
+    arrows, holes = frozenset(mark for mark in marks if mark[1] != "#"), {cell for cell, sign in marks if sign == "#"}
+    return Position(hexagonal, tuple(sorted(cells)), tuple(seats), reward, arrows, teams or 0, frozenset(holes))

@@ -46,7 +46,7 @@ def _arrows(position, seat):
     players, arrows, empty = len(position.seats), dict(position.arrows), len(ways)
     planes = np.zeros((*canvas, empty + 2 * players), np.int8)
     for cell, (row, column) in squares.items():
-        planes[row, column, ways[arrows[cell]] if cell in arrows else empty] = 1
+        planes[row, column, ways[arrows[cell]] if cell in arrows else empty] = cell not in position.holes
     if (seats_on := (position.mover - seat) % players) < players - 1:
         planes[..., empty + 1 + seats_on] = 1
     planes[..., empty + players + seat] = 1

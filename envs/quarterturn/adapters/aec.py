@@ -16,10 +16,10 @@ from quarterturn.adapters.spaces import board_space, observation_space
 from quarterturn.core import registry
 from quarterturn.core.chance import new_streams
 from quarterturn.core.errors import IllegalMove, QuarterturnError, no_episode, quote, unknown
-from quarterturn.core.game import Game, State, action_id, playable, row_of, state_of
+from quarterturn.core.game import Game, State, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, show
 from quarterturn.core.record import Record
-from quarterturn.core.referee import Referee
+from quarterturn.core.referee import NO_MOVE, Referee
 from quarterturn.core.rows import CopiedWhole, board_dtype
 from quarterturn.core.states import Starts, start_rows_of
 from quarterturn.core.steps import TRUNCATED, MaxCycles, begin, count_turn, ending_of, forfeit_rewards, pay, turn_limit
@@ -52,7 +52,15 @@ def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: F
 
 
 class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
-    """Make one with `quarterturn.env`. It checks order and legality itself, so it needs no wrappers."""
+    """A PettingZoo AEC environment. Make one with `quarterturn.env`.
+
+    It checks order and legality itself, so it needs no wrappers. It can be copied or pickled at any moment. All agents
+    end together, also when a wrapper ends one of them.
+
+    Attributes:
+        game: the `Game` that is played.
+        state_space: the space of `state()`.
+    """
 
     def __init__(
         self, game: Game, render_mode: str | None, dtype: DTypeLike, max_cycles: MaxCycles, illegal: str, starts: Starts
@@ -98,13 +106,20 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._link()
 
     def observation_space(self, agent: str) -> Space[Any]:
+        """The space of an `agent`'s observations: a dict of `observation` and `action_mask`."""
         return self.observation_spaces[self.possible_agents[self.seat(agent)]]
 
     def action_space(self, agent: str) -> Space[Any]:
+        """The space of an `agent`'s action ids. Its `sample` takes a mask."""
         return self.action_spaces[self.possible_agents[self.seat(agent)]]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
+        """Begin an episode.
+
+        Args:
+            seed: for a random start.
+            options: `{"position": ...}` begins this episode at a `State` or its text. Other keys are ignored.
+        """
         position = read_options(options).get("position")
         first = None if position is None else playable(self.game, position)
         if seed is not None or self._start is None:  # not sooner, so that copies of a new environment differ
@@ -131,14 +146,25 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             self.render()
 
     def step(self, action: Any) -> None:
-        """Play an id or a move's text. Once the episode has ended, each agent steps once more, with None."""
+        """Play for the selected agent.
+
+        Args:
+            action: an id or a move's text. Once the episode has ended, each agent steps once more, with None.
+
+        Raises:
+            IllegalMove: for an id that is out of range, and for any illegal action unless `illegal="lose"`.
+            NotationError: for text that is no move, unless `illegal="lose"`.
+        """
         agent = self._mover
         # A wrapper may have ended the episode, by these flags.
         if agent is None or self.terminations.get(selected := self.agent_selection, True) or self.truncations[selected]:
             self._retire(action)
             return
         if type(action) not in _INTEGERS or not 0 <= (action := index(action)) < self._num_actions:
-            action = action_id(self.position, action)
+            action = self._referee.read(self.position, action, agent)
+            if action == NO_MOVE:
+                self._end_by_forfeit()
+                return
         report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
         if report == _ILLEGAL:
             self.refuse(action)
@@ -157,6 +183,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             self.render()
 
     def observe(self, agent: str) -> dict[str, Array]:
+        """What an `agent` sees, as `{"observation", "action_mask"}` in new arrays. Only the mover's mask has ones."""
         if agent == self._mover and not self._as_floats:
             return {"observation": self._board.copy(), "action_mask": self._mask.copy()}
         mask = self._mask.copy() if agent == self._mover else np.zeros_like(self._mask)
@@ -164,6 +191,10 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         return {"observation": board.astype(self._dtype), "action_mask": mask}
 
     def last(self, observe: bool = True) -> tuple[dict[str, Array] | None, float, bool, bool, dict[str, Any]]:
+        """The selected agent's observation, its reward since it last moved, `terminated`, `truncated` and `info`.
+
+        With `observe=False` the observation is None.
+        """
         if not self.agents:
             raise self._no_episode()
         agent = self.agent_selection
@@ -176,6 +207,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         )
 
     def agent_iter(self, max_iter: int = 2**63) -> Iterator[str]:
+        """Yield each agent whose step is due, until the episode ends or `max_iter` have been yielded."""
         if self._start is None:
             raise self._no_episode()
         while self.agents and max_iter > 0:
@@ -184,6 +216,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
 
     @property
     def position(self) -> State:
+        """The current `State`."""
         if self._start is None:
             raise self._no_episode()
         return state_of(self.game, self._state)
@@ -193,16 +226,18 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         return self.position.observation(0).astype(self._dtype)
 
     def record(self) -> Record:
-        """The episode so far."""
+        """The episode so far, as a `Record`."""
         if self._start is None:
             raise self._no_episode()
         truncated = self._mover is None and self._forfeit is None and not self.position.is_over
         return Record(self._start, tuple(self._actions), truncated, self._forfeit)
 
     def render(self) -> str | Array | None:
+        """Text for the mode `"ansi"`, a uint8 array of height x width x 3 for `"rgb_array"`, and otherwise None."""
         return self._renderer.render(self.position, self._last_move())
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._renderer.close()
 
     def _last_move(self) -> LastMove | None:
@@ -217,6 +252,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         return before, self._actions[-1]
 
     def seat(self, agent: str) -> int:
+        """The seat of the `agent` with this name."""
         if agent not in self.possible_agents:
             raise unknown("agent", agent, self.possible_agents)
         return self.possible_agents.index(agent)
@@ -230,12 +266,14 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._mover = None
 
     def refuse(self, action: int) -> None:
-        """Raise for an illegal action, or end the episode as a forfeit."""
-        position = self.position
-        self._referee.object_to(position, action, self.agent_selection)
-        self._forfeit = position.mover
+        """Raise for an illegal `action`, or end the episode as a forfeit, as `illegal` asks."""
+        self._referee.object_to(self.position, action, self.agent_selection)
+        self._end_by_forfeit()
+
+    def _end_by_forfeit(self) -> None:
+        self._forfeit = self.position.mover
         self._cumulative_rewards[self.agent_selection] = 0.0
-        self._pay(forfeit_rewards(self.game.players, position.mover))
+        self._pay(forfeit_rewards(self.game, self._forfeit))
         self._end(self.terminations)
 
     def _retire(self, action: object) -> None:
@@ -261,5 +299,34 @@ def env(
     illegal: str = "raise",
     **options: Any,
 ) -> GameEnv:
-    """A PettingZoo AEC environment for a game."""
+    """Make a PettingZoo AEC environment, in which the agents `player_0`, `player_1` and so on take turns.
+
+    An observation is a dict. Its `"observation"` is the board from that agent's seat, height x width x planes of zeros
+    and ones, and its `"action_mask"` has a 1 for each legal action id.
+
+    Args:
+        game: a `Game`, or a game's name. The names are `"turning_points"` and `"house_of_doors"`.
+        starts: positions, as states or their texts. Every episode begins at one of them, drawn from the seed.
+        render_mode: `"ansi"` for text, `"rgb_array"` for frames, or `"human"` for a window. It can be assigned later.
+        dtype: of the board in an observation, `"int8"` or `"float32"`. Masks are always int8.
+        max_cycles: the rounds of whole turns after which an episode is truncated; None for never. By default it is the
+            game's own limit, which is 100 in House of Doors and none in Turning Points.
+        illegal: what an illegal action does, or text that is no move. `"raise"` leaves the game as it was. With
+            `"lose"`, the offender's team gets -1, and the others share +1.
+        **options: the game's, such as `players=3` or `board="4x4"`. See `game`.
+
+    Returns:
+        A `GameEnv`, which needs a `reset` before its first step.
+
+    Raises:
+        OptionError: if the name or a setting is wrong.
+
+    Example:
+        >>> env = qt.env("turning_points", board="2x1")
+        >>> env.reset(seed=0)
+        >>> env.step("a1S")
+        >>> env.step("b1E")
+        >>> env.rewards
+        {'player_0': 1.0, 'player_1': -1.0}
+    """
     return GameEnv(registry.game_for(env, game, options), render_mode, dtype, max_cycles, illegal, starts)

@@ -18,6 +18,7 @@ class Rendered:
 
     @property
     def render_mode(self) -> str | None:
+        """How `render` shows the game. It may be assigned at any time."""
         return self._renderer.mode
 
     @render_mode.setter

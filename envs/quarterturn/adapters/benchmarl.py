@@ -16,7 +16,7 @@ require("benchmarl", "benchmarl")
 from benchmarl.environments import TaskClass
 from torchrl.data import Composite
 
-from quarterturn.adapters.torchrl import GROUP, BatchEnv
+from quarterturn.adapters.torchrl import BatchEnv
 
 __all__ = ["task"]
 
@@ -28,9 +28,18 @@ _SET_BY = {
 
 
 def task(game: str | Game, *, flat: bool = True, **settings: Any) -> "GameTask":
-    """What `benchmarl.experiment.Experiment` takes. The settings are `BatchEnv`'s, and the game's options.
+    """A game as a task for `benchmarl.experiment.Experiment`. Each team is a group, with a state for a shared critic.
 
-    The experiment sets `seed`, `device` and `num_envs`, so those are an OptionError.
+    Args:
+        game: a `Game`, or a game's name.
+        flat: whether an observation is one vector, which suits BenchMARL's MLP.
+        **settings: the game's options, and the settings of `adapters.torchrl.BatchEnv`.
+
+    Returns:
+        The task.
+
+    Raises:
+        OptionError: for `seed`, `device` and `num_envs`, which the experiment sets, or if episodes have no limit.
     """
     for name in sorted(settings.keys() & _SET_BY):
         raise OptionError(f"BenchMARL sets {name} itself, so leave it out here and use {_SET_BY[name]}")
@@ -41,6 +50,8 @@ def task(game: str | Game, *, flat: bool = True, **settings: Any) -> "GameTask":
 
 
 class GameTask(TaskClass):  # type: ignore[misc]
+    """What BenchMARL asks of a task."""
+
     @staticmethod
     def env_name() -> str:
         return "quarterturn"
@@ -81,10 +92,11 @@ class GameTask(TaskClass):  # type: ignore[misc]
     def info_spec(self, env: BatchEnv) -> None:
         return None
 
-    def state_spec(self, env: BatchEnv) -> None:
-        return None
+    def state_spec(self, env: BatchEnv) -> Any:
+        seen = env.full_observation_spec_unbatched
+        return Composite(state=seen["state"]) if "state" in seen else None
 
 
 def _seen(env: BatchEnv, key: str) -> Any:
-    group = env.full_observation_spec_unbatched[GROUP]
-    return Composite({GROUP: Composite({key: group[key]}, shape=group.shape)})
+    seen = env.full_observation_spec_unbatched
+    return Composite({group: Composite({key: seen[group, key]}, shape=seen[group].shape) for group in env.group_map})

@@ -1,4 +1,4 @@
-"""Any game as a Gymnasium environment, or as a vector of them: one learner against a pool of opponents."""
+"""Gymnasium environments, in which one learner plays against built-in opponents or your own."""
 
 import copy
 import os
@@ -23,8 +23,9 @@ from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import Episodes
 from quarterturn.core.errors import QuarterturnError, one_of, whole_number
-from quarterturn.core.game import Game, State, action_id, playable
+from quarterturn.core.game import Game, State, playable
 from quarterturn.core.record import Record
+from quarterturn.core.referee import NO_MOVE
 from quarterturn.core.rows import CopiedWhole, one_per_row
 from quarterturn.core.states import Starts, States
 from quarterturn.core.steps import FORFEITED, TRUNCATED, MaxCycles
@@ -67,10 +68,12 @@ class _Shared(CopiedWhole, Rendered):
 
     @property
     def game(self) -> Game:  # type: ignore[override]
+        """The `Game` that is played."""
         return self._learner.game
 
     @property
     def spec(self) -> EnvSpec | None:
+        """What `gymnasium.make` was given. Named agents, paths and positions are kept as text, for Minari."""
         return self._spec
 
     @spec.setter
@@ -82,11 +85,11 @@ class _Shared(CopiedWhole, Rendered):
 
     @property
     def opponent(self) -> Agent | tuple[Agent, ...]:
-        """The Agent, or those of a pool."""
+        """The `Agent` that plays the other seats, or a tuple of those in a pool."""
         return self._learner.pool.as_given
 
     def set_opponent(self, opponent: Opponents, weights: ArrayLike | None = None) -> None:
-        """Play against this agent, policy or list of them from now on, in games already begun too."""
+        """Play against this `opponent`, or a list drawn by its `weights`, from now on and in games under way too."""
         self._learner.set_opponent(opponent, weights)
 
     def _follow_np_random(self) -> None:
@@ -103,7 +106,36 @@ class _Shared(CopiedWhole, Rendered):
 
 
 class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
-    """A step is the learner's action and all that the opponents, in the other seats, play before its next."""
+    """A Gymnasium environment. A step is the learner's action, and all that the other seats play before its next.
+
+    An observation is `{"observation", "action_mask"}`, from the learner's seat.
+
+    Args:
+        game: a `Game`, or a game's name.
+        opponent: anything that `quarterturn.agent` takes, or a list of such. It plays every other seat, a partner's
+            too. From a list, each of those seats draws anew for each episode.
+        opponent_weights: how often each of a list is drawn; by default, equally.
+        seat: the learner's, or `"random"` for a new draw in each episode.
+        opening: how many random actions begin each episode, whoever is to move.
+        starts: positions, as states or their texts. Every episode begins at one of them, drawn from the seed.
+        flat: whether an observation is one float32 vector. The mask then comes from `action_masks()`.
+        render_mode: `"ansi"` for text, `"rgb_array"` for frames, or `"human"` for a window. It can be assigned later.
+        dtype: of the board that the learner and a policy are given, `"int8"` or `"float32"`. Masks stay int8.
+        max_cycles: the rounds of whole turns after which an episode is truncated; None for never.
+        illegal: with `"lose"`, the learner's illegal action ends the episode with reward -1, and warns the first time.
+            With `"raise"` no game changes. An id out of range always raises, and so does an opponent's illegal action.
+        **options: the game's.
+
+    Raises:
+        QuarterturnError: if a setting is wrong, or an opponent cannot play the game.
+
+    Example:
+        >>> from quarterturn.adapters.gym import LearnerEnv
+        >>> env = LearnerEnv("turning_points", board="2x1", opponent="greedy", seat=0)
+        >>> observation, info = env.reset(seed=0)
+        >>> env.step("a1N")[1:3]
+        (-1.0, True)
+    """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012  (`make` reads it)
     _learner: _Recorder
@@ -135,7 +167,17 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         self.metadata, self.render_mode = render_metadata(game), render_mode
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
+        """Begin an episode, and play it up to the learner's first turn.
+
+        If the game ends before that turn, all is drawn again. After 100 tries it raises.
+
+        Args:
+            seed: fixes the starts, the seats and the opponents' choices. A policy's own randomness is yours to seed.
+            options: `{"position": ...}` begins this episode at a `State` or its text. Other keys are ignored.
+
+        Returns:
+            The observation, and an empty `info`.
+        """
         position = read_options(options).get("position")
         positions = {} if position is None else {0: playable(self.game, position)}
         super().reset(seed=check_seed(seed))
@@ -147,16 +189,27 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         return self._observe(), {}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
-        """Play an id or a move's text."""
+        """Play the learner's `action`, which is an id or a move's text, and then the other seats'.
+
+        Returns:
+            The observation, the reward, `terminated`, `truncated` and an empty `info`. The last observation shows where
+            the game ended. Its mask is empty, unless the game was truncated with the learner to move.
+        """
         self._learner.expect_turn()
         self._follow_np_random()
         played = len(self._learner.moves)
-        rewards, terminated, truncated = self._learner.step([action_id(self.position, action)])
+        learner, episodes = self._learner, self._learner.episodes
+        actions = np.array([episodes.referee.read(self.position, action, "the learner")], np.int64)
+        is_move = actions[0] != NO_MOVE
+        rewards, terminated, truncated = (
+            learner.step(actions) if is_move else learner.step_unchecked(actions, episodes.live)
+        )
         if self._watched:
             self._show_moves(played)
         return self._observe(), rewards.item(), terminated.item(), truncated.item(), {}
 
     def action_masks(self) -> Flags:
+        """The learner's legal actions, as an int8 flag for each id."""
         mask: Flags = self._learner.observe()[1][0]
         return mask
 
@@ -175,6 +228,7 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
 
     @property
     def position(self) -> State:
+        """The current `State`."""
         return self._learner.position(0)
 
     def record(self) -> Record:
@@ -183,9 +237,11 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         return self._learner.record()
 
     def render(self) -> Any:
+        """The game, as `render_mode` asks."""
         return self._renderer.render(self.position, self._learner.moves[-1] if self._learner.moves else None)
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._renderer.close()
 
     def _observe(self) -> Any:
@@ -198,7 +254,34 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
 
 
 class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
-    """Many such environments, stepped together in compiled code."""
+    """Many games of a `LearnerEnv` as a Gymnasium vector environment, stepped together in compiled code.
+
+    Args:
+        game: a `Game`, or a game's name.
+        num_envs: how many games.
+        opponent: anything that `quarterturn.agent` takes, or a list of such. It plays every other seat, a partner's
+            too. From a list, each of those seats draws anew for each episode.
+        opponent_weights: how often each of a list is drawn; by default, equally.
+        seat: the learner's, or `"random"` for a new draw in each episode.
+        opening: how many random actions begin each episode, whoever is to move.
+        starts: positions, as states or their texts. Every episode begins at one of them, drawn from the seed.
+        flat: whether an observation is one float32 vector. The mask then comes from `action_masks()`.
+        render_mode: `"ansi"` or `"rgb_array"`.
+        dtype: of the board that the learner and a policy are given, `"int8"` or `"float32"`. Masks stay int8.
+        max_cycles: the rounds of whole turns after which an episode is truncated; None for never.
+        illegal: with `"lose"`, the learner's illegal action ends the episode with reward -1, and warns the first time.
+            With `"raise"` no game changes. An id out of range always raises, and so does an opponent's illegal action.
+        threads: how many play the moves.
+        autoreset_mode: with `"SameStep"`, a game that ends is replaced at once. With `"NextStep"`, the next step
+            replaces it, with reward 0, and ignores its action; meanwhile a mask that would be empty allows everything.
+            With `"Disabled"`, you reset it yourself.
+        max_episode_steps: truncate after this many of the learner's actions. A game that ends just then is only
+            terminated.
+        **options: the game's.
+
+    Raises:
+        QuarterturnError: if a setting is wrong, or an opponent cannot play the game.
+    """
 
     autoreset_mode = AutoresetMode.SAME_STEP  # TorchRL looks here, and Gymnasium in the metadata
     _RENDER_MODES = ("ansi", "rgb_array")
@@ -240,7 +323,16 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         self.metadata["render_modes"].remove("human")
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
-        """Begin anew. The options are "position" (one for all games, or a list) and "reset_mask" (which games)."""
+        """Begin anew.
+
+        Args:
+            seed: one for all the games.
+            options: `"position"` is a start for all games, or a list with one for each. `"reset_mask"` has a boolean
+                for each game, and resets only those.
+
+        Returns:
+            The observations, and empty `infos`.
+        """
         given = read_options(options)
         positions, where = self._read_positions(given.get("position")), self._learner.episodes.everyone
         if given.get("reset_mask") is not None:
@@ -254,7 +346,12 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         return self._observation(*self._observe()), {}
 
     def step(self, actions: ArrayLike) -> tuple[Any, Array, Array, Array, dict[str, Any]]:
-        """With same-step autoreset, ``infos["final_obs"]`` has the last observation of each game that ended."""
+        """Play one id of `actions` in each game, and then the other seats' moves.
+
+        Returns:
+            Observations, rewards, `terminated`, `truncated` and `infos`, with a row for each game. With same-step
+            autoreset, `infos["final_obs"][row]` has the last observation of a game that ended.
+        """
         learner, infos = self._learner, {}
         learner.expect_episode()
         self._follow_np_random()
@@ -275,6 +372,7 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         return self._observation(*self._observe()), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
+        """The learner's legal actions, as int8, games x actions."""
         return self._observe()[1]
 
     @property
@@ -290,9 +388,11 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         return self._learner.opponents.copy()
 
     def position(self, row: int) -> State:
+        """The `State` of the game in this `row`."""
         return self._learner.position(whole_number("row", row, 0, self.num_envs - 1))
 
     def render(self) -> Any:
+        """A tuple with each game, as `render_mode` asks."""
         return tuple(self._renderer.render(self.position(row)) for row in range(self.num_envs))
 
     def _begin(self, where: Array, positions: Mapping[int, State]) -> None:

@@ -108,6 +108,11 @@ class Learner(OwnsArrays):
         self.expect_episode()
         actions, live, episodes = one_per_row("actions", actions, self.size), self.episodes.live, self.episodes
         episodes.check(actions, live, self.game.num_actions, "the learner")
+        return self.step_unchecked(actions, live)
+
+    def step_unchecked(self, actions: Integers, live: Array) -> Outcome:
+        """The same, once the referee has seen the actions. Whatever is not legal forfeits."""
+        episodes = self.episodes
         self._problem = "the last step failed halfway"  # it stays if an opponent raises
         self._play(actions, live)
         self._let_opponents_move()

@@ -43,9 +43,19 @@ def register() -> None:
 
 
 def load(game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool = False, **options: Any) -> SpielGame:
-    """One game as a `pyspiel.Game`, from options as `quarterturn.game` takes them.
+    """One game as a `pyspiel.Game`.
 
-    With `show_seat` the tensor ends in a plane for each seat, which is all ones for the viewer's.
+    Its `rules` is the quarterturn `Game`, and its `new_initial_state` also takes a position, or a state's `to_dict()`.
+    A state also has `position`, which is a `State`, and `truncated`.
+
+    Args:
+        game: a `Game`, or a game's name.
+        max_cycles: the rounds after which a game is terminal; None for never.
+        show_seat: whether the tensor ends in a plane for each seat, which is all ones for the viewer's.
+        **options: the game's.
+
+    Raises:
+        OptionError: if a setting is wrong.
     """
     game = registry.game_for(load, game, options)
     if not isinstance(show_seat, bool):
@@ -69,6 +79,8 @@ class _Moment(NamedTuple):
 
 
 class SpielState(pyspiel.State):  # type: ignore[misc]
+    """A state of a `SpielGame`, with OpenSpiel's methods."""
+
     def __init__(self, game: SpielGame, moment: _Moment) -> None:
         super().__init__(game)
         self._now = moment
@@ -293,10 +305,9 @@ def _defaults(definition: type[Definition]) -> dict[str, Any]:
 
 def _write_parameters(game: Game, cycles: int, show_seat: bool) -> dict[str, Any]:
     """The game's options in a form that survives OpenSpiel's game strings, whose own signs are escaped."""
-    parameters = _defaults(type(game._engine.definition)) | {
-        "max_cycles": min(cycles, 2**31 - 1),
-        "show_seat": show_seat,
-    }
+    defaults = _defaults(type(game._engine.definition))
+    parameters = {name: default for name, default in defaults.items() if name in game.options}
+    parameters |= {"max_cycles": min(cycles, 2**31 - 1), "show_seat": show_seat}
     for name, text in options_as_text(game.options).items():
         escaped = re.sub(r"[%=,()]", lambda sign: f"%{ord(sign[0]):02X}", text)
         parameters[name] = escaped if isinstance(parameters[name], str) else game.options[name]

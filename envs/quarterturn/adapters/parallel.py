@@ -24,7 +24,7 @@ Infos = dict[str, dict[str, Any]]
 
 
 class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
-    """Make one with `quarterturn.parallel_env`. The last action id is to wait."""
+    """A PettingZoo parallel environment. Make one with `quarterturn.parallel_env`. The last action id is to wait."""
 
     def __init__(self, turns: GameEnv, flat: bool) -> None:
         self._turns, self._flat = turns, flat
@@ -36,13 +36,23 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
         self.action_spaces = {agent: Discrete(self.game.num_actions + 1) for agent in self.possible_agents}
 
     def observation_space(self, agent: str) -> Space[Any]:
+        """The space of an `agent`'s observations."""
         return self.observation_spaces[self.possible_agents[self._turns.seat(agent)]]
 
     def action_space(self, agent: str) -> Space[Any]:
+        """The space of an `agent`'s action ids, with one more than the game has."""
         return self.action_spaces[self.possible_agents[self._turns.seat(agent)]]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict[str, Any], Infos]:
-        """Begin an episode, from ``options["position"]`` (text or a State) if there is one."""
+        """Begin an episode.
+
+        Args:
+            seed: for a random start.
+            options: `{"position": ...}` begins this episode at a `State` or its text. Other keys are ignored.
+
+        Returns:
+            `(observations, infos)`, each a dict by agent.
+        """
         self._turns.reset(seed, options)
         self.agents = self.possible_agents.copy()
         return self._observe()
@@ -50,7 +60,14 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
     def step(
         self, actions: Mapping[str, Any]
     ) -> tuple[dict[str, Any], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
-        """Play the mover's id or move text. The others' actions are ignored, and may be left out."""
+        """Play the mover's action.
+
+        Args:
+            actions: an id or a move's text, by agent. Those of the seats that wait are ignored, and may be left out.
+
+        Returns:
+            Observations, rewards, terminations, truncations and infos, each a dict by agent.
+        """
         if not self.agents:
             raise no_episode("no episode is under way")
         turns, mover = self._turns, self._turns.agent_selection
@@ -73,6 +90,7 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
 
     @property
     def position(self) -> State:
+        """The current `State`."""
         return self._turns.position
 
     def state(self) -> Array:
@@ -80,11 +98,12 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
         return self._turns.state()
 
     def record(self) -> Record:
-        """The episode so far."""
+        """The episode so far, as a `Record`."""
         return self._turns.record()
 
     @property
     def render_mode(self) -> str | None:
+        """How `render` shows the game. It may be assigned at any time."""
         return self._turns.render_mode
 
     @render_mode.setter
@@ -92,9 +111,11 @@ class ParallelGameEnv(CopiedWhole, ParallelEnv):  # type: ignore[misc]
         self._turns.render_mode = mode
 
     def render(self) -> str | Array | None:
+        """The game, as `GameEnv.render` shows it."""
         return self._turns.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self._turns.close()
 
     def _observe(self) -> tuple[dict[str, Any], Infos]:
@@ -119,6 +140,33 @@ def parallel_env(
     illegal: str = "lose",
     **options: Any,
 ) -> ParallelGameEnv:
-    """A PettingZoo parallel environment for a game: every seat acts at each step, and all but the mover wait."""
+    """Make a PettingZoo parallel environment, in which every seat acts at each step and all but the mover wait.
+
+    There is one more action id than the game has, and the last is to wait. A seat that is not to move may only wait, so
+    no mask is ever empty. `infos[agent]["action_mask"]` always has the mask.
+
+    Args:
+        game: a `Game`, or a game's name.
+        flat: whether an observation is one float32 vector, and not a dict of the board and the mask.
+        starts: positions, as states or their texts. Every episode begins at one of them, drawn from the seed.
+        render_mode: `"ansi"` for text, `"rgb_array"` for frames, or `"human"` for a window. It can be assigned later.
+        dtype: of the board in an observation, `"int8"` or `"float32"`. Masks are always int8.
+        max_cycles: the rounds of whole turns after which an episode is truncated; None for never. By default it is the
+            game's own limit, which is 100 in House of Doors and none in Turning Points.
+        illegal: `"lose"`, with which the mover's illegal action forfeits, or `"raise"`. A mover may not wait.
+        **options: the game's, as `game` takes them.
+
+    Returns:
+        A `ParallelGameEnv`.
+
+    Raises:
+        OptionError: if the name or a setting is wrong.
+
+    Example:
+        >>> env = qt.parallel_env("turning_points", board="2x2")
+        >>> observations, infos = env.reset(seed=0)
+        >>> infos["player_1"]["action_mask"].nonzero()[0].tolist()
+        [16]
+    """
     game = registry.game_for(parallel_env, game, options)
     return ParallelGameEnv(GameEnv(game, render_mode, dtype, max_cycles, illegal, starts), flat)

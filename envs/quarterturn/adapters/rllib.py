@@ -41,7 +41,15 @@ def _make(name: str, settings: Mapping[str, Any]) -> "TurnEnv":
 
 
 class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
-    """Only the mover gets an observation, and everybody at the end. `aec` is the PettingZoo environment inside."""
+    """A game as an RLlib `MultiAgentEnv`. Only the mover gets an observation, and everybody at the end.
+
+    Args:
+        game: a `Game`, or a game's name.
+        **settings: what `quarterturn.env` takes.
+
+    Attributes:
+        aec: the PettingZoo environment inside.
+    """
 
     def __init__(self, game: str | Game, **settings: Any) -> None:
         self.aec = aec.env(game, **settings)
@@ -53,11 +61,13 @@ class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
         super().__init__()
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, Any]:
+        """Begin an episode, with a `seed` and `options` as for `GameEnv.reset`. It gives observations and infos."""
         self.aec.reset(seed, options)
         self._owed, self._has_moved = dict.fromkeys(self.agents, 0.0), set()
         return {self.aec.agent_selection: self.aec.observe(self.aec.agent_selection)}, {}
 
     def step(self, actions: Mapping[str, Any]) -> tuple[Any, ...]:
+        """Play the mover's entry of `actions`. It gives RLlib's five dicts, by agent."""
         if not self._owed:
             raise QuarterturnError("no episode is under way: call reset() first")
         mover = self.aec.agent_selection
@@ -78,6 +88,7 @@ class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
 
     @property
     def render_mode(self) -> str | None:
+        """How `render` shows the game. It may be assigned at any time."""
         return self.aec.render_mode
 
     @render_mode.setter
@@ -85,9 +96,11 @@ class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
         self.aec.render_mode = mode
 
     def render(self) -> Any:
+        """The game, as `render_mode` asks."""
         return self.aec.render()
 
     def close(self) -> None:
+        """Close the window, if there is one."""
         self.aec.close()
 
 
@@ -95,6 +108,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
     """A policy and a value on shared dense layers, whose widths are ``model_config["fcnet_hiddens"]``."""
 
     def setup(self) -> None:
+        """Make the layers. RLlib calls this."""
         board = math.prod(self.observation_space["observation"].shape)
         widths = [board, *self.model_config.get("fcnet_hiddens", (256, 256))]
         self.body = torch.nn.Sequential(torch.nn.Flatten())
@@ -108,6 +122,7 @@ class MaskedModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
         return {Columns.ACTION_DIST_INPUTS: logits.masked_fill(batch[Columns.OBS]["action_mask"] == 0, ILLEGAL_LOGIT)}
 
     def compute_values(self, batch: Mapping[str, Any], embeddings: Any = None) -> Any:
+        """The value of each observation in the `batch`, from its `embeddings` if those are given."""
         return self.value(self._features(batch) if embeddings is None else embeddings).squeeze(-1)
 
     def _features(self, batch: Mapping[str, Any]) -> Any:

@@ -25,7 +25,17 @@ __all__ = ["LearnerVecEnv"]
 
 
 class LearnerVecEnv(CopiedWhole, VecEnv):
-    """`MaskablePPO` takes it as it is. The settings are those of `LearnerVectorEnv`, which is its `games`."""
+    """Many games as a Stable-Baselines3 `VecEnv`, on one batch. `MaskablePPO` takes it as it is.
+
+    Args:
+        game: a `Game`, or a game's name.
+        num_envs: how many games.
+        seed: for the first reset.
+        **settings: the game's options, and the settings of `adapters.gym.LearnerVectorEnv` but `autoreset_mode`.
+
+    Attributes:
+        games: the `LearnerVectorEnv` inside.
+    """
 
     def __init__(self, game: str | Game, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
         self.games = games = LearnerVectorEnv(game, num_envs, **settings)
@@ -38,6 +48,7 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
 
     @property
     def render_mode(self) -> str | None:
+        """How games are shown. It may be assigned at any time."""
         return self.games.render_mode
 
     @render_mode.setter
@@ -45,9 +56,11 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         self.games.render_mode = mode
 
     def seed(self, seed: int | None = None) -> Sequence[int | None]:
+        """Set the `seed` of the next reset, which serves all games."""
         return super().seed(check_seed(seed))
 
     def reset(self) -> Any:
+        """Begin every game anew, and give the observations."""
         positions = [(options or {}).get("position") for options in self._options]
         observations, _ = self.games.reset(seed=self._seeds[0], options={"position": positions})
         self._reset_seeds()
@@ -55,9 +68,11 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         return observations
 
     def step_async(self, actions: Array) -> None:
+        """Keep the `actions`, one id for each game, for `step_wait`."""
         self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
+        """Play them, and give observations, rewards, dones and infos. A game that ends restarts at once."""
         observations, rewards, terminated, truncated, finals = self.games.step(self._actions)
         ended = terminated | truncated
         infos: list[dict[str, Any]] = [{"TimeLimit.truncated": flag} for flag in truncated.tolist()]
@@ -66,6 +81,7 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         return observations, rewards.astype(np.float32), ended, infos
 
     def action_masks(self) -> Flags:
+        """The learner's legal actions, as int8, games x actions."""
         return self.games.action_masks()
 
     @property
@@ -74,10 +90,14 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         return self.games.opponents
 
     def set_opponent(self, opponent: Opponents, weights: ArrayLike | None = None) -> None:
-        """Play against this agent, policy or list of them from now on, in games already begun too."""
+        """Play against this `opponent`, or a list drawn by its `weights`, from now on and in games under way too."""
         self.games.set_opponent(opponent, weights)
 
     def env_method(self, method_name: str, *args: Any, indices: VecEnvIndices = None, **kwargs: Any) -> list[Any]:
+        """Call `method_name` with `args` and `kwargs`, and give a result for each game in `indices`.
+
+        It takes `"action_masks"`, `"render"` and, for all games at once, `"set_opponent"`.
+        """
         rows = list(self._get_indices(indices))
         if method_name in ("action_masks", "render"):
             answers = getattr(self.games, method_name)(*args, **kwargs)
@@ -91,6 +111,7 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         return [None] * len(rows)
 
     def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        """The value of `attr_name` for each game in `indices`, such as its `"position"`, `"seat"` or `"opponents"`."""
         rows = self._get_indices(indices)
         if attr_name == "position":
             return [self.games.position(row) for row in rows]
@@ -103,6 +124,7 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
         return [value for _ in rows]
 
     def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        """Give `attr_name`, which is `"render_mode"` or `"np_random"`, this `value`. `indices` must be all games."""
         if attr_name not in ("render_mode", "np_random") or not self._are_all(indices):
             raise QuarterturnError(
                 f"cannot set {quote(attr_name)} on single games, as they are one batch; "
@@ -113,12 +135,15 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
     def env_is_wrapped(
         self, wrapper_class: type[gymnasium.Wrapper[Any, Any, Any, Any]], indices: VecEnvIndices = None
     ) -> list[bool]:
+        """False for each game in `indices`, whatever the `wrapper_class`, as single games have no wrappers."""
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Array | None]:
+        """A frame of each game, if `render_mode` is `"rgb_array"`."""
         return list(self.games.render()) if self.render_mode == "rgb_array" else [None] * self.num_envs
 
     def close(self) -> None:
+        """Close the games."""
         self.games.close()
 
     def _are_all(self, indices: VecEnvIndices) -> bool:

@@ -30,8 +30,7 @@ from torchrl.envs import EnvBase
 
 __all__ = ["BatchEnv"]
 
-GROUP = "players"
-ACTION, MASK = (GROUP, "action"), (GROUP, "action_mask")
+GROUP = "players"  # of all seats, in a game without teams
 
 
 class _Ids(Categorical):  # type: ignore[misc]
@@ -43,7 +42,29 @@ class _Ids(Categorical):  # type: ignore[misc]
 
 
 class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
-    """`quarterturn.parallel_env` for `num_envs` games. The seats are the last batch axis of the group "players"."""
+    """Many games as one TorchRL environment, in which every seat acts at each step and all but the mover wait.
+
+    The seats are the last batch axis of the group `"players"`. In a game of teams the groups are `"team_0"`, `"team_1"`
+    and so on, and the root also has `"state"`, which is the board as seat 0 sees it, for a shared critic. A group has
+    `observation`, `action_mask`, `action` and `reward`. The last action id is to wait. A game that has ended stays so,
+    with zero rewards, until it is reset.
+
+    Args:
+        game: a `Game`, or a game's name.
+        num_envs: how many games.
+        seed: for the starts.
+        starts: positions to draw each start from.
+        flat: whether an observation is one vector, and not height x width x planes.
+        dtype: of the observations, `"float32"` or `"int8"`.
+        max_cycles: the rounds after which a game is truncated; None for never.
+        illegal: `"lose"`, with which the mover's illegal action forfeits, or `"raise"`.
+        threads: how many step the games. Results do not depend on it.
+        device: of the tensors. The games run on the CPU.
+        **options: the game's.
+
+    Raises:
+        OptionError: if a setting is wrong.
+    """
 
     def __init__(
         self,
@@ -64,31 +85,41 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
         board = board_space(game, board_dtype(dtype), flat)
         episodes = Episodes(game, num_envs, starts, max_cycles, illegal, threads, game.players * board.dtype.itemsize)
         super().__init__(batch_size=[episodes.size], device=device)
-        self.game, self.group_map = game, {GROUP: [f"player_{seat}" for seat in range(game.players)]}
+        self.game, self._has_teams = game, len(game.teams) < game.players
+        teams = {f"team_{number}": list(seats) for number, seats in enumerate(game.teams)}
+        self._groups = teams if self._has_teams else {GROUP: list(range(game.players))}
+        self.group_map = {group: [f"player_{seat}" for seat in seats] for group, seats in self._groups.items()}
         self._episodes, self._board, self._seed, self._begun = episodes, board, check_seed(seed), False
 
         def grouped(**specs: Any) -> Any:
-            return Composite({GROUP: Composite(specs, shape=[game.players])}).expand(*self.batch_size).clone()
+            groups = {group: Composite(specs, shape=[seats]).clone() for group in self._groups}
+            return Composite(groups).expand(*self.batch_size).clone()
 
-        seats, ids = game.players, game.num_actions + 1
-        self.observation_spec = grouped(
-            observation=Bounded(0, 1, (seats, *board.shape), dtype=getattr(torch, board.dtype.name)),
+        seats, ids, kind = game.players // len(self._groups), game.num_actions + 1, getattr(torch, board.dtype.name)
+        seen = grouped(
+            observation=Bounded(0, 1, (seats, *board.shape), dtype=kind),
             action_mask=Binary(ids, (seats, ids), dtype=torch.bool),
         )
+        if self._has_teams:
+            seen["state"] = Bounded(0, 1, (episodes.size, *board.shape), dtype=kind)
+        self.observation_spec = seen
         self.action_spec = grouped(action=_Ids(ids, (seats,)))
         self.reward_spec = grouped(reward=Unbounded((seats, 1)))
         flag = Categorical(2, (episodes.size, 1), dtype=torch.bool)
         self.done_spec = Composite(done=flag, terminated=flag.clone(), truncated=flag.clone(), shape=self.batch_size)
 
     def position(self, row: int) -> State:
+        """The `State` of the game in this `row`."""
         self._expect_episodes()
         return self._episodes.position(whole_number("row", row, 0, self._episodes.size - 1))
 
     def rand_action(self, tensordict: Any = None) -> Any:
-        """Legal actions: `rollout` plays them by default, and a collector takes this method as its policy."""
+        """Put legal actions in `tensordict`. `rollout` plays them by default, and a collector takes it as a policy."""
         frame = self.full_action_spec.zero() if tensordict is None else tensordict
-        masks = frame[MASK] if MASK in frame else self._frame()[MASK]
-        return frame.set(ACTION, torch.where(masks, torch.rand(masks.shape, device=masks.device), -1).argmax(-1))
+        for group in self._groups:
+            masks = (frame if (group, "action_mask") in frame else self._frame())[group, "action_mask"]
+            frame[group, "action"] = torch.where(masks, torch.rand(masks.shape, device=masks.device), -1).argmax(-1)
+        return frame
 
     def _set_seed(self, seed: int | None) -> None:
         self._episodes.reseed(seed)
@@ -103,11 +134,10 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
 
     def _step(self, tensordict: Any) -> Any:
         self._expect_episodes()
-        episodes, given = self._episodes, tensordict.get(ACTION, None)
-        if given is None or given.shape != episodes.owed.shape:
-            found = "nothing" if given is None else f"shape {tuple(given.shape)}"
-            raise QuarterturnError(f"{ACTION} needs an id for each game and seat, {episodes.owed.shape}, not {found}")
-        movers = given.numpy(force=True)[np.arange(episodes.size), episodes.states[:, MOVER]]
+        episodes = self._episodes
+        given = np.hstack([self._actions_of(group, tensordict) for group in self._groups])
+        columns = np.argsort(np.concatenate(list(self._groups.values())))  # of each seat
+        movers = given[np.arange(episodes.size), columns[episodes.states[:, MOVER]]]
         actions = one_per_row("the movers' actions", movers, episodes.size)
         where = self._marked(tensordict, "_step") & episodes.live
         episodes.check(actions, where, self.game.num_actions + 1, "a mover")
@@ -115,6 +145,14 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
         rewards = episodes.owed[..., None].astype(np.float32)
         episodes.owed[:] = 0
         return self._frame(reward=rewards)
+
+    def _actions_of(self, group: str, tensordict: Any) -> Array:
+        key, shape = (group, "action"), (self._episodes.size, len(self._groups[group]))
+        if (given := tensordict.get(key, None)) is None or given.shape != shape:
+            found = "nothing" if given is None else f"shape {tuple(given.shape)}"
+            raise QuarterturnError(f"{key} needs an id for each game and seat, {shape}, not {found}")
+        actions: Array = given.numpy(force=True)
+        return actions
 
     def _frame(self, **extra: Array) -> Any:
         self._expect_episodes()
@@ -127,9 +165,13 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
             "observation": boards.reshape(*shape, *self._board.shape).astype(self._board.dtype, copy=False),
             "action_mask": np.column_stack([legal.view(np.bool_), waits]).reshape(*shape, -1),
         }
-        group, endings = TensorDict(seen | extra, shape), episodes.endings[:, None]
+        everyone, endings = TensorDict(seen | extra, shape), episodes.endings[:, None]
+        groups = {GROUP: everyone}
+        if self._has_teams:
+            groups = {group: everyone[:, members] for group, members in self._groups.items()}
+            groups["state"] = everyone["observation"][:, 0].clone()
         flags = {"done": ~episodes.live[:, None], "terminated": endings >= FINISHED, "truncated": endings == TRUNCATED}
-        return TensorDict({GROUP: group, **flags}, self.batch_size, device=self.device)
+        return TensorDict(groups | flags, self.batch_size, device=self.device)
 
     def _marked(self, tensordict: Any, key: str) -> Array:
         """TorchRL marks the games that are to reset or to step, unless all are."""

@@ -9,7 +9,7 @@ from quarterturn.core.game import Game, row_of
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream
 from quarterturn.jit.interrupt import run_interruptibly
 from quarterturn.solving import alphabeta_kernels as kernels
-from quarterturn.solving.alphabeta import QUICK_LINES, new_work, survey, too_large
+from quarterturn.solving.alphabeta import QUICK_LINES, new_work, not_two_sided, survey, too_large
 
 _SHALLOW = 2  # the depth up to which no long line can hide from a survey
 
@@ -21,8 +21,8 @@ class AlphaBetaAgent(GreedyAgent):
 
     def check(self, game: Game) -> None:
         super().check(game)
-        if game.players > 2:
-            raise self.error(f"alpha-beta is for two players, not {game.players}; use greedy or mcts:N")
+        if cause := not_two_sided(game):
+            raise self.error(f"alpha-beta is {cause}; use greedy or mcts:N")
 
     def check_positions(self, game: Game, states: Bytes) -> None:
         # A depth that suits the start is allowed throughout, so that no game is refused halfway.

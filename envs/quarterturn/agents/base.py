@@ -1,17 +1,15 @@
-"""What all agents have in common, and the two that need no search."""
+"""What all agents have in common, and the one that plays at random."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from quarterturn.core.batch_kernels import random_rows
 from quarterturn.core.chance import check_seed, new_streams
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State, row_of
-from quarterturn.core.rows import board_dtype, check_actions, one_per_row, views
 from quarterturn.core.states import States, rows_of, states_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 
@@ -19,6 +17,7 @@ Policy: TypeAlias = Callable[[Array, Flags], Any]  # (observations, masks) -> ac
 Evaluator: TypeAlias = Callable[[Array, Flags], tuple[Any, Any]]  # (observations, masks) -> (priors, values)
 
 MAX_OPENING = 1000
+_STARTS_TRIED = 32  # random ones may differ in size
 
 
 def normalised(weights: Array) -> Array:
@@ -28,10 +27,15 @@ def normalised(weights: Array) -> Array:
 
 
 class Agent(ABC):
-    """A player. Make one with `quarterturn.agent`, and give each thread its own."""
+    """A player. Make one with `quarterturn.agent`, and give each thread its own.
+
+    Attributes:
+        name: what results and records call it.
+    """
 
     trained_on: Game | None = None  # a weight file's game
     recipe: str | None = None  # the text that `quarterturn.agent` makes its like from, if there is one
+    is_costly = False  # whether one answer may take seconds, so that little should depend on each call
 
     def __init__(self, name: str, seed: int | None) -> None:
         self.name = name
@@ -42,13 +46,33 @@ class Agent(ABC):
     @overload
     def act(self, state: Iterable[State]) -> Integers: ...
     def act(self, state: State | Iterable[State]) -> int | Integers:
-        """The id of an action for the mover; or for many positions, an array of them, from one batch."""
+        """Choose a move.
+
+        Args:
+            state: a `State`, or many of one game, which are answered in one batch.
+
+        Returns:
+            An action id for the mover, or an int64 array with one for each position.
+
+        Raises:
+            QuarterturnError: if a game is over, or the agent cannot play it.
+        """
         game, rows = self._accept(state)
         actions = self.choose(game, rows) if len(rows) else np.zeros(0, np.int64)
         return int(actions[0]) if isinstance(state, State) else actions
 
     def probabilities(self, states: State | Iterable[State]) -> Array:
-        """positions x actions, or one row for a State: how likely `act` is to play each action."""
+        """How likely `act` is to play each action. Actions that tie for the best share equally.
+
+        Args:
+            states: a `State`, or many of one game.
+
+        Returns:
+            A float64 array of positions x actions, or one row for a `State`.
+
+        Raises:
+            QuarterturnError: for `mcts`, and for a network's search at temperature 0, as chance enters those searches.
+        """
         game, rows = self._accept(states)
         chances = self.weigh(game, rows) if len(rows) else np.zeros((0, game.num_actions))
         return chances.reshape(-1) if isinstance(states, State) else chances
@@ -81,7 +105,8 @@ class Agent(ABC):
         They begin at the `starts`, or with none at the game's own, and with so many random actions.
         """
         self.check(game)
-        rows = starts if starts is not None and len(starts) else row_of(game.start(0))[None]
+        seeds = range(_STARTS_TRIED if game._engine.definition.random_start else 1)
+        rows = starts if starts is not None and len(starts) else np.stack([row_of(game.start(seed)) for seed in seeds])
         for ply in range(whole_number("opening", opening, 0, MAX_OPENING)):
             after = states_of(game, rows).play(_random_actions(game, rows, new_streams(ply, len(rows))))
             if not after.is_over.all():
@@ -97,6 +122,10 @@ class Agent(ABC):
     @abstractmethod
     def choose(self, game: Game, states: Bytes) -> Integers:
         """A legal action for each row, in a new array. The rows are unfinished positions of an admitted game."""
+
+    def attempt(self, game: Game, states: Bytes) -> Integers:
+        """As `choose`, but where a user's own code gives no legal action, that is passed on and raises nothing."""
+        return self.choose(game, states)
 
     def weigh(self, game: Game, states: Bytes) -> Array:
         """rows x actions, float64: how likely `choose` is to give each action."""
@@ -141,27 +170,3 @@ class RandomAgent(Agent):
 
     def weigh(self, game: Game, states: Bytes) -> Array:
         return normalised(states_of(game, states).action_masks())
-
-
-class PolicyAgent(Agent):
-    """A user's function, whose answers are checked before any kernel sees them. It is taken to be deterministic."""
-
-    def __init__(self, name: str, seed: int | None, policy: Policy, dtype: DTypeLike) -> None:
-        super().__init__(name, seed)
-        self._policy, self._dtype = policy, board_dtype(dtype)
-
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        observations, masks = views(game, states)
-        answer = self._policy(observations.astype(self._dtype, copy=False), masks)
-        if isinstance(answer, tuple) and answer and np.ndim(answer[0]):
-            advice = "an evaluator needs simulations= or temperature=, or in a command :N or @T after its name"
-            raise self.error(f"a policy returns only its actions, not a tuple; {advice}")
-        try:
-            actions = one_per_row("a policy's actions", answer, len(states)).copy()  # it may reuse its array
-            check_actions(game, states, actions, np.ones(len(states), np.bool_))
-        except QuarterturnError as error:
-            raise self.error(error, type(error)) from None
-        return actions
-
-    def weigh(self, game: Game, states: Bytes) -> Array:
-        return np.equal(self.choose(game, states)[:, None], np.arange(game.num_actions)).astype(np.float64)

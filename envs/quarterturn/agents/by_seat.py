@@ -1,7 +1,7 @@
 """An agent made of one for each seat."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from quarterturn.jit.arrays import Array, Bytes, Integers
 
 class SeatedAgent(Agent):
     def __init__(self, seed: int | None, seated: Sequence[Agent]) -> None:
-        self._seated = seated
+        self._seated, self.is_costly = seated, any(agent.is_costly for agent in seated)
         super().__init__(" + ".join(agent.name for agent in seated), seed)
 
     def reseed(self, seed: int | None) -> None:
@@ -40,9 +40,28 @@ class SeatedAgent(Agent):
     def choose(self, game: Game, states: Bytes) -> Integers:
         return choose_each(self._seated, states[:, MOVER], game, states)
 
+    def attempt(self, game: Game, states: Bytes) -> Integers:
+        actions = np.empty(len(states), np.int64)
+        for agent, own in self._movers(states):
+            actions[own] = agent.attempt(game, states[own])
+        return actions
+
     def weigh(self, game: Game, states: Bytes) -> Array:
         chances = np.empty((len(states), game.num_actions))
+        for agent, own in self._movers(states):
+            chances[own] = agent.weigh(game, states[own])
+        return chances
+
+    def _movers(self, states: Bytes) -> Iterator[tuple[Agent, Array]]:
         for seat, agent in enumerate(self._seated):
             if (own := states[:, MOVER] == seat).any():
-                chances[own] = agent.weigh(game, states[own])
-        return chances
+                yield agent, own
+
+
+class TeamAgent(SeatedAgent):
+    """Takes any team of one game, with a member for each of its seats."""
+
+    def __init__(self, seed: int | None, game: Game, members: Sequence[Agent]) -> None:
+        self.places = tuple(team.index(seat) for seat, team in enumerate(game._engine.allies))
+        super().__init__(seed, [members[place] for place in self.places])
+        self.members, self.name = tuple(members), " + ".join(member.name for member in members)

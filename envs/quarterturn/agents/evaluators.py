@@ -14,6 +14,7 @@ from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.rows import board_dtype
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
+from quarterturn.networks import boards
 from quarterturn.networks.baseline import baseline
 from quarterturn.networks.network import Network
 
@@ -31,9 +32,7 @@ class EvaluatorAgent(Agent):
     def evaluator(self, game: Game) -> Evaluator: ...
 
     def check(self, game: Game) -> None:
-        network = self.evaluator(game)
-        if isinstance(network, Network) and (cause := search.why_not(network, game, self._simulations)):
-            raise self.error(cause)
+        self.evaluator(game)
 
     def choose(self, game: Game, states: Bytes) -> Integers:
         if self._simulations and not self._temperature:
@@ -94,23 +93,22 @@ class FunctionAgent(EvaluatorAgent):
 
 
 class NetworkAgent(EvaluatorAgent):
-    def __init__(self, name: str, seed: int | None, simulations: int, temperature: float, network: Network) -> None:
+    """`source` is a network, or the name of a game's shipped ones."""
+
+    def __init__(
+        self, name: str, seed: int | None, simulations: int, temperature: float, source: Network | str
+    ) -> None:
         super().__init__(name, seed, simulations, temperature)
-        self._network, self.trained_on = network, network.game
+        self._source, self.trained_on = source, None if isinstance(source, str) else source.game
+        self._fitted: dict[Game, Network] = {}  # so that it warns of each board once
 
     def evaluator(self, game: Game) -> Network:
-        return self._network
-
-
-class BaselineAgent(EvaluatorAgent):
-    """Plays with whichever of a game's shipped networks fits its options."""
-
-    def __init__(self, name: str, seed: int | None, simulations: int, temperature: float, series: str) -> None:
-        super().__init__(name, seed, simulations, temperature)
-        self._series = series
-
-    def evaluator(self, game: Game) -> Network:
-        try:
-            return baseline(self._series, game)
-        except QuarterturnError as error:
-            raise self.error(error) from None
+        if game not in self._fitted:
+            try:
+                network = baseline(self._source, game) if isinstance(self._source, str) else self._source
+            except QuarterturnError as error:
+                raise self.error(error) from None
+            if cause := search.why_not(network, game, self._simulations):
+                raise self.error(cause)
+            self._fitted[game] = boards.fitted(network, game)
+        return self._fitted[game]

@@ -1,7 +1,7 @@
 """Monte Carlo tree search with random playouts, for any number of players.
 
-A node is the position after one action. It is valued for the seat that chose that action, so double moves
-and third players need no special case.
+A node is the position after one action. It is valued for the seat that chose that action, so double moves,
+third players and teams need no special case.
 """
 
 import math
@@ -97,7 +97,7 @@ def _playout(tables: Tables, state: Bytes, stream: Stream) -> int:
 
 
 @kernel
-def _proven_winners(tree: Tree, node: int) -> int:
+def _proven_winners(tables: Tables, tree: Tree, node: int) -> int:
     """The result that the mover can force, or 0 while it is open or depends on whom the mover favours."""
     entry = tree.nodes[node]
     best, best_share, is_open = 0, -1.0, entry.tried < entry.children
@@ -106,7 +106,7 @@ def _proven_winners(tree: Tree, node: int) -> int:
         if child.winners == 0:
             is_open = True
             continue
-        own = share(child.winners, child.chooser)
+        own = share(tables, child.winners, child.chooser)
         if own == 1:
             return signed(child.winners)
         if own == best_share and child.winners != best:
@@ -117,14 +117,14 @@ def _proven_winners(tree: Tree, node: int) -> int:
 
 
 @kernel
-def _back_up(tree: Tree, node: int, winning: int) -> None:
+def _back_up(tables: Tables, tree: Tree, node: int, winning: int) -> None:
     while node != ROOT:
         entry = tree.nodes[node]
         entry.visits += 1
-        own = share(winning, entry.chooser)
+        own = share(tables, winning, entry.chooser)
         if entry.winners:
             tree.mean[node], tree.doubt[node] = own if own else LOST, 0
-            tree.nodes[entry.parent].winners = _proven_winners(tree, entry.parent)
+            tree.nodes[entry.parent].winners = _proven_winners(tables, tree, entry.parent)
         else:
             tree.mean[node] += (own - tree.mean[node]) / entry.visits
             tree.doubt[node] = 1 / math.sqrt(entry.visits)
@@ -178,7 +178,7 @@ def _search_rows(
                 entry = tree.nodes[node]
                 if state[PHASE] == OVER:
                     entry.winners = winners(tables, state)
-            _back_up(tree, node, entry.winners or _playout(tables, state, streams[row]))
+            _back_up(tables, tree, node, entry.winners or _playout(tables, state, streams[row]))
             if stop[0]:
                 return
             if tree.nodes[ROOT].winners:

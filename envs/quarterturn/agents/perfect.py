@@ -7,7 +7,7 @@ from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game, State, row_of, state_of
 from quarterturn.core.states import states_of
 from quarterturn.jit.arrays import Array, Bytes, Integers
-from quarterturn.solving.alphabeta import MAX_DEPTH, survey, too_large
+from quarterturn.solving.alphabeta import MAX_DEPTH, not_two_sided, survey, too_large
 from quarterturn.solving.solve import prepare, solve
 from quarterturn.solving.tablebase import store
 
@@ -22,8 +22,8 @@ class PerfectAgent(Agent):
         self._proven: dict[State, tuple[int, ...]] = {}
 
     def check(self, game: Game) -> None:
-        if game.players != 2:
-            raise self.error(f"perfect play is for two players, not {game.players}; use mcts:N")
+        if cause := not_two_sided(game):
+            raise self.error(f"perfect play is {cause}; use mcts:N")
 
     def admit(self, game: Game, starts: Bytes | None = None, opening: int = 0) -> None:
         self.check(game)
@@ -86,6 +86,6 @@ def _safe_for_now(state: State) -> list[int]:
     """For a game that was lost until the opponent threw the win away, and is now past what can be proven."""
 
     def loses(after: State) -> bool:
-        return solve(after, PERFECT_TURNS - 1, megabytes=1).value == (-1 if after.mover == state.mover else 1)
+        return solve(after, PERFECT_TURNS - 1, megabytes=1).value == -state.game._engine.sign(state.mover, after.mover)
 
     return [action for action in state.legal_actions() if not loses(state.play(action))] or state.legal_actions()

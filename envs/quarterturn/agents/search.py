@@ -17,6 +17,7 @@ from quarterturn.core.game import Game, State
 from quarterturn.core.rows import board_dtype, views
 from quarterturn.core.states import as_states, rows_of
 from quarterturn.jit.arrays import Array, Bytes, Integers
+from quarterturn.networks import boards
 from quarterturn.networks.network import Network
 
 MAX_SIMULATIONS = 50_000
@@ -26,12 +27,22 @@ _LEAST_PRIOR = 1e-9  # keeps every legal action within reach
 
 
 class Found(NamedTuple):
+    """The result of `search`.
+
+    Attributes:
+        actions: the id to play in each position, int64.
+        policy: the improved policy, which is a target for training; float32, positions x actions.
+        values: what that policy expects, as an evaluator gives it; float32, positions x seats.
+    """
+
     actions: Integers
-    policy: Array  # games x actions, float32: the training target
-    values: Array  # games x players, float32, as an evaluator gives them
+    policy: Array
+    values: Array
 
 
 class EvaluatorError(QuarterturnError):
+    """An evaluator's answer is malformed."""
+
     pass
 
 
@@ -82,6 +93,8 @@ def _halving_schedule(simulations: int) -> Integers:
 
 
 class Plan(NamedTuple):
+    """How to search."""
+
     evaluator: Evaluator
     dtype: DTypeLike
     simulations: int
@@ -125,6 +138,7 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
 
 
 def search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
+    """In parts that fit the memory."""
     part = max(1, _FOREST_BYTES // ((plan.simulations + 1) * (4 * game.num_actions + roots.shape[1] + 128)))
     parts = (slice(first, first + part) for first in range(0, len(roots), part))
     found = [_search_part(game, roots[rows], noise[rows], plan) for rows in parts]
@@ -132,12 +146,14 @@ def search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
 
 
 def why_not(network: Network, game: Game, simulations: int) -> str | None:
+    """Why the network cannot play this game with such a search, or None if it can."""
     if simulations and not network.has_values:
         return "a search needs the output `values`, which this network lacks"
-    return network.why_not(game)
+    return boards.why_not(network, game)
 
 
 def root_noise(random: np.random.Generator, game: Game, rows: int, explore: bool) -> Array:
+    """Gumbel noise for each root action."""
     return random.gumbel(scale=1 if explore else 1e-6, size=(rows, game.num_actions))  # or just enough to break ties
 
 
@@ -151,10 +167,31 @@ def search(
     dtype: DTypeLike = "int8",
     value_scale: float = 0.1,
 ) -> Found:
-    """Search each position, and change none. With `explore` the actions are sampled, as self-play needs.
+    """Search many positions with your evaluator, by Gumbel AlphaZero. All leaves of a step are evaluated in one call.
 
-    It compares `simulations // 2` root actions, at least 2 and at most 16.
-    `value_scale` is how much the values that the search finds count against the priors.
+    Args:
+        positions: a `Batch`, a `States` or a list of states. None is changed.
+        evaluator: a function from `(observations, masks)` to `(priors, values)`. Priors are probabilities, positions x
+            actions. Values are the rewards still to come, positions x seats, with the mover first and then the seats
+            after it.
+        simulations: for each position, up to 50,000. The search compares half that many root actions: at least 2, and
+            at most 16.
+        seed: for its random choices.
+        explore: whether actions are sampled, as self-play needs. Otherwise the best is played.
+        dtype: of the observations that the evaluator gets, `"int8"` or `"float32"`.
+        value_scale: how much the values that the search finds count against the priors.
+
+    Returns:
+        `(actions, policy, values)`, as a `Found`.
+
+    Raises:
+        QuarterturnError: if a setting is wrong, a game is over, or the evaluator's answer is malformed.
+
+    Example:
+        >>> state = qt.game("turning_points", board="2x1").parse("a1E")
+        >>> found = qt.search([state], lambda boards, masks: (masks, [[0, 0]] * len(masks)), 8, seed=0)
+        >>> found.policy.shape, state.move(found.actions[0])
+        ((1, 8), 'b1N')
     """
     simulations = whole_number("simulations", simulations, 1, MAX_SIMULATIONS)
     if not callable(evaluator):
@@ -165,8 +202,10 @@ def search(
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
     game = positions[0].game
     roots = rows_of(as_states(positions, game))
-    if isinstance(evaluator, Network) and (cause := why_not(evaluator, game, simulations)):
-        raise QuarterturnError(cause)
+    if isinstance(evaluator, Network):
+        if cause := why_not(evaluator, game, simulations):
+            raise QuarterturnError(cause)
+        evaluator = boards.fitted(evaluator, game)
     noise = root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
     plan = Plan(evaluator, board_dtype(dtype), simulations, positive_number("value_scale", value_scale, 1000))
     return search_rows(game, roots, noise, plan)

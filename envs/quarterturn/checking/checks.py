@@ -25,8 +25,30 @@ _MAX_VIEWS = 1_000_000  # how many are remembered
 def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options: Any) -> None:
     """Play random games, and check every position against what agents and adapters rely on.
 
-    A fault raises an AssertionError that names it and gives the moves that lead to it, also as its `start` and
-    `actions`.
+    It checks that:
+
+    - the fast kernels agree with `is_legal`, and none writes just outside its array;
+    - options, positions and moves read back from their text;
+    - observations hold only zeros and ones, are never all zeros, and decide the mask;
+    - two positions that look the same to the mover give it the same views and rewards, for up to 100 actions;
+    - returns sum to zero, allies get equal ones, and a finished game has a winner;
+    - a batch plays the same game;
+    - each symmetry that keeps the start in place maps a whole game to a game.
+
+    The other symmetries, and secrets, are tested only where play meets a view that it has seen. So give a large game
+    more `games`, or check it on a small board. Set `NUMBA_BOUNDSCHECK=1` to catch reads out of bounds too.
+
+    Args:
+        game: a `Game`, or a game's name.
+        games: how many to play.
+        seed: for the play.
+        **options: the game's.
+
+    Raises:
+        AssertionError: naming a fault, with the position and the moves that lead to it as its `start` and `actions`.
+
+    Example:
+        >>> qt.check("turning_points", games=2, board="3x3")
     """
     game = registry.game(game, **options)
     games = whole_number("games", games, 1, MAX_GAMES)
@@ -50,6 +72,9 @@ def _check_definition(game: Game) -> None:
     size, shape = game._engine.definition.state_size, game.observation_shape
     expect(size > 0 and size % 8 == 0, f"state_size must be a multiple of 8, not {size}")
     expect(2 <= game.players <= _MAX_SEATS, f"a game has 2 to {_MAX_SEATS} players, not {game.players}")
+    allies, sizes = game._engine.allies, {len(team) for team in game.teams}
+    is_parted = all(seat in team and {allies[other] for other in team} == {team} for seat, team in enumerate(allies))
+    expect(is_parted and len(sizes) == 1 < len(game.teams), f"allies must make two or more equal teams, not {allies}")
     expect(game.num_actions > 0, "num_actions must be 1 or more")
     expect(len(shape) == 3 and min(shape) > 0, f"observation_shape must be (height, width, planes), not {shape}")
     for options in (game.options, options_from_text(options_as_text(game.options))):

@@ -98,7 +98,11 @@ def _check_outcome(state: State) -> None:
         expect(max(map(abs, values)) <= MAX_POINTS, f"the heuristic gives {values}, beyond {MAX_POINTS} either way")
     returns = state.returns
     expect(abs(sum(returns)) < TOLERANCE, f"the returns {returns} do not sum to zero")
+    expect(all(len({returns[seat] for seat in team}) == 1 for team in game.teams), f"allies get unequal {returns}")
     if (scores := state.scores) is not None:
         expect(0 <= min(scores) <= max(scores) <= MAX_POINTS, f"the scores {scores} are not from 0 to {MAX_POINTS}")
-        leaders = tuple(seat for seat, points in enumerate(scores) if points == max(scores))
+        totals = [sum(scores[seat] for seat in team) for team in game._engine.allies]
+        found = [game._engine.run(hooks.team_score, row_of(state), seat) for seat in range(game.players)]
+        expect(found == totals, f"team_score gives {found}, but the teams' scores add up to {totals}")
+        leaders = tuple(seat for seat, points in enumerate(totals) if points == max(totals))
         expect(not state.is_over or state.winners == leaders, f"the winners are not the top scorers of {scores}")

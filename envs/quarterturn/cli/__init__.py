@@ -5,6 +5,7 @@ import importlib.metadata
 import io
 import pkgutil
 import sys
+import warnings
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
 
@@ -43,7 +44,13 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors=STAND_INS)
     notice = "Compiling kernels. Later runs load them from the cache."
     try:
-        with on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))):
+        with (
+            on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))),
+            warnings.catch_warnings(),
+        ):
+            warnings.showwarning = lambda message, *_, **__: print(
+                f"warning: {printable(str(message))}", file=sys.stderr
+            )
             status = _app()(arguments, prog_name="quarterturn", standalone_mode=False)
     except (KeyboardInterrupt, typer.Abort):
         status = 130

@@ -1,5 +1,6 @@
 """Agents named on the command line, where `module:function` may also name a user's own, and a folder many."""
 
+import contextlib
 import importlib
 import operator
 import os
@@ -15,10 +16,14 @@ from numpy.typing import DTypeLike
 from quarterturn.agents import FORMS, agent
 from quarterturn.agents.base import Agent
 from quarterturn.agents.names import Name, is_weight_file
+from quarterturn.agents.own import is_actor
+from quarterturn.core import registry
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, quote, unknown
+from quarterturn.core.game import Game
 from quarterturn.core.rows import board_dtype
 
-AGENT_HELP = f"{', '.join(FORMS)} or module:function; a network takes :SIMULATIONS and @TEMPERATURE"
+AGENT_HELP = f"{', '.join(FORMS)} or your own module:name; a network takes :SIMULATIONS and @TEMPERATURE"
 Dtype = Annotated[str, typer.Option(help="Of the observations that a function gets: int8 or float32.")]
 
 _BUILT_IN = {form.partition(":")[0] for form in FORMS}
@@ -35,11 +40,27 @@ def command_line_agent(text: str, seed: int | None, dtype: DTypeLike = "int8") -
     if not place or not settings or settings.kind:
         raise unknown("agent", text, (*FORMS, "module:function"))
     found = imported(place[0], "agent")
-    if not (callable(found) or isinstance(found, Agent)):
-        raise OptionError(f"agent {quote(text)} is not a function of (observations, masks), but {quote(found)}")
+    if not (callable(found) or is_actor(found)):
+        raise OptionError(
+            f"agent {quote(text)} is not a function of (observations, masks) or an object with act, but {quote(found)}"
+        )
     player = agent(found, seed, simulations=settings.number, temperature=settings.temperature, dtype=dtype)
     player.name = text
     return player
+
+
+def rules_for(name: str | None, options: dict[str, str], players: Iterable[Agent]) -> Game:
+    """What the flags leave open is as in the game that the first weight file was trained on."""
+    trained = next((each.trained_on for each in players if each.trained_on), None)
+    if name is None:
+        name = trained.name if trained else registry.game_names()[0]
+    if trained and trained.name == name:
+        with contextlib.suppress(OptionError):  # the flags contradict the file, which will then refuse their game
+            usual = registry.game(name, version=trained.version).options
+            variants = {option: value for option, value in trained.options.items() if option not in usual}
+            needs = options_as_text({"version": trained.version, **trained._engine.fixed_options, **variants})
+            return registry.game_from_text(name, needs | options)
+    return registry.game_from_text(name, options)
 
 
 def imported(text: str, what: str) -> object:

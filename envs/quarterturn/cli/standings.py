@@ -21,6 +21,8 @@ def standings_as_json(result: Tournament, given: Mapping[str, str], is_complete:
             "score": result.scores[index],
             "interval": result.intervals[index],
             "seat_scores": result.seat_scores[index],
+            "seat_intervals": result.seat_intervals[index],
+            "forfeits": result.forfeits[index],
             "games": sum(result.outcomes[index].values()),
             **result.outcomes[index],
             "elo": result.ratings[index],
@@ -41,7 +43,7 @@ def standings_as_json(result: Tournament, given: Mapping[str, str], is_complete:
         "nash": _nash(result),
         "warnings": result.warnings,
     }
-    if result.game.players == 2:
+    if len(result.game.teams) == 2:
         scores = {each.agents[::way]: each.scores[::way][0] for each in result.matches for way in (1, -1)}
         report["cross_table"] = [[scores.get((row, column)) for column in result.names] for row in result.names]
     return report
@@ -55,15 +57,16 @@ def print_standings(result: Tournament) -> None:
         "95% interval": [f"{round(low)} to {round(high)}" for low, high in result.rating_intervals],
         **({"Nash": [f"{share:.2f}" for share in nash]} if nash else {}),
         **{kind: [counts[kind] for counts in result.outcomes] for kind in result.outcomes[0]},
+        **({"forfeits": list(result.forfeits)} if any(result.forfeits) else {}),
     }
     print_table([*columns], zip(*columns.values(), strict=True))
     print()
     print_table(
         ["agent", "score", "95% interval", *(f"seat {seat}" for seat in range(result.game.players))],
         (
-            [name, f"{score:.3f}", f"{low:.3f} to {high:.3f}", *(f"{own:.3f}" for own in by_seat)]
-            for name, score, (low, high), by_seat in zip(
-                names, result.scores, result.intervals, result.seat_scores, strict=True
+            [name, f"{score:.3f}", f"{low:.3f} to {high:.3f}", *map(_with_interval, by_seat, bounds)]
+            for name, score, (low, high), by_seat, bounds in zip(
+                names, result.scores, result.intervals, result.seat_scores, result.seat_intervals, strict=True
             )
         ),
     )
@@ -78,6 +81,10 @@ def print_standings(result: Tournament) -> None:
         ),
     )
     print("", *result._remarks(), sep="\n")
+
+
+def _with_interval(score: float, bounds: tuple[float, float]) -> str:
+    return "{:.3f} ({:.2f} to {:.2f})".format(score, *bounds)
 
 
 def _without_gaps(table: Array) -> list[list[float | None]]:

@@ -17,7 +17,18 @@ from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, aligned
 
 
 class Step(NamedTuple):
-    """One row for each game. The first three are for whoever moves next, in a new game where one just ended."""
+    """What a `Batch` shows after a step, with a row for each game.
+
+    A game that has ended restarts in the same step. So the first three may be of a new game, and no mask is empty.
+
+    Attributes:
+        observation: for whoever moves next, games x height x width x planes.
+        action_mask: that seat's legal actions, int8, games x actions.
+        mover: that seat, int64.
+        rewards: what the step paid, float32, games x seats. Column 0 is seat 0, whoever moved.
+        terminated: whether the game ended by its rules.
+        truncated: whether `max_cycles` cut it off.
+    """
 
     observation: Array
     action_mask: Flags
@@ -28,7 +39,10 @@ class Step(NamedTuple):
 
 
 class Batch(OwnsArrays):
-    """Make one with `quarterturn.batch`. A finished game restarts in the same step."""
+    """Many games that one compiled call steps together. Make one with `quarterturn.batch`.
+
+    `len(batch)` is the number of games. It survives `fork`, `spawn` and pickling. Give each thread its own.
+    """
 
     def __init__(
         self,
@@ -65,13 +79,23 @@ class Batch(OwnsArrays):
 
     @property
     def game(self) -> Game:
+        """The `Game` that is played."""
         return self._game
 
     def __len__(self) -> int:
         return self._size
 
     def reset(self, states: Sequence[State | str] | None = None, seed: int | None = None) -> Step:
-        """Start every game anew, from `states` if given. Later restarts use the batch's `starts`."""
+        """Start every game anew.
+
+        Args:
+            states: a `State` or its text for each game, to begin from this once. Later restarts use the batch's
+                `starts`.
+            seed: reseeds every game's random stream.
+
+        Returns:
+            The first `Step`, with no rewards.
+        """
         packed = None if states is None else self._pack(states)
         if seed is not None:
             self._streams = new_streams(seed, self._size)
@@ -86,7 +110,20 @@ class Batch(OwnsArrays):
         return self.step(self._turns_left, where=~self._everyone)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None, out: Step | None = None) -> Step:
-        """Play one action in each game, or in those that `where` marks. `out` is an earlier step to overwrite."""
+        """Play one action in each game. A game that ends restarts at once.
+
+        Args:
+            actions: an id for each game.
+            where: a boolean for each game. Those that are False wait, with reward 0.
+            out: an earlier `Step` of this batch to overwrite, which is faster. Without it, returned arrays never
+                change.
+
+        Returns:
+            The `Step`.
+
+        Raises:
+            IllegalMove: naming the first row with an illegal action. No game has changed then.
+        """
         states = self._rows()
         actions = one_per_row("actions", actions, self._size)
         where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
@@ -106,9 +143,14 @@ class Batch(OwnsArrays):
         return step
 
     def observe(self, seats: ArrayLike, final: bool = False) -> tuple[Array, Flags]:
-        """Observations and masks for one seat, or one for each game.
+        """What any seats see, and not only the movers.
 
-        With `final`, games that ended in the last step are shown where they ended.
+        Args:
+            seats: one seat, or one for each game.
+            final: whether the games that ended in the last step are shown where they ended.
+
+        Returns:
+            `(observations, masks)`, shaped as in a `Step`. Only a mover's mask has ones.
         """
         seats = seat_per_row(self._game, seats, self._size)
         states = np.where(self._ended[:, None], self._finals, self._rows()) if final else self._rows()
@@ -116,7 +158,7 @@ class Batch(OwnsArrays):
         return observations.astype(self._dtype, copy=False), masks
 
     def random_actions(self) -> Integers:
-        """A uniformly random legal action for each game, from that game's own stream."""
+        """A uniformly random legal action for each game, as int64, from that game's own stream."""
         actions = np.empty(self._size, np.int64)
         self._workers.run(
             self._game._engine.run_unchecked, (batch_kernels.random_rows,), (self._rows(), self._streams, actions)
@@ -124,13 +166,13 @@ class Batch(OwnsArrays):
         return actions
 
     def position(self, row: int, final: bool = False) -> State:
-        """One game as a State; with `final`, where it ended if it did so in the last step."""
+        """The `State` of the game in this `row`. With `final`, a game that ended in the last step is shown there."""
         row = whole_number("row", row, 0, self._size - 1)
         states = self._finals if final and self._ended[row] else self._rows()
         return state_of(self._game, states[row])
 
     def states(self, final: bool = False) -> States:
-        """The games as they stand now; with `final`, those that ended in the last step where they ended."""
+        """All the games, as a `States`. With `final`, those that ended in the last step are shown where they ended."""
         return states_of(self._game, np.where(final & self._ended[:, None], self._finals, self._rows()))
 
     def _rows(self) -> Bytes:
@@ -170,8 +212,31 @@ def batch(
     starts: Starts = None,
     **options: Any,
 ) -> Batch:
-    """`size` games that step together. Results depend on the seed, never on `threads`.
+    """Make many games that step together in compiled code, which is the fastest way to play.
 
-    With `starts`, every game begins at one of those positions, drawn at random.
+    Args:
+        game: a `Game`, or a game's name.
+        size: how many games, up to 4,194,304 and up to 4 GiB of output in a step.
+        seed: for the starts and for `Batch.random_actions`. Each game has a stream of its own.
+        threads: how many step the games, up to 256. They pay from some thousands of games, and change no result.
+        dtype: of the board in an observation, `"int8"` or `"float32"`. Masks are always int8.
+        max_cycles: the rounds of whole turns after which an episode is truncated; None for never. By default it is the
+            game's own limit, which is 100 in House of Doors and none in Turning Points.
+        starts: positions, as states or their texts. Every episode begins at one of them, drawn from the seed.
+        **options: the game's, as `game` takes them.
+
+    Returns:
+        A `Batch`, which needs a `reset` before its first step.
+
+    Raises:
+        OptionError: if a setting is wrong.
+
+    Example:
+        >>> games = qt.batch("turning_points", 1024, seed=0, board="4x4")
+        >>> step = games.reset()
+        >>> for _ in range(16):
+        ...     step = games.step(games.random_actions())
+        >>> step.observation.shape, step.rewards.shape, bool(step.terminated.all())
+        ((1024, 4, 4, 8), (1024, 2), True)
     """
     return Batch(registry.game_for(batch, game, options), size, seed, threads, dtype, max_cycles, starts)

@@ -27,6 +27,6 @@ def scramble(word: np.uint64) -> np.uint64:
 
 @kernel
 def roll(stream: Stream, sides: int) -> int:
-    """A uniform integer from 0 to sides - 1."""
+    """A uniform integer from 0 to `sides` - 1, drawn from a `stream`."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
     return signed((scramble(stream[0]) >> 32) * np.uint64(sides) >> 32)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, Concatenate
 
+from quarterturn.core import hooks
 from quarterturn.core.defining.definition import Definition
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.drawing.painter import Painter
@@ -36,6 +37,22 @@ class Engine:
 
     def provides(self, hook: str) -> bool:
         return hasattr(self.definition.kernels, hook)
+
+    @functools.cached_property
+    def allies(self) -> tuple[tuple[int, ...], ...]:
+        """For each seat, the seats of its team."""
+        seats = range(self.tables.players)
+        teams = [self.run(hooks.allies, seat) if self.provides("allies") else 1 << seat for seat in seats]
+        return tuple(tuple(seat for seat in seats if team >> seat & 1) for team in teams)
+
+    @functools.cached_property
+    def team_of(self) -> tuple[int, ...]:
+        """For each seat, its team's number. Teams are in the order of their first seats."""
+        return tuple(map([*dict.fromkeys(self.allies)].index, self.allies))
+
+    def sign(self, seat: int, other: int) -> int:
+        """In a game of two sides, what a value for one seat is multiplied by to be the other's."""
+        return 1 if other in self.allies[seat] else -1
 
     @property
     def fixed_options(self) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Episodes(OwnsArrays):
         self.game = game
         self.size, self._workers = plan_rows(game, size, threads, itemsize)
         self.starts = start_rows_of(game, starts)
-        self._turn_limit, self._referee = turn_limit(game, max_cycles), Referee(illegal)
+        self._turn_limit, self.referee = turn_limit(game, max_cycles), Referee(illegal)
         self.states = np.zeros((self.size, game._engine.definition.state_size), np.uint8)
         self.endings = np.full(self.size, FINISHED, np.uint8)
         self.owed = np.zeros((self.size, game.players))  # rewards that nobody has collected
@@ -70,7 +70,7 @@ class Episodes(OwnsArrays):
         prefix = f"row {row}: " if self.size > 1 else ""
         if len(outside):
             raise IllegalMove(f"{prefix}an action must be a whole number from 0 to {ids - 1}, not {actions[row]}")
-        self._referee.object_to(self.position(row), int(actions[row]), offender, prefix)
+        self.referee.object_to(self.position(row), int(actions[row]), offender, prefix)
 
     def play(self, actions: Integers, where: Array) -> None:
         rows = self.states, self._turns_left, self.endings, self._returns, self.owed, actions, where

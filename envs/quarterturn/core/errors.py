@@ -13,15 +13,22 @@ _BRIEF.maxlevel, _BRIEF.maxother, _BRIEF.maxtuple, _BRIEF.maxlist = 3, 64, 12, 1
 
 
 class QuarterturnError(ValueError):
-    """Input that quarterturn cannot accept. Whatever it was given to is left as it was."""
+    """Input that quarterturn cannot accept. Whatever it was given to is left as it was.
+
+    It is a `ValueError`, and every other error of the package is a kind of it.
+
+    Args:
+        *args: the message.
+        plain: the cause for a person, who has no use for action ids, masks and keywords. It is kept as an attribute.
+    """
 
     def __init__(self, *args: object, plain: str | None = None) -> None:
         super().__init__(*args)
-        self.plain = plain or str(self)  # the cause for a person, who has no use for action ids, masks and keywords
+        self.plain = plain or str(self)
 
 
 class OptionError(QuarterturnError):
-    """An unknown name, or a setting outside its range."""
+    """An unknown name, or a setting outside its range. An unknown keyword is also a `TypeError`."""
 
 
 class UnknownKeyword(OptionError, TypeError):
@@ -41,11 +48,12 @@ class NoEpisode(QuarterturnError, AttributeError):
 
 
 def no_episode(cause: str = "no episode has begun") -> NoEpisode:
+    """The error for a call that came before a reset."""
     return NoEpisode(f"{cause}: call reset() first")
 
 
 def quote(value: object) -> str:
-    """A user's value, fit for a message: short, on one line, with control characters escaped."""
+    """A user's `value`, fit for a message: short, on one line, and with control characters escaped."""
     if isinstance(value, int) and value.bit_length() > 128:
         return "a huge number"
     try:
@@ -69,6 +77,7 @@ def unknown(kind: str, name: object, known: Collection[str]) -> OptionError:
 
 
 def check_keywords(game: str, given: Collection[str], known: Collection[str]) -> None:
+    """Raise unless all the given names are known."""
     for name in given:
         if name not in known:
             cause = unknown(f"{game} option", name, known).plain
@@ -76,12 +85,14 @@ def check_keywords(game: str, given: Collection[str], known: Collection[str]) ->
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> str:
+    """The `value`, if it is among the `choices`. Otherwise it raises an `OptionError` about the setting `name`."""
     if not isinstance(value, str) or value not in choices:
         raise unknown(name, value, choices)
     return str(value)
 
 
 def true_or_false(name: str, value: object) -> bool:
+    """A setting, checked."""
     if not isinstance(value, bool | np.bool_):
         raise OptionError(f"{name} must be True or False, not {quote(value)}")
     return bool(value)
@@ -98,6 +109,7 @@ def as_integer(value: Any) -> int | None:
 
 
 def whole_number(name: str, value: object, low: int, high: int | None = None) -> int:
+    """The `value` as an int, if it lies from `low` to `high`. Otherwise it raises an `OptionError` about `name`."""
     number = as_integer(value)
     if number is None or number < low or (high is not None and number > high):
         span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
@@ -106,6 +118,7 @@ def whole_number(name: str, value: object, low: int, high: int | None = None) ->
 
 
 def positive_number(name: str, value: object, high: float) -> float:
+    """A setting, checked."""
     if not isinstance(value, int | float | np.integer | np.floating) or not 0 < value <= high:
         raise OptionError(f"{name} must be a number above 0 and up to {high:,}, not {quote(value)}")
     return float(value)

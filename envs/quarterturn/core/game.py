@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +37,7 @@ _games = weakref.WeakValueDictionary[object, "Game"]()  # so that equal games ar
 
 
 def build(definition: type[Definition], options: Mapping[str, Any]) -> Game:
+    """A game from a definition, which need not be registered."""
     defaults = {option.name: option.default for option in definition.known_options}
     check_keywords(definition.name, options, defaults)
     given = {**defaults, **options}
@@ -52,50 +53,71 @@ def _unpickle(identity: tuple[Any, ...]) -> Game:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
-    """One game with its options fixed. Make one with `quarterturn.game`."""
+    """One game with its options fixed. Make one with `quarterturn.game`. It is immutable, hashable and picklable."""
 
     _engine: Engine
 
     @property
     def name(self) -> str:
+        """The game's name, such as `"turning_points"`."""
         return self._engine.definition.name
 
     @property
     def version(self) -> int:
+        """The version of its rules, observations and action ids."""
         return self._engine.definition.version
 
     @property
     def options(self) -> dict[str, Any]:
+        """Its options in one spelling, as a new dict. With the name and the version they rebuild the game."""
         return dict(self._engine.definition.options)
 
     @functools.cached_property
     def players(self) -> int:
+        """How many seats there are. They count from 0."""
         return int(self._engine.tables.players)
 
     @functools.cached_property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The seats of each team, such as `((0, 2), (1, 3))`. In a game without teams, each seat is alone."""
+        return tuple(dict.fromkeys(self._engine.allies))
+
+    @functools.cached_property
     def num_actions(self) -> int:
+        """How many action ids there are, which is the length of a mask."""
         return int(self._engine.tables.num_actions)
 
     @property
     def observation_shape(self) -> tuple[int, int, int]:
+        """The height, the width and the number of planes of an observation."""
         return self._engine.definition.observation_shape
 
     @functools.cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
-        """The true symmetries of a seat's view, the identity first."""
+        """Each true `Symmetry` of a seat's view, for data augmentation. The identity is first."""
         shape = self.observation_shape
         identity = np.arange(math.prod(shape)), np.arange(self.num_actions)
         sources = identity, *self._engine.definition.symmetries()
         return tuple(Symmetry(cells.reshape(shape), actions) for cells, actions in sources)
 
     def start(self, seed: int | None = None) -> State:
-        """The first position. The seed matters only where the start is random."""
+        """The first position, as a `State`. The `seed` matters only where the start is random."""
         state = np.zeros(self._engine.definition.state_size, np.uint8)
         self._engine.run(hooks.start, state, new_streams(seed, 1)[0])
         return state_of(self, state)
 
     def parse(self, text: str) -> State:
-        """The position that `str(state)` wrote, or that a person typed."""
+        """Read a position.
+
+        Args:
+            text: what `str(state)` wrote, or what a person typed, in any letter case. It may have 20,000 characters.
+
+        Returns:
+            The `State`.
+
+        Raises:
+            NotationError: if the text is no position of this game.
+        """
         return state_of(self, self._engine.definition.read_position(words(text, "position")))
 
     def __eq__(self, other: object) -> bool:
@@ -117,7 +139,20 @@ class Game:
 
 @dataclass(frozen=True, repr=False, init=False)
 class State:
-    """A position. It never changes: `play` returns a new one."""
+    """A position. It never changes: `play` returns a new one.
+
+    It comes from `Game.start` or `Game.parse`. It is hashable, `str(state)` is its text, and it pickles as that text.
+    Observations and action ids are relative to the seat, so one network can play every seat. Text is always in the
+    board's own frame.
+
+    Attributes:
+        game: the `Game` that it belongs to.
+
+    Example:
+        >>> state = qt.game("turning_points", board="3x3").start().play("b2N").play("a2E")
+        >>> str(state), state.mover, len(state.legal_actions())
+        ('a2E b2E', 0, 28)
+    """
 
     __slots__ = ("_packed", "game")
     game: Game
@@ -128,10 +163,12 @@ class State:
 
     @property
     def mover(self) -> int:
+        """The seat that is to move."""
         return self._packed[hooks.MOVER]
 
     @property
     def is_over(self) -> bool:
+        """Whether the game has ended by its rules. Truncation is an environment's business, and does not show here."""
         return self._packed[hooks.PHASE] == hooks.OVER
 
     @property
@@ -142,35 +179,51 @@ class State:
 
     @property
     def returns(self) -> tuple[float, ...]:
+        """Each seat's sum of rewards from the empty start to here. They add up to 0.
+
+        Unless the game pays along the way, all are 0 until the end. Then a sole winner has 1.
+        """
         return tuple(self._run(hooks.payoff, seat) for seat in range(self.game.players))
 
     @property
     def scores(self) -> tuple[int, ...] | None:
-        """Each seat's points, in a game that keeps score."""
+        """Each seat's own points, or None in a game that keeps no score."""
         if not self.game._engine.provides("score"):
             return None
         return tuple(self._run(hooks.score, seat) for seat in range(self.game.players))
 
     def legal_actions(self) -> list[int]:
-        """Ascending ids; empty when the game is over."""
+        """The ids of the mover's legal actions, ascending. There are none when the game is over."""
         actions: list[int] = np.flatnonzero(self.action_mask()).tolist()
         return actions
 
     def action_mask(self) -> Flags:
+        """An int8 array with a flag for each action id, which is 1 if the mover may play it."""
         mask = np.zeros(self.game.num_actions, np.int8)
         if not self.is_over:
             self._run(hooks.write_mask, mask)
         return mask
 
     def observation(self, seat: int | None = None) -> Flags:
-        """What a seat sees, by default the mover: height x width x planes of 0 and 1."""
+        """What a `seat` sees, by default the mover: an int8 array of zeros and ones, height x width x planes."""
         seat = self.mover if seat is None else whole_number("seat", seat, 0, self.game.players - 1)
         observation = np.empty(self.game.observation_shape, np.int8)
         self._run(hooks.observe, seat, observation.reshape(-1))
         return observation
 
     def play(self, action: Any) -> State:
-        """The position after an action, given as an id or as move text."""
+        """The position after an action.
+
+        Args:
+            action: an id, or a move's text.
+
+        Returns:
+            A new `State`.
+
+        Raises:
+            IllegalMove: if the rules do not allow it, or the game is over.
+            NotationError: if the text is no move.
+        """
         action = action_id(self, action)
         if self.is_over or not self._run(hooks.is_legal, action):
             raise refusal(self, action)
@@ -179,14 +232,14 @@ class State:
         return state_of(self.game, state)
 
     def action(self, move: str) -> int:
-        """The id of a move, legal or not, for the mover."""
+        """The mover's action id for the text of a `move`, legal or not. Other text raises `NotationError`."""
         found = words(move, "move")
         if len(found) != 1:
             raise NotationError(f"a move is one word, not {quote(move)}")
         return self.game._engine.definition.read_move(row_of(self), found[0])
 
     def move(self, action: int) -> str:
-        """The text of the mover's action."""
+        """The text of the mover's `action`, legal or not. An id that stands for no move raises `IllegalMove`."""
         return self.game._engine.definition.write_move(row_of(self), _in_range(self.game, action))
 
     def diagram(self) -> str:
@@ -197,7 +250,7 @@ class State:
             status = "game over: a draw"
         else:
             status = f"game over: won by {' and '.join(f'player_{seat}' for seat in self.winners)}"
-        return f"{self.game._engine.definition.diagram(row_of(self))}\n{status}"
+        return "\n".join([self.game._engine.definition.diagram(row_of(self)), *_team_lines(self), status])
 
     def svg(self) -> str:
         """The position's picture, as the text of an SVG file."""
@@ -290,11 +343,20 @@ def describe(state: State) -> str:
         return f"player_{state.winners[0]} wins"
     if len(state.winners) == state.game.players:
         return "a draw"
+    if state.winners in state.game.teams:
+        return f"team {state.game.teams.index(state.winners)} wins: players {', '.join(map(str, state.winners))}"
     return f"players {', '.join(map(str, state.winners))} share the win"
+
+
+def _team_lines(state: State) -> Iterator[str]:
+    for number, seats in enumerate(state.game.teams):
+        if len(seats) > 1:
+            points = f", and has {sum(state.scores[seat] for seat in seats)}" if state.scores else ""
+            yield f"team {number} is {' and '.join(f'player_{seat}' for seat in seats)}{points}"
 
 
 def picture_of(state: State, board: Iterable[Shape], move: str = "", status: str | None = None) -> Picture:
     """A board, with this position's legend below it."""
     game, status, marked = state.game, status or describe(state), state.winners or (state.mover,)
-    legend = Legend(game.players, marked, state.is_over, state.scores, status, move)
+    legend = Legend(game._engine.team_of, marked, state.is_over, state.scores, status, move)
     return scene(game._engine.painter, board, legend, f"{game.name}: {state}; {status}")

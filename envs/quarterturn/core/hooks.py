@@ -6,7 +6,7 @@ but equal positions must have equal bytes. A game defines kernels with these nam
 
 from quarterturn.core.chance import roll
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
-from quarterturn.jit.bits import load, popcount, store
+from quarterturn.jit.bits import load, popcount, signed, store
 from quarterturn.jit.compiler import hook, kernel
 
 MOVER, PHASE = 0, 1
@@ -56,11 +56,30 @@ def heuristic(tables: Tables, state: Bytes, seat: int) -> int:
 
 @hook
 def score(tables: Tables, state: Bytes, seat: int) -> int:
-    """The seat's points, from 0 to 4,000, in a game that the highest score wins."""
+    """The seat's points, from 0 to 4,000, in a game that the team with the most wins."""
     return 0
 
 
+# Optional: a game of teams declares them here, and nowhere else. They are all of one size.
+
+
+@hook
+def allies(tables: Tables, seat: int) -> int:
+    """One bit for each seat in this seat's team, its own included. They win and lose together."""
+    return 1 << signed(seat)
+
+
 # Optional: a game replaces these to pay other rewards, or to be faster.
+
+
+@hook
+def team_score(tables: Tables, state: Bytes, seat: int) -> int:
+    """The points of all the seats in this seat's team."""
+    total = 0
+    for other in range(tables.players):
+        if are_allies(tables, seat, other):
+            total += score(tables, state, other)
+    return total
 
 
 @hook
@@ -107,18 +126,31 @@ def nth_action(tables: Tables, state: Bytes, n: int) -> int:
 
 
 @kernel
-def share(winning: int, seat: int) -> float:
-    """The seat's part of the win: 1/k for each of k winners."""
-    return (winning >> seat & 1) / popcount(winning)
+def are_allies(tables: Tables, seat: int, other: int) -> bool:
+    return bool(allies(tables, signed(seat)) >> signed(other) & 1)
+
+
+@kernel
+def count_teams(tables: Tables) -> int:
+    return signed(tables.players // popcount(allies(tables, signed(0))))
+
+
+@kernel
+def share(tables: Tables, winning: int, seat: int) -> float:
+    """The part of the win that goes to the seat's team: 1/k for each of k winning teams."""
+    return popcount(winning & allies(tables, signed(seat))) / popcount(winning)
 
 
 @kernel
 def win_payoff(tables: Tables, state: Bytes, seat: int) -> float:
-    """Nothing until the end; then the share of the win, scaled so that a sole winner gets 1 and all sum to 0."""
+    """The default return of a `seat` in a `state`, given the game's `tables`.
+
+    It is nothing until the end. Then it is the share of the win, scaled so that a sole winner gets 1 and all sum to 0.
+    """
     if state[PHASE] != OVER:
         return 0.0
-    players: int = tables.players
-    return (players * share(winners(tables, state), seat) - 1) / (players - 1)
+    teams = count_teams(tables)
+    return (teams * share(tables, winners(tables, state), seat) - 1) / (teams - 1)
 
 
 @kernel
@@ -128,6 +160,7 @@ def random_action(tables: Tables, state: Bytes, stream: Stream) -> int:
 
 @kernel
 def copy_state(source: Bytes, target: Bytes) -> None:
+    """Overwrite the position `target` with `source`."""
     for at in range(0, target.size, 8):
         store(target, at, load(source, at))
 

@@ -16,12 +16,14 @@ _BY_NUMBER = {json.dumps(letter)[1:-1]: f"\\u{ord(letter):04x}" for letter in "\
 
 
 def result_of(last: State, truncated: bool, forfeit: int | None) -> tuple[float, ...] | None:
+    """Each seat's return in a game that stopped in this way, or None if it is unfinished."""
     if forfeit is not None:
-        return forfeit_rewards(last.game.players, forfeit)
+        return forfeit_rewards(last.game, forfeit)
     return last.returns if last.is_over or truncated else None
 
 
 def write_result(result: tuple[float, ...]) -> str:
+    """The value of the header `result`."""
     return " ".join(f"{round(value, 6) + 0.0:.15g}" for value in result)
 
 
@@ -34,15 +36,23 @@ def _write_name(name: str) -> str:
 
 @dataclass(frozen=True)
 class Record:
-    """A first position and the actions played from it. `str(record)` is its text."""
+    """A game as it was played. `str(record)` is its text, which `read_records` reads.
+
+    Attributes:
+        start: the first `State`.
+        actions: the ids that were played from it.
+        truncated: whether `max_cycles` ended the game.
+        forfeit: the seat that lost by an illegal action, or None.
+        agents: the name of who played each seat, or None. Equality ignores it.
+        opening: how many of the first actions were random. Equality ignores it too.
+    """
 
     start: State
     actions: tuple[int, ...]
     truncated: bool = False
-    forfeit: int | None = None  # the seat that lost by an illegal action
-    # Notes on the game: records of the same play are equal without them.
-    agents: tuple[str, ...] | None = field(default=None, compare=False)  # who played each seat
-    opening: int = field(default=0, compare=False)  # how many of the first actions were random
+    forfeit: int | None = None
+    agents: tuple[str, ...] | None = field(default=None, compare=False)
+    opening: int = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
         whole_number("a record's opening", self.opening, 0)
@@ -54,10 +64,12 @@ class Record:
 
     @property
     def game(self) -> Game:
+        """The `Game` that was played."""
         return self.start.game
 
     @property
     def moves(self) -> tuple[str, ...]:
+        """The text of each action."""
         return tuple(map(State.move, self.states(), self.actions))
 
     @property
@@ -66,21 +78,21 @@ class Record:
         return result_of(self.states()[-1], self.truncated, self.forfeit)
 
     def states(self) -> list[State]:
-        """The first position and the one after each action."""
+        """A list of the first position, and of the one after each action."""
         return list(itertools.accumulate(self.actions, State.play, initial=self.start))
 
     # The next two serve the package's own layers.
 
     @property
     def end(self) -> str | None:
-        """The header for an ending that the last position does not show."""
+        """The value of the header for an ending that the last position does not show, or None."""
         if self.forfeit is not None:
             return f"forfeit {self.forfeit}"
         return "truncated" if self.truncated and not self.states()[-1].is_over else None
 
     @property
     def interruption(self) -> str | None:
-        """The same, for a person."""
+        """That ending, in words for a person."""
         return self.end if self.forfeit is None else f"player_{self.forfeit} forfeits"
 
     def __str__(self) -> str:

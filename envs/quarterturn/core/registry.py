@@ -20,7 +20,17 @@ _watchers: list[Callable[[type[Definition]], None]] = []
 
 
 def register(definition: type[Definition]) -> type[Definition]:
-    """Make a game known to every adapter, agent and command. It also works as a class decorator."""
+    """Make a game known to every adapter, agent and command. It also works as a class decorator.
+
+    Args:
+        definition: a subclass of `authoring.Definition`.
+
+    Returns:
+        The same class.
+
+    Raises:
+        OptionError: if it lacks a required part, or its name and version are taken.
+    """
     if not (isinstance(definition, type) and issubclass(definition, Definition)):
         raise OptionError(f"register takes a subclass of Definition, not {quote(definition)}")
     name = getattr(definition, "name", None)
@@ -60,15 +70,18 @@ def _load_entry_points() -> None:
 
 
 def definitions() -> list[type[Definition]]:
+    """Those of all games, in every version."""
     _load_entry_points()
     return list(_definitions.values())
 
 
 def game_names() -> tuple[str, ...]:
+    """The names of all games, those from other packages included."""
     return tuple(dict.fromkeys(definition.name for definition in definitions()))
 
 
 def find(name: str, version: int = 0) -> type[Definition]:
+    """The definition with this name and version."""
     version = whole_number("version", version, 0)
     if not isinstance(name, str) or ((name, version) not in _definitions and name not in game_names()):
         raise unknown("game", name, game_names())
@@ -79,7 +92,28 @@ def find(name: str, version: int = 0) -> type[Definition]:
 
 
 def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> Game:
-    """The rules of a game, by name and options. With no version it is version 0, in every release."""
+    """The rules of a game, by its name and options. Whatever takes a name and options also takes this.
+
+    `"turning_points"` takes `players` (2 to 6), `board` (such as `"8x8"` or `"hexagon:4"`), `seats`, `reward` (`"win"`
+    or `"margin"`), `teams` and `holes`. `"house_of_doors"` takes `push` (`"sweep"` or `"straight"`), `start`, `size`
+    and `doors`. Each game's page in the manual explains them.
+
+    Args:
+        name: one of `game_names()`. A `Game` is returned as it is.
+        version: of the rules. With none it is 0, in every release.
+        **options: the game's own.
+
+    Returns:
+        The `Game`. Equal options give the same object.
+
+    Raises:
+        OptionError: if the name, the version or an option is wrong.
+
+    Example:
+        >>> game = qt.game("turning_points", players=3, board="hexagon:3")
+        >>> game.players, game.observation_shape, game.num_actions
+        (3, (5, 5, 12), 150)
+    """
     if not isinstance(name, Game):
         return build(find(name, 0 if version is None else version), options)
     if options or version not in (None, name.version):

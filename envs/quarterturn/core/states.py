@@ -21,7 +21,27 @@ Starts: TypeAlias = Iterable[State | str] | State | str | None
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class States(Sequence[State]):
-    """It never changes: `play` returns a new one. Every array that it gives is new, with a row for each position."""
+    """Many positions of one game, which answer together in one compiled call. It never changes.
+
+    It is a sequence of `State` objects. A slice, or a list of numbers or of booleans, picks a new `States` from it.
+    Every array that it gives is new, with a row for each position.
+
+    Args:
+        states: one or more `State` objects of the same game.
+
+    Attributes:
+        game: the `Game` that they belong to.
+
+    Raises:
+        QuarterturnError: if there are none, or they are of several games.
+
+    Example:
+        >>> game = qt.game("turning_points", board="3x3")
+        >>> states = qt.States([game.start(), game.parse("a1N")])
+        >>> after = states.play(states.action_masks().argmax(axis=1))
+        >>> after.movers.tolist(), after[after.movers == 1].observations().shape
+        ([1, 0], (1, 3, 3, 8))
+    """
 
     game: Game
     _rows: Bytes
@@ -38,22 +58,27 @@ class States(Sequence[State]):
 
     @property
     def movers(self) -> Integers:
+        """The seat that is to move in each position, as int64."""
         return self._rows[:, MOVER].astype(np.int64)
 
     @property
     def is_over(self) -> Array:
+        """Whether each game has ended, as booleans."""
         over: Array = self._rows[:, PHASE] == OVER
         return over
 
     @property
     def returns(self) -> Array:
-        """Positions x seats."""
+        """Each seat's return, as float64, positions x seats."""
         returns = np.empty((len(self), self.game.players))
         self.game._engine.run(batch_kernels.payoff_rows, self._rows, returns)
         return returns
 
     def observations(self, seats: ArrayLike | None = None) -> Flags:
-        """What one seat sees, or one for each position; by default the movers."""
+        """What `seats` see, as int8, positions x height x width x planes.
+
+        Give one seat, or one for each position. By default they are the movers.
+        """
         seats = self.movers if seats is None else seat_per_row(self.game, seats, len(self))
         height, width, planes = self.game.observation_shape
         observations = np.empty((len(self), height * width * planes), np.int8)
@@ -61,13 +86,13 @@ class States(Sequence[State]):
         return observations.reshape(-1, height, width, planes)
 
     def action_masks(self) -> Flags:
-        """All zeros where the game is over."""
+        """The movers' legal actions, as int8, positions x actions. A row is all zeros where the game is over."""
         masks = np.zeros((len(self), self.game.num_actions), np.int8)
         self.game._engine.run(batch_kernels.mask_rows, self._rows, masks)
         return masks
 
     def play(self, actions: ArrayLike) -> States:
-        """The positions after one action id in each."""
+        """A new `States`, after one id of `actions` in each position. `IllegalMove` names a row that is illegal."""
         actions, everyone = one_per_row("actions", actions, len(self)), np.ones(len(self), np.bool_)
         check_actions(self.game, self._rows, actions, everyone)
         self.game._engine.run(play_many, rows := self._rows.copy(), actions, everyone, np.empty_like(actions))

@@ -10,7 +10,19 @@ import numpy as np
 from quarterturn.core.chance import roll
 from quarterturn.core.errors import whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.hooks import MID_TURN, MOVER, OVER, PHASE, copy_state, is_legal, payoff, play_many, start
+from quarterturn.core.hooks import (
+    MID_TURN,
+    MOVER,
+    OVER,
+    PHASE,
+    are_allies,
+    copy_state,
+    count_teams,
+    is_legal,
+    payoff,
+    play_many,
+    start,
+)
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
 from quarterturn.jit.compiler import kernel
 
@@ -49,8 +61,9 @@ def ending_of(is_over: bool, turns_left: int) -> int:
 
 
 @kernel
-def forfeit_reward(players: int, offender: int, seat: int) -> float:
-    return -1.0 if seat == offender else 1 / (players - 1)
+def forfeit_reward(tables: Tables, offender: int, seat: int) -> float:
+    """The offender's team loses, and the others share the win."""
+    return -1.0 if are_allies(tables, offender, seat) else 1 / (count_teams(tables) - 1)
 
 
 @kernel
@@ -73,7 +86,7 @@ def advance_rows(
         if is_due and not played[row]:
             endings[row] = FORFEITED
             for seat in range(tables.players):
-                owed[row, seat] += forfeit_reward(tables.players, states[row, MOVER], seat)
+                owed[row, seat] += forfeit_reward(tables, states[row, MOVER], seat)
     play_many(tables, states, actions, played, scratch)
     for row in range(len(states)):
         if played[row]:
@@ -96,5 +109,5 @@ def turns_left_at(after: State, turns_left: int) -> int:
     return int(count_turn.function(after._packed, turns_left))
 
 
-def forfeit_rewards(players: int, offender: int) -> tuple[float, ...]:
-    return tuple(forfeit_reward.function(players, offender, seat) for seat in range(players))
+def forfeit_rewards(game: Game, offender: int) -> tuple[float, ...]:
+    return tuple(game._engine.run(forfeit_reward, int(offender), seat) for seat in range(game.players))

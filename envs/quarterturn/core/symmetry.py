@@ -11,17 +11,18 @@ from quarterturn.jit.arrays import Integers
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Symmetry:
-    """Each entry of the two arrays is the flat index that this entry of the image is taken from."""
+    """A rotation or mirror image of a seat's view, under which the game stays the same."""
 
+    # Each entry is the flat index that this entry of the image is taken from.
     _observation_source: Integers  # H x W x C
     _action_source: Integers  # one for each action
 
     def observation(self, observation: Any) -> Any:
-        """The image of one observation, or of a batch of them."""
+        """The image of one `observation`, or of a batch of them. A tensor stays a tensor."""
         return _rearrange(observation, self._observation_source, "an observation")
 
     def policy(self, values: Any) -> Any:
-        """The image of one value for each action (a mask, logits, probabilities), or of a batch of them."""
+        """The image of `values` with one entry for each action, such as a mask or logits, or of a batch of them."""
         return _rearrange(values, self._action_source, "a policy")
 
 

@@ -11,39 +11,55 @@ from quarterturn.jit.arrays import Bytes
 
 @dataclass(frozen=True)
 class Target:
-    """Where a person points to play a move."""
+    """Where a person points to play a move.
 
-    outline: tuple[Point, ...]  # it overlaps no other legal move's
-    marks: tuple[Shape, ...] = ()  # show that the move is legal
-    preview: tuple[Shape, ...] = ()  # shown while it is pointed at
-    group: str = ""  # a tap offers all moves of the group as buttons
-    spot: Point | None = None  # where its probability or result is written; by default, the outline's middle
+    Attributes:
+        outline: a polygon that overlaps no other legal move's.
+        marks: shapes that show that the move is legal.
+        preview: shapes that are shown while it is pointed at.
+        group: a tap offers all moves of the same group as buttons.
+        spot: where its probability or result is written; by default, the outline's middle.
+    """
+
+    outline: tuple[Point, ...]
+    marks: tuple[Shape, ...] = ()
+    preview: tuple[Shape, ...] = ()
+    group: str = ""
+    spot: Point | None = None
 
 
 class Painter(ABC):
-    """Draws a game's board. The mover, the scores and the last move's text are added below it."""
+    """Draws a game's board. The mover, the scores and the last move's text are added below it.
 
-    width: float  # of the board with its margins; about 560 suits most screens
+    Attributes:
+        width: of the board with its margins, in pixels. About 560 suits most screens.
+        height: likewise.
+    """
+
+    width: float
     height: float
 
     @abstractmethod
     def position(self, state: Bytes) -> Iterable[Shape]:
-        """The board, from back to front."""
+        """The board of a `state`, from back to front."""
 
     def move(self, before: Bytes, action: int, after: Bytes, progress: float) -> Iterable[Shape]:
-        """The board during a legal action. At a progress of 1 it is `after`, with marks of what happened."""
+        """The board while a legal `action` leads from `before` to `after`.
+
+        At a `progress` of 1 it is `after`, with marks of what happened.
+        """
         return self.position(after)
 
     def seconds(self, before: Bytes, action: int) -> float:
-        """How long the action takes to watch."""
+        """How long an `action` from `before` takes to watch."""
         return 0
 
     def target(self, state: Bytes, action: int) -> Target | None:
-        """For a legal action. One without a target gets a button."""
+        """Where to point for a legal `action` in a `state`. One without a target gets a button."""
         return None
 
     def badge(self, seat: int, centre: Point, radius: float) -> Iterable[Shape]:
-        """What stands for a seat, beside its name."""
+        """What stands for a `seat` beside its name, with this `centre` and `radius`."""
         return plain_badge(seat, centre, radius)
 
     def legend(self) -> Mapping[str, Sequence[Shape]]:
@@ -52,5 +68,6 @@ class Painter(ABC):
 
 
 def plain_badge(seat: int, centre: Point, radius: float) -> Iterable[Shape]:
+    """A disc with the seat's number."""
     colour = seat_colour(seat)
     return Disc(centre, radius, colour), Text(centre, str(seat), 1.2 * radius, on(colour))

@@ -15,7 +15,7 @@ _WIDTH, _MARGIN, _GAP, _STATUS, _CARD = 560, 28, 10, 38, 44
 
 
 class Legend(NamedTuple):
-    players: int
+    teams: tuple[int, ...]  # that of each seat
     marked: tuple[int, ...]  # the mover, or the winners
     is_over: bool
     scores: tuple[int, ...] | None
@@ -24,7 +24,7 @@ class Legend(NamedTuple):
 
 
 def scene(painter: Painter, board: Iterable[Shape], legend: Legend, description: str) -> Picture:
-    unit, rows = painter.width / _WIDTH, math.ceil(legend.players / 3)
+    unit, rows = painter.width / _WIDTH, math.ceil(len(legend.teams) / 3)
     inset, top = (_MARGIN + 2) * unit, painter.height + _STATUS / 2 * unit - 4 * unit
     height = painter.height + (_STATUS + rows * (_CARD + _GAP) + _MARGIN - _GAP - 4) * unit
     width, height = 2 * math.ceil(painter.width / 2), 2 * math.ceil(height / 2)  # video encoders need even sizes
@@ -37,9 +37,9 @@ def scene(painter: Painter, board: Iterable[Shape], legend: Legend, description:
 
 def _cards(painter: Painter, legend: Legend, rows: int, unit: float) -> Iterator[Shape]:
     """One for each seat, outlined if it is to move or has won."""
-    columns = math.ceil(legend.players / rows)
+    columns = math.ceil(len(legend.teams) / rows)
     pitch = (_WIDTH - 2 * _MARGIN + _GAP) / columns
-    for seat in range(legend.players):
+    for seat, team in enumerate(legend.teams):
         row, column = divmod(seat, columns)
         left, top = (_MARGIN + column * pitch) * unit, painter.height + (_STATUS + row * (_CARD + _GAP)) * unit
         right, bottom, middle = left + (pitch - _GAP) * unit, top + _CARD * unit, top + _CARD / 2 * unit
@@ -51,6 +51,11 @@ def _cards(painter: Painter, legend: Legend, rows: int, unit: float) -> Iterator
         else:
             yield box(left, top, right, bottom, palette.CARD, 12 * unit)
         yield from painter.badge(seat, (left + 23 * unit, middle), 14 * unit)
-        yield Text((left + 44 * unit, middle), f"player_{seat}", 16 * unit, palette.INK, "start")
+        members = [other for other, theirs in enumerate(legend.teams) if theirs == team]
+        lift = 8 * unit if len(members) > 1 else 0
+        yield Text((left + 44 * unit, middle - lift), f"player_{seat}", 16 * unit, palette.INK, "start")
+        if lift:
+            points = f" has {sum(legend.scores[member] for member in members)}" if legend.scores else ""
+            yield Text((left + 44 * unit, middle + 10 * unit), f"team {team}{points}", 12 * unit, palette.INK, "start")
         if legend.scores is not None:
             yield Text((right - 12 * unit, middle), str(legend.scores[seat]), 21 * unit, palette.INK, "end")

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from quarterturn.core.chance import scramble
-from quarterturn.core.hooks import copy_state
+from quarterturn.core.hooks import allies, are_allies, copy_state
 from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
 from quarterturn.jit.bits import load, signed
 from quarterturn.jit.compiler import kernel
 from quarterturn.solving.successors import Successors
 
 AS_IT_PLAYS, AT_BEST = 0, 1  # the two values of a position for a seat
-_UNREACHED = -1  # where a move leads that no single seat can bring about
+_UNREACHED = -1  # where a move leads that no single team can bring about
 
 
 class Layer(NamedTuple):
@@ -29,7 +29,7 @@ class Following(NamedTuple):
     """The next layer's positions, as they are found."""
 
     states: Bytes
-    straying: Integers  # a bit for each seat that can get here while all the others follow the agent
+    straying: Integers  # a bit for each seat whose team can get here while the others follow the agent
     slots: Array  # a hash table of positions, counted from 1
     size: Integers
 
@@ -68,7 +68,7 @@ def link(
         for at in range(found.first[row], found.first[row + 1]):
             move, chance = layer.first[begin] + at, chances[row, found.actions[at]]
             layer.chances[move], layer.leads_to[move] = chance, _UNREACHED
-            seats = straying[row] if chance > 0 else straying[row] & 1 << signed(layer.movers[begin + row])
+            seats = straying[row] if chance > 0 else straying[row] & allies(tables, signed(layer.movers[begin + row]))
             if seats:
                 layer.leads_to[move] = _find_or_keep(following, found.states[at])
                 following.straying[layer.leads_to[move]] |= seats
@@ -89,4 +89,4 @@ def back_up(tables: Tables, layer: Layer, later: Array, values: Array) -> None:
                     expected += chance * later[child, AT_BEST, seat]
                     best = max(best, later[child, AT_BEST, seat])
             values[row, AS_IT_PLAYS, seat] = own
-            values[row, AT_BEST, seat] = best if seat == layer.movers[row] else expected
+            values[row, AT_BEST, seat] = best if are_allies(tables, seat, layer.movers[row]) else expected

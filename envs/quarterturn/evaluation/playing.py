@@ -1,17 +1,15 @@
 """Plays many games side by side."""
 
-from collections.abc import Sequence
-from dataclasses import fields
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from quarterturn.agents.base import Agent
 from quarterturn.core import hooks
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, row_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, share, winners
-from quarterturn.core.steps import LIVE, advance_rows, count_turn
-from quarterturn.evaluation.log import ACTION, Log
+from quarterturn.core.steps import FORFEITED, LIVE, advance_rows, count_turn, forfeit_rewards
+from quarterturn.evaluation.log import ACTION, NOBODY, Log
 from quarterturn.evaluation.progress import Progress
 from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
 from quarterturn.jit.compiler import kernel
@@ -44,29 +42,14 @@ def draw_opening(
 
 def play_games(
     game: Game,
-    players: Sequence[Agent],
+    players: Sequence[Callable[[Game, Bytes], Integers]],
     seatings: Integers,
     starts: Bytes,
     openings: Integers,
     turn_limit: int,
     progress: Progress,
 ) -> Log:
-    """Each array has a row for each game."""
-    part = min(1024, max(64, len(seatings) // 8))  # large enough for a network, small enough for a progress bar
-    parts = [slice(first, first + part) for first in range(0, len(seatings), part)]
-    logs = [_play(game, players, seatings[rows], starts[rows], openings[rows], turn_limit, progress) for rows in parts]
-    return Log(*(np.concatenate([getattr(log, column.name) for log in logs]) for column in fields(Log)))
-
-
-def _play(
-    game: Game,
-    players: Sequence[Agent],
-    seatings: Integers,
-    starts: Bytes,
-    openings: Integers,
-    turn_limit: int,
-    progress: Progress,
-) -> Log:
+    """Each array has a row for each game. An illegal action forfeits."""
     live = count = len(seatings)
     states, turns_left, endings = starts.copy(), np.full(count, turn_limit, np.int64), np.full(count, LIVE, np.uint8)
     returns, owed, shares = np.zeros((3, *seatings.shape))
@@ -81,14 +64,18 @@ def _play(
             actions = np.empty(count, np.int64)
             for index, player in enumerate(players):
                 if len(rows := due[index].nonzero()[0]):
-                    actions[rows] = player.choose(game, states.take(rows, 0))
+                    actions[rows] = player(game, states.take(rows, 0))
         history.append(actions)
         run(advance_rows, states, turns_left, endings, returns, owed, actions, everyone, played, scratch)
-        if ended := run(_note_step, seatings, states, endings, played, due, lengths, shares):
+        if ended := live - run(_note_step, seatings, states, endings, played, due, lengths, shares):
             live -= ended
             progress(ended)
+    forfeits = np.where(endings == FORFEITED, states[:, MOVER].astype(np.int64), NOBODY)
+    for row in np.flatnonzero(forfeits != NOBODY):
+        returns[row] = forfeit_rewards(game, forfeits[row])
+        shares[row] = np.maximum(returns[row], 0)  # the other teams share the win
     moves = np.array(history, ACTION).T[np.arange(len(history)) < lengths[:, None]]
-    return Log(seatings, starts, returns, shares, lengths, moves)
+    return Log(seatings, starts, returns, shares, forfeits, lengths, moves)
 
 
 @kernel
@@ -102,15 +89,14 @@ def _note_step(
     lengths: Integers,
     shares: Array,
 ) -> int:
-    """Gives how many games have just ended."""
-    ended = 0
+    """Gives how many games go on."""
+    live = 0
     for row in range(len(states)):
-        if played[row]:
-            lengths[row] += 1
-            ended += endings[row] != LIVE
-            for agent in range(len(due)):
-                due[agent, row] = (endings[row] == LIVE) & (agent == seatings[row, states[row, MOVER]])
-            if states[row, PHASE] == OVER:
-                for seat in range(tables.players):
-                    shares[row, seat] = share(winners(tables, states[row]), seat)
-    return ended
+        lengths[row] += played[row]
+        live += endings[row] == LIVE
+        for agent in range(len(due)):
+            due[agent, row] = (endings[row] == LIVE) & (agent == seatings[row, states[row, MOVER]])
+        if played[row] and states[row, PHASE] == OVER:
+            for seat in range(tables.players):
+                shares[row, seat] = share(tables, winners(tables, states[row]), seat)
+    return live

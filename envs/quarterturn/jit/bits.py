@@ -1,4 +1,9 @@
-"""Word-at-a-time work on byte arrays, for tuned kernels. A word is a signed, little-endian 64-bit integer."""
+"""Word-at-a-time work on byte arrays, for tuned kernels. A word is a signed, little-endian 64-bit integer.
+
+`load(array, at)` and `store(array, at, word)` read and write the word that starts at a byte, and `popcount(word)`
+counts its set bits. `copy4`, `copy16` and `copy32` take `(out, at, array, start)`. `signed` and `unsigned` convert an
+integer, since Numba merges the two kinds into floats.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -65,7 +70,7 @@ def _copier(count: int) -> Any:
 
 
 def unpacker(sources: Iterable[int | None]) -> Callable[[Flags, int, int, int], None]:
-    """An instruction ``(out, at, word, fill)`` that writes a flag for each source: the word's bit of that number.
+    """An instruction `(out, at, word, fill)` that writes a flag for each of the `sources`, which number its bits.
 
     Where the sources are None, it writes the four bytes of `fill` over and over.
     """
@@ -131,7 +136,7 @@ _by_deposit: Callable[[int, int], int] = intrinsic(_nth_bit_by_deposit)
 
 @kernel
 def nth_bit(word: int, n: int) -> int:
-    """Where the word's nth set bit is, counting from 0, without a branch."""
+    """Where the set bit number `n` of a `word` is, counting from 0, without a branch."""
     found = _by_deposit(word, n & 63)
     if found >= 0:  # decided when it is compiled
         return found
@@ -155,7 +160,7 @@ def _nth_bit_of_words(array: Any, start: int, words: int, n: int) -> int:
 
 @kernel
 def nth_bit_from(array: Any, start: int, end: int, n: int) -> int:
-    """The same for the bit set in the bytes from `start` to `end`. Short sets get code without a loop."""
+    """Where the set bit number `n` is, in the bytes of an `array` from `start` to `end`. Short sets get no loop."""
     if end - start == 8:
         return nth_bit(load(array, start), n)
     if end - start == 24:

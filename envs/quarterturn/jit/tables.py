@@ -9,10 +9,10 @@ from numba.extending import NativeValue, models, register_model, unbox
 
 
 class TableBlock:
-    """Zeroed fields, given as ``name=dtype`` or ``name=(dtype, shape)``, in one block of memory.
+    """Zeroed `fields`, given as `name=dtype` or `name=(dtype, shape)`, in one block of memory.
 
-    A kernel gets one pointer and finds each field at a constant offset. A NamedTuple or a NumPy record
-    would do the same job, at some microseconds more for each call from Python.
+    A kernel gets one pointer and finds each field at a constant offset. A NamedTuple or a NumPy record would do the
+    same job, at some microseconds more for each call from Python.
     """
 
     def __init__(self, **fields: Any) -> None:
@@ -28,6 +28,7 @@ class TableBlock:
         self._block[name] = value
 
     def freeze(self) -> None:
+        """Make it read-only, as a game does with its tables."""
         self._block.flags.writeable = False
 
     def __reduce__(self) -> str:

@@ -1,12 +1,14 @@
 """The networks that ship with a game. A name never changes its network, so that published scores stay comparable."""
 
 import functools
+import math
 import sys
 from pathlib import Path
 
 from quarterturn.core.defining.definition import Definition
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.networks import boards
 from quarterturn.networks.network import Network
 from quarterturn.networks.weights import load_weights
 
@@ -15,11 +17,14 @@ NAMES = tuple(_FOLDERS)
 
 
 def baseline(name: str, game: Game) -> Network:
-    """Whichever of the networks with this name fits the game's options."""
+    """The network with this name that was trained on the game's board, or else on the nearest in size."""
     shipped = _shipped(type(game._engine.definition), _FOLDERS[name])
-    for network in shipped:
-        if not network.why_not(game):
-            return network
+
+    def distance(network: Network) -> tuple[bool, float]:
+        return bool(network.why_not(game)), abs(math.log((network.game or game).num_actions / game.num_actions))
+
+    if able := [network for network in shipped if not boards.why_not(network, game)]:
+        return min(able, key=distance)
     others = " and for ".join(
         ", ".join(f"{option}={quote(value)}" for option, value in network.game._engine.fixed_options.items())
         for network in shipped

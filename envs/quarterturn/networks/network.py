@@ -10,9 +10,13 @@ from quarterturn.jit.arrays import Array, Flags
 
 
 class Network(ABC):
-    """An evaluator: ``network(observations, masks)`` gives ``(priors, values)``."""
+    """A network from a weight file. It is an evaluator: `network(observations, masks)` gives `(priors, values)`.
 
-    game: Game | None  # that it was trained on, if its file says
+    Attributes:
+        game: the `Game` that it was trained on, or None if its file does not say.
+    """
+
+    game: Game | None
     has_values = True  # without them it cannot guide a search
     _rows_at_once = 256
 
@@ -29,11 +33,13 @@ class Network(ABC):
         return priors / priors.sum(axis=1, keepdims=True), values
 
     def why_not(self, game: Game) -> str | None:
-        """Why it cannot play this game, or None if it can."""
+        """Why it cannot play this `game` as it is, or None if it can."""
         trained = self.game or game
         if (trained.name, trained.version) != (game.name, game.version):
             return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
-        for name, value in trained._engine.fixed_options.items():
-            if value != game.options[name]:
-                return f"these weights are for {name}={quote(value)}, not {quote(game.options[name])}"
+        ours, theirs = trained._engine.fixed_options, game._engine.fixed_options
+        boards = [option.name for option in game._engine.definition.known_options if option.sets_board]
+        for name in sorted(ours | theirs, key=boards.__contains__):  # another board is the least obstacle
+            if ours.get(name) != theirs.get(name):
+                return f"these weights are for {name}={quote(ours.get(name))}, not {quote(theirs.get(name))}"
         return None

@@ -21,14 +21,23 @@ from quarterturn.records.reader import read_records
 
 
 class Dataset(NamedTuple):
-    """One row for each action."""
+    """The result of `dataset`. Each array has a row for each action.
 
-    observations: Array  # the mover's, before the action
+    Attributes:
+        observations: the mover's, before the action; rows x height x width x planes.
+        masks: its legal actions, int8, rows x actions.
+        actions: the id that was played.
+        movers: the seat that played it.
+        returns: the record's `result`, float32, rows x seats; NaN if the game is unfinished.
+        games: which record it is from, counting from 0.
+    """
+
+    observations: Array
     masks: Flags
     actions: Integers
     movers: Integers
-    returns: Array  # rows x seats, float32: how the game came out; NaN if it is unfinished
-    games: Integers  # which record, counting from 0
+    returns: Array
+    games: Integers
 
 
 def dataset(
@@ -38,7 +47,25 @@ def dataset(
     openings: bool = True,
     dtype: DTypeLike = "int8",
 ) -> Dataset:
-    """The actions of records, or of a file of them: all, or one `agent`'s, with or without the random `openings`."""
+    """Turn records of one game into arrays, for imitation and offline learning.
+
+    Args:
+        records: a `Record`, many of them, or the path of a file of them.
+        agent: a name, to keep only that agent's actions.
+        openings: False leaves out the random actions that opened each game.
+        dtype: of the observations, `"int8"` or `"float32"`.
+
+    Returns:
+        A `Dataset`, with a row for each action.
+
+    Raises:
+        QuarterturnError: if there is no record, they are of several games, or none has that agent.
+
+    Example:
+        >>> result = qt.match("turning_points", ["greedy", "random"], games=10, board="4x4")
+        >>> qt.dataset([game.record for game in result.games], agent="greedy").observations.shape
+        (80, 4, 4, 8)
+    """
     dtype, listed = board_dtype(dtype), _listed(records)
     game, lengths = listed[0].game, np.array([len(record.actions) for record in listed])
     games = np.repeat(np.arange(len(listed)), lengths)
@@ -51,7 +78,7 @@ def dataset(
     returns = states_of(game, lasts).returns.astype(np.float32)
     for number, record in enumerate(listed):
         if record.forfeit is not None:
-            returns[number] = forfeit_rewards(game.players, record.forfeit)
+            returns[number] = forfeit_rewards(game, record.forfeit)
         elif not record.truncated and lasts[number, PHASE] != OVER:
             returns[number] = np.nan
 

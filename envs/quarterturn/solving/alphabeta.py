@@ -41,3 +41,9 @@ def too_large(lines: float) -> str | None:
     if lines <= _MAX_LINES:
         return None
     return f"there are about 1e{lines:.0f} lines of play to search, and the limit is 1e{_MAX_LINES}"
+
+
+def not_two_sided(game: Game) -> str | None:
+    if (sides := len(game.teams)) == 2:
+        return None
+    return f"for two players, not {sides}" if sides == game.players else f"for two teams, not {sides}"

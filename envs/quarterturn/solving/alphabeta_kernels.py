@@ -1,6 +1,6 @@
 """Fail-soft alpha-beta with a transposition table. Depth counts whole turns.
 
-A value is for the seat that moves. A finished game is worth 0 if drawn, and otherwise plus or minus WIN and
+A value is for the team that moves. A finished game is worth 0 if drawn, and otherwise plus or minus WIN and
 the final lead, or where no score is kept, WIN and the turns to spare. So a value depends on the position and
 the depth alone, and the table answers only for the very depth that it stored.
 """
@@ -16,13 +16,15 @@ from quarterturn.core.hooks import (
     MOVER,
     OVER,
     PHASE,
+    allies,
+    are_allies,
     copy_state,
     count_actions,
     heuristic,
     nth_action,
     play,
     random_action,
-    score,
+    team_score,
     winners,
 )
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
@@ -68,12 +70,12 @@ def _leaf_value(tables: Tables, status: Integers, state: Bytes, seat: int, turns
     if status[KEEPS_SCORE]:
         rival = 0
         for other in range(tables.players):
-            if other != seat:
-                rival = max(rival, score(tables, state, other))
-        lead = score(tables, state, seat) - rival
+            if not are_allies(tables, seat, other):
+                rival = max(rival, team_score(tables, state, other))
+        lead = team_score(tables, state, seat) - rival
         return lead + WIN * ((lead > 0) - (lead < 0))
     winning = winners(tables, state)
-    if winning == 1 << seat:
+    if winning == allies(tables, seat):
         return WIN + turns
     return 0 if winning >> seat & 1 else -WIN - turns
 
@@ -121,7 +123,7 @@ def _promise(tables: Tables, work: Work, ply: int, action: int, turns: int, beta
     play(tables, child, action)
     if child[PHASE] == OVER:
         return WIN
-    if child[MOVER] != seat:
+    if not are_allies(tables, seat, child[MOVER]):
         bucket, check = _locate(work.table, child)
         if _look_up(work, bucket, check, turns - 1, -beta, 1 - beta)[0] <= -beta:
             return WIN
@@ -169,7 +171,7 @@ def _search(tables: Tables, work: Work, ply: int, turns: int, alpha: int, beta: 
     """The value of stack[ply], where `_descend` found no leaf, for the seat that played into it."""
     state, status = work.stack[ply], work.status
     turns -= state[PHASE] != MID_TURN
-    sign = 1 if state[MOVER] == work.stack[ply - 1, MOVER] else -1
+    sign = 1 if are_allies(tables, state[MOVER], work.stack[ply - 1, MOVER]) else -1
     if sign < 0:
         alpha, beta = -beta, -alpha
 

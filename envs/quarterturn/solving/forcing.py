@@ -1,9 +1,20 @@
-"""What one of any number of players can force against all the others together, found by searching to the end."""
+"""What one of any number of teams can force against all the others together, found by searching to the end."""
 
 import numpy as np
 
 from quarterturn.core.game import State, row_of
-from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, count_actions, nth_action, play, winners
+from quarterturn.core.hooks import (
+    MOVER,
+    OVER,
+    PHASE,
+    allies,
+    are_allies,
+    copy_state,
+    count_actions,
+    nth_action,
+    play,
+    winners,
+)
 from quarterturn.jit.arrays import Bytes, Integers, Tables
 from quarterturn.jit.compiler import kernel
 
@@ -18,9 +29,9 @@ def _can_force(tables: Tables, stack: Bytes, nodes_left: Integers, ply: int, sea
     state = stack[ply]
     if state[PHASE] == OVER:
         winning = winners(tables, state)
-        return (winning >> seat & 1) + (winning == 1 << seat) >= goal
+        return (winning >> seat & 1) + (winning == allies(tables, seat)) >= goal
     nodes_left[0] = 0 if ply + 1 == len(stack) else nodes_left[0] - count_actions(tables, state)
-    is_mine = bool(state[MOVER] == seat)
+    is_mine = are_allies(tables, seat, state[MOVER])
     for nth in range(count_actions(tables, state)):
         if nodes_left[0] <= 0:
             break

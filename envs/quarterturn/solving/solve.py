@@ -1,4 +1,4 @@
-"""Exact answers for two players: from a tablebase that has been built, and otherwise by search."""
+"""Exact answers for two sides: from a tablebase that has been built, and otherwise by search."""
 
 import math
 import time
@@ -35,7 +35,29 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
 
 
 def solve(state: State, turns: int | None = None, seconds: float | None = None, megabytes: int = MEGABYTES) -> Solution:
-    """Prove a position's value. A search looks at most `turns` turns of each player ahead, for at most `seconds`."""
+    """Prove the value of a position, for two players or two teams.
+
+    The search is alpha-beta with iterative deepening. Where a tablebase has been built, that answers instead, even
+    beyond `turns`. A table knows no margins, so a position that takes under a second to search is still searched. With
+    no limit, a large position runs until Ctrl-C. The game's `reward` is ignored.
+
+    Args:
+        state: the position.
+        turns: look at most this many turns of each side ahead, up to 60.
+        seconds: stop after this long. The clock starts once the kernels are compiled.
+        megabytes: the most memory for the transposition table, up to 16,384.
+
+    Returns:
+        A `Solution`. What a limit leaves unproven is None or empty, and never a draw.
+
+    Raises:
+        QuarterturnError: if the game has more than two sides, or a limit is out of range.
+
+    Example:
+        >>> solution = qt.solve(qt.game("turning_points", board="3x2").start())
+        >>> solution.value, solution.margin, len(solution.actions)
+        (0, 0, 5)
+    """
     solver = prepare(state, turns, seconds, megabytes)
     return look_up(state) or solver.solve(state, turns, seconds)
 
@@ -91,7 +113,7 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
     after = {action: state.play(action) for action in state.legal_actions()}
 
     def for_the_mover(position: State, found: Solution) -> Solution:
-        sign = 1 if position.mover == state.mover else -1
+        sign = state.game._engine.sign(state.mover, position.mover)
         value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
         has_used_a_turn = value == 1 and position._packed[PHASE] != MID_TURN
         return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)

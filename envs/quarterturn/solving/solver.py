@@ -1,4 +1,4 @@
-"""Exact answers for two players, by iterative deepening and null-window searches."""
+"""Exact answers for two players or two teams, by iterative deepening and null-window searches."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -11,20 +11,30 @@ from quarterturn.core.game import Game, State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
 from quarterturn.jit.interrupt import run_interruptibly
 from quarterturn.solving import alphabeta_kernels as kernels
-from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, survey
+from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, not_two_sided, survey
 from quarterturn.solving.alphabeta_kernels import GUESSES, INFINITY, NO_ACTION, NODES, STOP, WIN
 
 
 @dataclass(frozen=True)
 class Solution:
-    """What has been proven, for the mover. Whatever a limit left unproven is None or empty."""
+    """What `solve` has proven, for the mover. Whatever a limit left unproven is None or empty.
 
-    value: int | None = None  # 1, 0 or -1
-    margin: int | None = None  # the final lead, in a game that keeps score
-    turns: int | None = None  # the winner's turns to the win, in a game that does not
-    actions: tuple[int, ...] = ()  # all that keep that margin or that distance
-    line: tuple[str, ...] = ()  # best play to the end
-    depth: int = 0  # the whole turns, of both players together, that were searched in full
+    Attributes:
+        value: 1 for a win, 0 for a draw and -1 for a loss.
+        margin: the final lead, in a game that keeps score; None from a tablebase.
+        turns: the winner's turns to the win, one already begun included, in a game that keeps no score.
+        actions: the ids of all that keep that margin or that distance, or with neither, the value.
+        line: best play to the end, as text. A draw that never ends has none.
+        depth: the whole turns, of both sides together, that were searched in full; 0 from a tablebase.
+        nodes: how many positions were visited; 0 from a tablebase.
+    """
+
+    value: int | None = None
+    margin: int | None = None
+    turns: int | None = None
+    actions: tuple[int, ...] = ()
+    line: tuple[str, ...] = ()
+    depth: int = 0
     nodes: int = 0
 
 
@@ -36,13 +46,14 @@ class Solver:
     """Keeps its table from one position to the next."""
 
     def __init__(self, game: Game, megabytes: int) -> None:
-        if game.players != 2:
-            raise OptionError(f"exact answers are for two players, not {game.players}")
+        if cause := not_two_sided(game):
+            raise OptionError(f"exact answers are {cause}")
         self._game, self._keeps_score = game, game._engine.definition.objective == "margin"
         self._work = new_work(game, MAX_DEPTH, megabytes << 20, uses_heuristic=self._keeps_score)
         self.solution = Solution()  # all that is proven so far, even after Ctrl-C
 
     def solve(self, state: State, turns: int | None = None, seconds: float | None = None) -> Solution:
+        """What can be proven within these limits."""
         self._work.status[NODES] = 0
         self.solution = Solution()
         if state.is_over:
@@ -129,7 +140,7 @@ class Solver:
             mover, state = state.mover, state.play(action)
             if state._packed[PHASE] != MID_TURN:
                 depth, winner_turns = depth - 1, winner_turns + (value > 0)
-            value *= 1 if state.mover == mover else -1
+            value *= self._game._engine.sign(mover, state.mover)
         return tuple(line), winner_turns
 
     def _reach(
@@ -147,12 +158,13 @@ class Solver:
 
 def final_value(state: State) -> int:
     """Of a finished game, for its mover."""
-    winners = state.winners
-    return (state.mover in winners) - (1 - state.mover in winners)
+    return 0 if len(state.winners) == state.game.players else 1 if state.mover in state.winners else -1
 
 
 def _finished(state: State) -> Solution:
     value = final_value(state)
     if (scores := state.scores) is None:
         return Solution(value, turns=0 if value else None)
-    return Solution(value, margin=scores[state.mover] - scores[1 - state.mover])
+    return Solution(
+        value, margin=sum(state.game._engine.sign(state.mover, seat) * own for seat, own in enumerate(scores))
+    )

@@ -10,17 +10,16 @@ from typing import Annotated, NoReturn
 import typer
 
 from quarterturn.agents.names import Name
-from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, with_snapshots
+from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, rules_for, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, StartsFile, with_game_options
 from quarterturn.cli.outputs import GrowingFile, check_apart, check_writable
 from quarterturn.cli.standings import print_standings, standings_as_json
 from quarterturn.cli.terminal import print_json
-from quarterturn.core import registry
 from quarterturn.core.errors import OptionError, printable, quote
 from quarterturn.core.steps import MaxCycles
-from quarterturn.evaluation.match import Match
 from quarterturn.evaluation.plots import picture_format
 from quarterturn.evaluation.progress import progress_bar
+from quarterturn.evaluation.results import Match
 from quarterturn.evaluation.tournaments.schedule import Schedule
 from quarterturn.evaluation.tournaments.spreadsheet import csv_text
 from quarterturn.records.starts import read_starts
@@ -40,20 +39,21 @@ def command(
     record: Annotated[Path | None, typer.Option(help="Write every game's record to this file.", dir_okay=False)] = None,
     csv: Annotated[Path | None, typer.Option(help="Write a row for each game to this file.", dir_okay=False)] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the result as a .png, .svg or .pdf.", dir_okay=False)] = None,
+    illegal: Annotated[str, typer.Option(help="What an illegal action does: raise, or lose its game.")] = "raise",
     dtype: Dtype = "int8",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Play a match for each combination of the agents, in every seating order, and rate them."""
-    rules, cycles = registry.game_from_text(game, options), _read_cycles(max_cycles)
-    agents = list(with_snapshots(agents))
+    agents, cycles = list(with_snapshots(agents)), _read_cycles(max_cycles)
     check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
     if plot:
         picture_format(plot)
         check_writable(plot)
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
         players = [command_line_agent(text, None, dtype) for text in agents]
-    schedule = Schedule(rules, players, games, seed, opening, read_starts(rules, starts), cycles, dtype)
+    rules = rules_for(game, options, players)
+    schedule = Schedule(rules, players, games, seed, opening, read_starts(rules, starts), cycles, dtype, illegal)
 
     matches: list[Match] = []
 
@@ -64,9 +64,9 @@ def command(
     def report() -> None:
         if not matches:
             return
-        if not (is_complete := len(matches) == len(schedule.tables)):
-            print(f"Stopped after {len(matches)} of {len(schedule.tables)} matches.", file=sys.stderr)
         result = schedule.standings(matches)
+        if not (is_complete := result.games == schedule.total_games):
+            print(f"Stopped after {result.games:,} of {schedule.total_games:,} games.", file=sys.stderr)
         if as_json:
             typed = dict(zip(schedule.names, agents, strict=True))
             print_json(standings_as_json(result, typed, is_complete))

@@ -9,11 +9,10 @@ from typing import Annotated
 import typer
 
 from quarterturn.agents.names import short_names
-from quarterturn.cli.agents import AGENT_HELP, command_line_agent, with_snapshots
+from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
 from quarterturn.cli.terminal import print_json, print_table
-from quarterturn.core import registry
-from quarterturn.core.rows import board_dtype
+from quarterturn.evaluation.finished import take_from
 from quarterturn.evaluation.grading.grade import POSITIONS, Grade, grade, plot_grades
 from quarterturn.evaluation.plots import picture_format
 
@@ -24,26 +23,31 @@ def command(
     agents: Annotated[list[str], typer.Argument(help=f"One or more of: {AGENT_HELP}.")],
     options: dict[str, str],
     exam: Annotated[bool, typer.Option("--exam", help="Use the game's exam, and report each band of depth.")] = False,
-    positions: Annotated[int, typer.Option(help="How many, from random games, without --exam.")] = POSITIONS,
+    positions: Annotated[int | None, typer.Option(help=f"How many; by default {POSITIONS}, or all of an exam.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the result in this .png, .svg or .pdf file.")] = None,
     dtype: Annotated[str, typer.Option(help="Of the observations that a policy gets: int8 or float32.")] = "int8",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Compare agents' moves with the exact answers."""
-    rules = registry.game_from_text(game, options)
     if plot:
         picture_format(plot)
-    grades = {}
+    with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
+        texts = list(dict.fromkeys(with_snapshots(agents)))
+        players = {
+            name: command_line_agent(text, seed, dtype) for name, text in zip(short_names(texts), texts, strict=True)
+        }
+    rules, grades = rules_for(game, options, players.values()), {}
+    for player in players.values():
+        player.check(rules)
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
-            texts = list(dict.fromkeys(with_snapshots(agents)))
-            names = zip(short_names(texts), texts, strict=True)
-            players = {name: command_line_agent(text, seed, board_dtype(dtype)) for name, text in names}
-            for player in players.values():
-                player.check(rules)
+        with contextlib.redirect_stdout(sys.stderr):
             for name, player in players.items():
-                grades[name] = grade(rules, player, positions, seed, exam=exam)
+                grades[name] = grade(rules, player, POSITIONS if positions is None else positions, seed, exam=exam)
+    except BaseException as error:
+        if isinstance(finished := take_from(error), Grade):
+            grades[f"{name} (first {finished.positions:,})"] = finished
+        raise
     finally:  # after an error or Ctrl-C too
         if grades and as_json:
             print_json({name: dataclasses.asdict(each) for name, each in grades.items()})
@@ -59,11 +63,20 @@ def _print_grades(grades: dict[str, Grade]) -> None:
     print_table(
         ["band", "positions", "chance", *grades],
         (
-            [band, f"{part.positions:,}", f"{part.random_accuracy:.3f}", *(_cell(column[band]) for column in columns)]
+            [
+                band,
+                f"{part.positions:,}",
+                f"{part.random_accuracy:.3f}",
+                *(_cell(column.get(band)) for column in columns),
+            ]
             for band, part in columns[0].items()
         ),
     )
 
 
-def _cell(part: Grade) -> str:
-    return "{:.3f} ({:.2f} to {:.2f})".format(part.accuracy, *part.interval)
+def _cell(part: Grade | None) -> str:
+    if part is None:  # it was stopped before this band
+        return "-"
+    return "{:.3f} ({:.2f} to {:.2f})".format(part.accuracy, *part.interval) + f", {part.forfeits:,} illegal" * bool(
+        part.forfeits
+    )

@@ -25,7 +25,7 @@ def command(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Prove the value of a two-player position. Ctrl-C stops it and prints what is proven."""
+    """Prove the value of a position of two players or two teams. Ctrl-C stops it and prints what is proven."""
     rules = registry.game_from_text(game, options)
     state = rules.start(seed) if position is None else rules.parse(position)
     search = prepare(state, turns, seconds, megabytes)

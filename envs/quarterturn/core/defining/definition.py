@@ -20,25 +20,43 @@ from quarterturn.jit.compiler import Arguments, Compiler, Kernel, Result, is_swi
 class Definition(ABC):
     """A game's rules and notation. The constructor gets every option as a keyword, and checks them.
 
-    From commands and records an option arrives as an int if it is all digits, and otherwise as its declared type.
+    From commands and records an option arrives as an int if it is all digits, and otherwise as its declared type. A
+    `state` here is the bytes of a position.
+
+    Attributes:
+        name: in lower case, with underscores.
+        version: a new one is for changed rules beside the old, so that old results and records keep their meaning.
+        kernels: a module or a class with the game's kernels.
+        max_cycles: the rounds after which environments truncate by default. Give one if play can go on for ever.
+        variants: the options that a plain `quarterturn smoke` covers.
+        shaped_rewards: options that pay rewards along the way, which trainers can learn from.
+        known_options: an `Option` for each. Without them, the constructor's keywords are the options.
+        option_help: a line of help for each of those keywords.
+        free_options: those of the keywords that do not affect weights.
+        options: set by the constructor, as are the rest. Each is hashable and in one spelling, so that equal games are
+            equal.
+        tables: a NamedTuple or a `TableBlock` that every kernel gets, with at least `players` and `num_actions`.
+        state_size: the bytes in a position, which is a multiple of 8.
+        observation_shape: height, width and planes.
+        random_start: whether the `start` kernel draws from its stream.
     """
 
     name: ClassVar[str]
     version: ClassVar[int] = 0
-    kernels: ClassVar[object]  # a module or class with the kernels that `hooks` describes
-    max_cycles: ClassVar[int | None] = None  # give one if play can go on for ever
-    variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)  # the options that a plain `smoke` covers
-    shaped_rewards: ClassVar[Mapping[str, Any]] = {}  # options that pay rewards along the way, for trainers
-    known_options: ClassVar[tuple[Option, ...]] = ()  # if not given, they come from the constructor and the next two
+    kernels: ClassVar[object]
+    max_cycles: ClassVar[int | None] = None
+    variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
+    shaped_rewards: ClassVar[Mapping[str, Any]] = {}
+    known_options: ClassVar[tuple[Option, ...]] = ()
     option_help: ClassVar[Mapping[str, str]] = {}
     free_options: ClassVar[tuple[str, ...]] = ()
 
     # Set by the constructor.
-    options: dict[str, Any]  # every option, hashable and in one spelling, so that equal games compare equal
-    tables: Tables  # handed to every kernel; has at least `players` and `num_actions`
-    state_size: int  # bytes in a position: a multiple of 8
+    options: dict[str, Any]
+    tables: Tables
+    state_size: int
     observation_shape: tuple[int, int, int]
-    random_start = False  # whether the `start` kernel draws from its stream
+    random_start = False
 
     def __init_subclass__(cls, **settings: Any) -> None:
         super().__init_subclass__(**settings)
@@ -47,6 +65,7 @@ class Definition(ABC):
 
     @functools.cached_property
     def always_ends(self) -> bool:
+        """Whether the solver may search to the end. By default it may if there is no `max_cycles`."""
         return self.max_cycles is None
 
     @functools.cached_property
@@ -56,35 +75,35 @@ class Definition(ABC):
 
     @classmethod
     def compiled(cls, kernel: Kernel[Arguments, Result]) -> Callable[Arguments, Result]:
-        """This game's copy of a kernel, for Python to call. It checks nothing."""
+        """This game's copy of a `kernel`, for Python to call. It checks nothing."""
         return _compiler(cls)(kernel)
 
     @abstractmethod
     def read_position(self, words: list[str]) -> Bytes:
-        """The position that these lower-case words describe. Raises NotationError unless it is safe to play."""
+        """The position that these lower-case `words` describe. Raises NotationError unless it is safe to play."""
 
     @abstractmethod
     def write_position(self, state: Bytes) -> str:
-        """Text for `read_position`."""
+        """The text of a `state`, for `read_position`."""
 
     @abstractmethod
     def read_move(self, state: Bytes, word: str) -> int:
-        """The id of a move in lower case, legal or not. Raises NotationError."""
+        """The id of a lower-case `word` in a `state`, legal or not. Raises NotationError if it is no move."""
 
     @abstractmethod
     def write_move(self, state: Bytes, action: int) -> str:
-        """One word for an id in range. Raises IllegalMove if the id stands for no move at all."""
+        """One word for an `action` in a `state`. Raises IllegalMove if the id stands for no move at all."""
 
     def why_illegal(self, state: Bytes, action: int) -> str:
-        """The cause, for an id in range that `is_legal` refused."""
+        """The cause, for an `action` in range that `is_legal` refused in this `state`."""
         return "the rules do not allow it"
 
     def diagram(self, state: Bytes) -> str:
-        """The board, for a terminal."""
+        """The board of a `state`, for a terminal."""
         return self.write_position(state)
 
     def max_actions(self, turns: int) -> int | None:
-        """The most actions in a game that is cut off after this many whole turns, if that is known."""
+        """The most actions in a game that is cut off after this many whole `turns`, if that is known."""
         return None
 
     def painter(self) -> Painter | None:

@@ -10,7 +10,7 @@ _DASHES = dict.fromkeys([*range(0x2010, 0x2016), 0x2212], "-")  # what word proc
 
 
 def words(text: object, what: str) -> list[str]:
-    """The lower-case words of a text, parted by white space or commas."""
+    """The lower-case words of a `text`, parted by white space or commas. A `NotationError` calls it `what`."""
     if not isinstance(text, str):
         raise NotationError(f"a {what} must be text, not {quote(text)}")
     if len(text) > MAX_TEXT:

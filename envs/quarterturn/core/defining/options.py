@@ -7,11 +7,23 @@ from typing import Any, NamedTuple
 
 
 class Option(NamedTuple):
+    """One of a game's options.
+
+    Attributes:
+        name: its keyword, which is also its flag.
+        type: `int`, `float`, `bool` or `str`.
+        default: None if the game works it out from the others.
+        help: a line for commands and the browser.
+        affects_weights: False if it changes neither the moves nor the bytes of a position.
+        sets_board: True if convolutional weights can play with another value of it, as with a size.
+    """
+
     name: str
-    type: type  # int, float, bool or str
-    default: Any  # None if the game works it out from the others
-    help: str = ""  # a line for commands and the browser
-    affects_weights: bool = True  # False if it changes neither the moves nor the bytes of a position
+    type: type
+    default: Any
+    help: str = ""
+    affects_weights: bool = True
+    sets_board: bool = False
 
 
 def options_of_constructor(definition: Any) -> Iterator[Option]:
@@ -33,6 +45,7 @@ def typed(option: Option, value: Any) -> Any:
 
 
 def options_from_text(options: Mapping[str, str]) -> dict[str, Any]:
+    """Those that are all digits become ints."""
     return {name: int(text) if re.fullmatch(r"-?[0-9]{1,18}", text) else text for name, text in options.items()}
 
 

@@ -24,40 +24,59 @@ _SCANNED_FOR_A_GUESS = 40  # entries that can be read in order, in the time that
 
 @dataclass(frozen=True)
 class Solved:
-    index: Integers  # whatever the plan needs to find an entry
-    ends_in: Bytes  # the entries
-    census: tuple[int, ...]  # how many positions with seat 0 to move end in 0, 1, 2 ... turns
+    """What `TablebasePlan.solve` gives.
+
+    Attributes:
+        index: whatever the plan needs to find an entry.
+        ends_in: the entries.
+        census: how many positions with seat 0 to move end in 0, 1, 2 ... turns.
+    """
+
+    index: Integers
+    ends_in: Bytes
+    census: tuple[int, ...]
 
 
 class TablebasePlan(Plan):
-    """Its `positions` are those with seat 0 to move, at the start of a turn."""
+    """A `Plan` that stores distances. Its `positions` are those with seat 0 to move, at the start of a turn.
 
-    images: int  # an entry stands for at most this many of them
+    Attributes:
+        images: an entry stands for at most this many positions.
+    """
+
+    images: int
 
     @abstractmethod
     def solve(self, spread: Spread) -> Solved:
-        """Raises OptionError if a game lasts more than LONGEST turns."""
+        """Solve the game, and hand the work to `spread`. Raises OptionError if one lasts over LONGEST turns."""
 
     @abstractmethod
     def locate(self, index: Integers, states: Bytes) -> Integers:
-        """The entry of each position in which no turn is under way, or -1 if the table does not cover it."""
+        """By the `index`, the entry of each of the `states`, in which no turn is under way; -1 if there is none."""
 
     @abstractmethod
     def place(self, index: Integers, entries: Integers, images: Integers, mover: int) -> Bytes:
-        """The positions that are those images of those entries. It leaves out any that a lower image gives too."""
+        """By the `index`, the positions with this `mover` that are those `images` of those `entries`.
+
+        It leaves out any that a lower image gives too.
+        """
 
     def build(self, spread: Spread) -> Entries:
+        """What `solve` makes of the `spread`."""
         solved = self.solve(spread)
         return Entries(solved.index, solved.ends_in, solved.census)
 
     def counts(self, entries: Entries) -> list[Count]:
+        """What the census of the `entries` says."""
         decided = [Count(1 if turns % 2 else -1, turns, count) for turns, count in enumerate(entries.census)]
         return [*decided, Count(0, None, self.positions - sum(entries.census))]
 
     def covers(self, entries: Entries, states: Bytes) -> Array:
+        """Whether `locate` finds each of the `states` in the `entries`."""
         return self.locate(entries.index, states) >= 0
 
     def merits(self, entries: Entries, states: Bytes) -> Integers:
+        """Those of the `states`, from the distances in the `entries`."""
         places = self.locate(entries.index, states)
         if places.min(initial=0) < 0:
             raise LookupError
@@ -65,7 +84,10 @@ class TablebasePlan(Plan):
         return merits
 
     def draw(self, entries: Entries, kinds: list[Count], count: int, mover: int, random: np.random.Generator) -> Bytes:
-        """Common results are found by guessing, and rare ones by reading the whole table."""
+        """So many (`count`) positions with this `mover`, by `random`, from the `kinds` of the `entries`.
+
+        Common results are found by guessing, and rare ones by reading the whole table.
+        """
         wanted = np.isin(np.arange(DRAW + 1), [DRAW if kind.ends_in is None else kind.ends_in for kind in kinds])
         size, guesses = len(entries.unchecked), self.positions / sum(kind.positions for kind in kinds)
         pool = _find_all(entries.read_all(), wanted) if count * guesses * _SCANNED_FOR_A_GUESS > size else None

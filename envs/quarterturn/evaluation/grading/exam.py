@@ -21,16 +21,24 @@ from quarterturn.jit.arrays import Array, Flags
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Exam:
-    """One entry for each position. Get one from `quarterturn.exam`."""
+    """Positions with their exact answers. Get one from `quarterturn.exam`. Each member has an entry for each position.
+
+    Attributes:
+        states: the positions, as a `States`.
+        bands: the name of the band that each is in.
+        values: 1 for a win and 0 for a draw, for the mover.
+        turns: the mover's turns to the win; -1 in a draw.
+        right: whether each action keeps the win or the draw, as booleans, positions x actions.
+    """
 
     states: States
     bands: tuple[str, ...]
-    values: Array  # 1 or 0, for the mover
-    turns: Array  # the mover's turns to the win; -1 in a draw
-    right: Array  # positions x actions: whether the action keeps the win, or the draw
+    values: Array
+    turns: Array
+    right: Array
 
     def contains(self, states: Iterable[State | str]) -> Array:
-        """Whether each position is in the exam, in any of its symmetric images and with either seat to move."""
+        """Whether each of the `states` is in the exam, in any symmetric image, so that training can leave it out."""
         keys = _keys_of(under_rules_of(self.states.game, states).observations())
         return np.array([key in self._keys for key in keys], np.bool_)
 
@@ -54,6 +62,7 @@ def _keys_of(observations: Flags) -> list[bytes]:
 
 @functools.lru_cache(maxsize=4)
 def find(game: Game) -> Exam | None:
+    """The game's exam, if one ships."""
     path = game._engine.definition.exam_path()
     if path is None:
         return None
@@ -70,7 +79,22 @@ def find(game: Game) -> Exam | None:
 
 
 def exam(game: str | Game, **options: Any) -> Exam:
-    """The exam that ships for these rules. It needs no tablebase."""
+    """The exam that ships for a game, which `grade` can use. It needs no tablebase.
+
+    Args:
+        game: a `Game`, or a game's name.
+        **options: the game's. There is an exam for 4x4 Turning Points, and one for each push in House of Doors.
+
+    Returns:
+        The `Exam`.
+
+    Raises:
+        OptionError: if none ships for these options.
+
+    Example:
+        >>> qt.exam("turning_points", board="4x4")
+        <exam of 5,600 positions in 14 bands>
+    """
     game = registry.game_for(exam, game, options)
     found = find(game)
     if found is None:

@@ -15,7 +15,7 @@ from quarterturn.solving import forcing
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.solver import Solver
 
-# log10 of the lines of play left: a two-player game this small is graded throughout, and any other in its endgames.
+# log10 of the lines of play left: a two-sided game this small is graded throughout, and any other in its endgames.
 _WHOLE_GAME, _ENDGAME = 11.5, 7
 _WIN_WITHIN = 2  # turns, in a game that can go on for ever
 _GAMES_AT_ONCE = 256
@@ -53,7 +53,7 @@ def _endless_questions(game: Game, seed: int) -> Iterator[Question]:
 
 def _judge(game: Game) -> Callable[[State], dict[int, int]]:
     always_ends = game._engine.definition.always_ends
-    if game.players == 2:
+    if len(game.teams) == 2:
         return functools.partial(Solver(game, megabytes=16).action_losses, turns=None if always_ends else _WIN_WITHIN)
     if not always_ends:
         raise OptionError(f"{game.players} players are graded in endgames, and {game.name} can go on for ever")
@@ -63,7 +63,7 @@ def _judge(game: Game) -> Callable[[State], dict[int, int]]:
 def _candidates(game: Game, seed: int) -> Iterator[State]:
     """One position from each of endless random games, uniformly among those that are small enough to solve."""
     random, games = np.random.default_rng(seed), batch(game, _GAMES_AT_ONCE, seed=seed)
-    is_small = game.players == 2 and (
+    is_small = len(game.teams) == 2 and (
         not game._engine.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
     )
     while True:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from quarterturn.core.errors import printable
-from quarterturn.evaluation.match import Match
+from quarterturn.evaluation.log import NOBODY
+from quarterturn.evaluation.results import Match
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
@@ -18,6 +19,8 @@ def game_rows(number: int, result: Match) -> list[dict[str, Any]]:
     for heading, by_seat in (("agent", names[log.seatings]), ("return", log.returns), ("score", log.shares)):
         columns |= {f"{heading}_{seat}": column for seat, column in enumerate(by_seat.T)}
     columns |= {"actions": log.lengths, "truncated": log.truncated}
+    if result._setting.allows_forfeits:
+        columns["forfeit"] = np.where(log.forfeits == NOBODY, np.array(None), log.forfeits)
     values = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in values]
 

@@ -12,7 +12,7 @@ from quarterturn.agents.names import short_names
 from quarterturn.core.errors import printable
 from quarterturn.core.game import Game
 from quarterturn.evaluation import seatings
-from quarterturn.evaluation.match import Match
+from quarterturn.evaluation.results import Match, seat_intervals
 from quarterturn.evaluation.statistics import effective_samples, interval
 from quarterturn.evaluation.tournaments import ratings
 from quarterturn.evaluation.tournaments.picture import draw_standings
@@ -25,7 +25,13 @@ _CYCLES_SHOWN = 10
 
 @dataclass(frozen=True, repr=False)
 class Tournament:
-    """Tuples have one entry for each agent, and arrays a row and a column, in the order of `names`."""
+    """The result of `tournament`. Tuples have an entry for each agent, and arrays a row and a column.
+
+    Attributes:
+        game: the `Game` that was played.
+        names: the agents' names, in the order that all else follows.
+        matches: each `Match`.
+    """
 
     game: Game
     names: tuple[str, ...]
@@ -43,16 +49,32 @@ class Tournament:
 
     @cached_property
     def seat_scores(self) -> tuple[tuple[float, ...], ...]:
+        """The agent's score in each seat."""
         scores = np.array([result.seat_scores for result in self.matches])
         return tuple(tuple(scores[self._tables == index].mean(axis=0).tolist()) for index in range(len(self.names)))
 
     @cached_property
+    def seat_intervals(self) -> tuple[tuple[tuple[float, float], ...], ...]:
+        """The 95% interval of each entry of `seat_scores`."""
+        samples = np.zeros((len(self.names), self.game.players))
+        for table, result in zip(self._tables, self.matches, strict=True):
+            samples[table] += result._seat_samples
+        return seat_intervals(self.seat_scores, samples)
+
+    @cached_property
+    def forfeits(self) -> tuple[int, ...]:
+        """How many games the agent lost by an illegal action."""
+        counts = np.bincount(self._tables.ravel(), np.ravel([result.forfeits for result in self.matches]))
+        return tuple(map(int, counts))
+
+    @cached_property
     def intervals(self) -> tuple[tuple[float, float], ...]:
+        """The 95% interval of each score, as `(low, high)`."""
         return tuple(map(interval, self.scores, np.diag(self._samples).tolist()))
 
     @cached_property
     def outcomes(self) -> tuple[dict[str, int], ...]:
-        """How many of the agent's seats won alone, shared the win, lost, and were truncated."""
+        """The agent's `wins`, `draws` (shared wins), `losses` and `truncated` games, one for each place it took."""
         counts = np.zeros((len(self.names), 4), np.int64)
         for table, result in zip(self._tables, self.matches, strict=True):
             shares, cut = result._log.by_agent(result._log.shares), result._log.truncated[:, None]
@@ -67,6 +89,7 @@ class Tournament:
 
     @cached_property
     def rating_intervals(self) -> tuple[tuple[float, float], ...]:
+        """The 95% interval of each rating's difference from the first agent's."""
         centres, radii = self._elo
         return tuple(zip((centres - radii).tolist(), (centres + radii).tolist(), strict=True))
 
@@ -77,7 +100,7 @@ class Tournament:
 
     @cached_property
     def ahead_intervals(self) -> Array:
-        """agents x agents x 2"""
+        """The 95% interval of each entry of `ahead`, as agents x agents x 2."""
         (ahead, samples), bounds = self._duels, np.full((*self.ahead.shape, 2), np.nan)
         for pair in zip(*self._samples.nonzero(), strict=True):
             bounds[pair] = interval(ahead[pair], samples[pair])
@@ -91,36 +114,45 @@ class Tournament:
 
     @cached_property
     def nash(self) -> tuple[float, ...] | None:
-        """For two players, the most even mixture of the agents that none of them is ahead of."""
-        if self.game.players > 2 or np.isnan(self.ahead).any():
+        """The most even mixture of the agents that none of them is ahead of, taking `ahead` as exact.
+
+        It is None with more than two sides, and needs the extra `analysis`.
+        """
+        if len(self.game.teams) > 2 or np.isnan(self.ahead).any():
             return None
         return tuple(ratings.nash(self.ahead).tolist())
 
     @property
     def warnings(self) -> tuple[str, ...]:
+        """The `warning` of each match that has one."""
         return tuple(f"{' against '.join(each.agents)}: {each.warning}" for each in self.matches if each.warning)
 
     def rows(self) -> list[dict[str, Any]]:
-        """A dict for each game, for `pandas.DataFrame`."""
+        """A dict for each game, for `pandas.DataFrame`.
+
+        Its keys are `match`, `game`, then `agent_0`, `return_0` and `score_0` for each seat, `actions` and `truncated`.
+        With `illegal="lose"`, `forfeit` is the seat that forfeited, or None.
+        """
         return [row for number, result in enumerate(self.matches) for row in game_rows(number, result)]
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Write the rows, so that a spreadsheet takes no name for a formula."""
+        """Write the rows to the file `path`. A name that a spreadsheet would compute gets an apostrophe before it."""
         with atomic_write(path) as file:
             for number, result in enumerate(self.matches):
                 file.write(csv_text(number, result).encode())
 
     def plot(self, path: str | os.PathLike[str]) -> None:
-        """Draw the ratings and a heat map of `ahead`, as a .png, .svg or .pdf."""
+        """Draw the ratings and a heat map of `ahead` to `path`, a .png, .svg or .pdf. It needs the extra `analysis`."""
         intervals = np.array(self.rating_intervals)
         draw_standings(path, str(self.game), short_names(self.names), self._elo[0], intervals, self.ahead)
 
     def __str__(self) -> str:
         names = [*map(printable, short_names(self.names))]
-        rows = zip(names, self.ratings, self.rating_intervals, self.scores, strict=True)
+        rows = zip(names, self.ratings, self.rating_intervals, self.scores, self.forfeits, strict=True)
         lines = [
             f"{name:{max(map(len, names))}}  Elo {round(rating):5} ({round(low)} to {round(high)}), score {score:.3f}"
-            for name, rating, (low, high), score in rows
+            + f", {forfeits:,} forfeited" * bool(forfeits)
+            for name, rating, (low, high), score, forfeits in rows
         ]
         truncated = sum(result.truncated for result in self.matches)
         lines.append(f"{self.games:,} games, {truncated:,} truncated; 95% intervals")
@@ -159,7 +191,7 @@ class Tournament:
     @cached_property
     def _duels(self) -> tuple[Array, Array]:
         """agents x agents: `ahead`, and how many independent results it is worth."""
-        size = len(seatings.one_round(self.game.players))
+        size = len(seatings.one_round(len(self.game.teams)))
         totals, squares, rounds = np.zeros((3, len(self.names), len(self.names)))
         for table, result in zip(self._tables, self.matches, strict=True):
             returns, agents = result._log.by_agent(result._log.returns), np.unique(table)
@@ -176,7 +208,7 @@ class Tournament:
 
     @cached_property
     def _elo(self) -> tuple[Array, Array]:
-        players, wins = self.game.players, []
+        players, wins = len(self.game.teams), []
         for log in (result._log for result in self.matches):
             shares = log.by_agent(log.shares) + log.truncated[:, None] / players  # here a truncated game is a draw
             wins.append(shares.reshape(-1, len(seatings.one_round(players)), players).sum(axis=1))

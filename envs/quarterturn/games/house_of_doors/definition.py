@@ -35,7 +35,7 @@ class HouseOfDoors(Notation):
     known_options = (
         Option("push", str, "sweep", "sweep or straight."),
         Option("start", str, None, "a position, or random.", affects_weights=False),
-        Option("size", int, 4, "3 to 8."),
+        Option("size", int, 4, "3 to 8.", sets_board=True),
         Option("doors", int, None, "how many, in a random start.", affects_weights=False),
     )
     always_ends, objective = False, "speed"

@@ -1,5 +1,6 @@
 """The options of Turning Points."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,7 +22,7 @@ class TurningPoints(Notation):
     variants = tuple({"players": players} for players in range(2, MAX_PLAYERS + 1))
     known_options = (
         Option("players", int, 2, "2 to 6."),
-        Option("board", str, None, "8x8, hexagon:4, rhombus:4, or a drawing: .../.#. has a hole."),
+        Option("board", str, None, "8x8, hexagon:4, rhombus:4, or a drawing: .../.#. has a hole.", sets_board=True),
         Option("seats", str, None, "a direction for each player, such as W,E."),
         Option(
             "reward",
@@ -30,11 +31,23 @@ class TurningPoints(Notation):
             "win, paid at the end, or margin, each move's change in the lead.",
             affects_weights=False,
         ),
+        Option("teams", int, None, "2 with four players, 2 or 3 with six. Seat i is in team i % teams."),
+        Option(
+            "holes", str, None, "how many cells become holes at each start, such as 4 or 0-8.", affects_weights=False
+        ),
     )
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
     always_ends, objective = True, "margin"
 
-    def __init__(self, players: int, board: str | None, seats: Sequence[str] | None, reward: str) -> None:
+    def __init__(
+        self,
+        players: int,
+        board: str | None,
+        seats: Sequence[str] | None,
+        reward: str,
+        teams: int | None,
+        holes: int | str | None,
+    ) -> None:
         players = whole_number("players", players, 2, MAX_PLAYERS)
         self.board = read_board(("8x8" if players in (2, 4) else "hexagon:4") if board is None else board)
         self.directions = self.board.tiling.directions
@@ -49,8 +62,15 @@ class TurningPoints(Notation):
             "seats": tuple(self.directions[direction] for direction in self.seats),
             "reward": one_of("reward", reward, ("win", "margin")),
         }
+        self.teams, self.holes = _read_teams(teams, players), _read_holes(holes, len(self.board.cells), players)
+        # A game without these variants does not name them, so its text and its files stay the same.
+        if self.teams < players:
+            self.options["teams"] = self.teams
+        fewest, most = self.holes
+        if most:
+            self.options["holes"], self.random_start = most if fewest == most else f"{fewest}-{most}", True
         self.geometry = geometry = geometry_of(self.board, self.seats)
-        self.tables = build_tables(geometry, reward == "margin")
+        self.tables = build_tables(geometry, reward == "margin", self.teams, self.holes)
         self.observation_shape = geometry.height, geometry.width, int(self.tables.planes)
         self.state_size = int(self.tables.empties_at[players])
         self._numbers = dict(zip(self.board.cells, cell_bytes(geometry).tolist(), strict=True))
@@ -71,7 +91,7 @@ class TurningPoints(Notation):
         return PointsPlan(self)
 
     def exam_path(self) -> Path | None:
-        is_standard = (self.options["board"], self.options["seats"]) == ("4x4", ("S", "N"))
+        is_standard = (self.options["board"], self.options["seats"], self.holes) == ("4x4", ("S", "N"), (0, 0))
         return Path(__file__).with_name("exams") / "4x4.jsonl.gz" if is_standard else None
 
 
@@ -86,3 +106,32 @@ def _read_seats(seats: object, players: int, tiling: grid.Tiling) -> list[int]:
         if len(set(sides) & set(names)) == players:
             return [names.index(side) for side in sides]
     raise OptionError(f"seats must give each of the {players} players another of {' '.join(names)}, not {quote(seats)}")
+
+
+def _read_teams(teams: object, players: int) -> int:
+    if teams is None:
+        return players
+    count = whole_number("teams", teams, 2)
+    if count >= players or players % count:
+        raise OptionError(
+            f"{players} players cannot make {count:,} equal teams of two or more; "
+            "use players=4 with teams=2, or players=6 with teams=2 or 3"
+        )
+    return count
+
+
+def _read_holes(holes: object, cells: int, players: int) -> tuple[int, int]:
+    """The fewest and the most."""
+    if isinstance(holes, str):
+        found = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:[-\u2013]\s*([0-9]{1,9})\s*)?", holes)
+        if not found or int(found[1]) > int(found[2] or found[1]):
+            raise OptionError(f"holes must be a number or a rising range, such as 4 or '0-8', not {quote(holes)}")
+        fewest, most = int(found[1]), int(found[2] or found[1])
+    else:
+        fewest = most = whole_number("holes, unless it is a range such as '0-8',", 0 if holes is None else holes, 0)
+    if most > cells - players:
+        raise OptionError(
+            f"{most:,} holes do not leave a cell for each of {players} players; "
+            f"this board has {cells} cells, so it takes {cells - players} holes at most"
+        )
+    return fewest, most

@@ -16,6 +16,7 @@ from quarterturn.authoring import MOVER, Bytes, Flags, Tables, bits, kernel
 NOWHERE = 2  # a byte that is always 0: what lies off the board
 CELLS_LEFT, COUNTS, BOARD = 8, 16, 24
 COUNT_BITS = 10  # for each direction
+_ONES = sum(1 << COUNT_BITS * way for way in range(6))
 NO_ARROW = 7
 PATTERN = 32  # bytes of a square's planes, padded
 
@@ -56,6 +57,12 @@ def arrows_facing(state: Bytes, direction: int) -> int:
 
 
 @kernel
+def arrows_facing_any(state: Bytes, counts: int) -> int:
+    """`counts` masks those of some directions. Multiplying adds them all into the last."""
+    return bits.signed((bits.load(state, COUNTS) & counts) * _ONES >> 5 * COUNT_BITS & (1 << COUNT_BITS) - 1)
+
+
+@kernel
 def _add(state: Bytes, at: int, change: int) -> None:
     bits.store(state, at, bits.load(state, at) + change)
 
@@ -67,9 +74,19 @@ def _fill(state: Bytes, bit: int) -> None:
 
 @kernel
 def put_arrow(tables: Tables, state: Bytes, cell: int, direction: int) -> None:
-    state[cell] = 1 << direction
-    _add(state, CELLS_LEFT, -1)
+    _use_up(tables, state, cell, 1 << direction)
     _add(state, COUNTS, 1 << COUNT_BITS * direction)
+
+
+@kernel
+def make_hole(tables: Tables, state: Bytes, cell: int) -> None:
+    _use_up(tables, state, cell, 0)
+
+
+@kernel
+def _use_up(tables: Tables, state: Bytes, cell: int, mark: int) -> None:
+    state[cell] = mark
+    _add(state, CELLS_LEFT, -1)
     for seat in range(6):  # a fixed range, which compiles to no loop at all
         if seat >= 2 and seat >= tables.players:
             break
@@ -91,10 +108,15 @@ def count_actions(tables: Tables, state: Bytes) -> int:
 
 
 @kernel
+def nth_empty(tables: Tables, state: Bytes, n: int) -> int:
+    return BOARD + bits.nth_bit_from(state, bits.signed(tables.empties_at[0]), bits.signed(tables.empties_at[1]), n)
+
+
+@kernel
 def nth_action(tables: Tables, state: Bytes, n: int) -> int:
-    nth_empty = n * tables.per_direction >> 16
-    square = bits.nth_bit_from(state, bits.signed(tables.empties_at[0]), bits.signed(tables.empties_at[1]), nth_empty)
-    return bits.signed(tables.first_action[state[MOVER], bits.unsigned(square)] + n - nth_empty * tables.directions)
+    nth = n * tables.per_direction >> 16
+    square = bits.unsigned(nth_empty(tables, state, nth) - BOARD)
+    return bits.signed(tables.first_action[state[MOVER], square] + n - nth * tables.directions)
 
 
 @kernel

@@ -1,5 +1,6 @@
 """The positions and moves of Turning Points, as text."""
 
+import itertools
 import re
 
 from quarterturn.authoring import MOVER, Bytes, Definition, IllegalMove, NotationError, grid, quote
@@ -8,6 +9,7 @@ from quarterturn.games.turning_points.board import Board
 from quarterturn.games.turning_points.encoding import NO_ARROW
 from quarterturn.games.turning_points.geometry import Geometry
 
+_HOLE = re.compile(f"{grid.CELL}#")
 _GLYPHS = dict(zip(("N", "NE", "E", "SE", "S", "SW", "W", "NW"), "↑↗→↘↓↙←↖", strict=True))
 
 
@@ -15,6 +17,8 @@ class Notation(Definition):
     board: Board
     geometry: Geometry
     seats: list[int]  # the direction that each owns
+    teams: int  # as many as there are seats, if each plays alone
+    holes: tuple[int, int]  # the fewest and the most that a start draws
     directions: tuple[str, ...]
     _numbers: dict[grid.Cell, int]  # as the kernels know the cells
     _cells: dict[int, grid.Cell]
@@ -23,7 +27,11 @@ class Notation(Definition):
         """The direction of each arrow on the board."""
         marks = state[list(self._cells)].tolist()
         ways = (mark.bit_length() - 1 for mark in marks)
-        return {cell: way for cell, way in zip(self._numbers, ways, strict=True) if way < len(self.directions)}
+        return {cell: way for cell, way in zip(self._numbers, ways, strict=True) if 0 <= way < len(self.directions)}
+
+    def holes_in(self, state: Bytes) -> tuple[grid.Cell, ...]:
+        """The cells of the board that are holes in this position."""
+        return tuple(itertools.compress(self._numbers, (state[list(self._cells)] == 0).tolist()))
 
     def placement(self, state: Bytes, action: int) -> tuple[grid.Cell, int]:
         """The cell and direction of the mover's action, in the board's own frame."""
@@ -47,8 +55,14 @@ class Notation(Definition):
         if not words:
             raise NotationError("the position is blank; write - for the empty board")
         state: Bytes = self.tables.empty_board[: self.state_size].copy()
+        holes = self._read_holes([word for word in words if _HOLE.fullmatch(word)])
+        for cell in holes:
+            self.compiled(encoding.make_hole)(self.tables, state, self._numbers[cell])
         place, taken = self.compiled(rules.place), set()
-        for cell, direction in map(self._read_arrow, () if words == ["-"] else words):
+        arrows = [] if words == ["-"] else [word for word in words if not _HOLE.fullmatch(word)]
+        for cell, direction in map(self._read_arrow, arrows):
+            if cell in holes:
+                raise NotationError(f"{grid.cell_name(cell)} is a hole, so it cannot hold an arrow")
             if cell in taken:
                 raise NotationError(f"{grid.cell_name(cell)} has two arrows; a cell holds one")
             taken.add(cell)
@@ -56,7 +70,8 @@ class Notation(Definition):
         return state
 
     def write_position(self, state: Bytes) -> str:
-        return " ".join(self._write_arrow(*arrow) for arrow in self.arrows(state).items()) or "-"
+        holes = (f"{grid.cell_name(cell)}#" for cell in self.holes_in(state))
+        return " ".join([*holes, *itertools.starmap(self._write_arrow, self.arrows(state).items())]) or "-"
 
     def read_move(self, state: Bytes, word: str) -> int:
         cell, direction = self._read_arrow(word)
@@ -66,11 +81,13 @@ class Notation(Definition):
         return self._write_arrow(*self.placement(state, action))
 
     def why_illegal(self, state: Bytes, action: int) -> str:
-        return f"{grid.cell_name(self.placement(state, action)[0])} is occupied"
+        cell, _ = self.placement(state, action)
+        return f"{grid.cell_name(cell)} is {'a hole' if cell in self.holes_in(state) else 'occupied'}"
 
     def diagram(self, state: Bytes) -> str:
         board, arrows = self.board, self.arrows(state)
         marks = dict.fromkeys(board.cells, "·") | {at: _GLYPHS[self.directions[way]] for at, way in arrows.items()}
+        marks |= dict.fromkeys(self.holes_in(state), " ")
         # Hex ranks lean left as they rise, so that a file runs to the north-west.
         gap, lean = ("   ", "  ") if board.tiling == grid.HEX else (" ", "")
         lines = [
@@ -93,6 +110,16 @@ class Notation(Definition):
                 arrows.append(self._write_arrow(cell, way))
         return " ".join(arrows) or "-"
 
+    def _read_holes(self, words: list[str]) -> set[grid.Cell]:
+        holes: set[grid.Cell] = set()
+        for cell in (self._read_cell(word[:-1]) for word in words):
+            if cell in holes:
+                raise NotationError(f"the hole {grid.cell_name(cell)} is named twice")
+            holes.add(cell)
+        if len(self._cells) - len(holes) < len(self.seats):
+            raise NotationError(f"{len(holes)} holes do not leave a cell for each of {len(self.seats)} players")
+        return holes
+
     def _read_arrow(self, word: str) -> tuple[grid.Cell, int]:
         match = re.fullmatch(f"({grid.CELL})([a-z]+)", word)
         if not match or match[2].upper() not in self.directions:
@@ -100,10 +127,13 @@ class Notation(Definition):
             raise NotationError(
                 f"{quote(word)} is not an arrow; write a cell and one of {' '.join(self.directions)}, as in {example}"
             )
-        cell = grid.read_cell(match[1], self.board.files, self.board.ranks)
+        return self._read_cell(match[1]), self.directions.index(match[2].upper())
+
+    def _read_cell(self, name: str) -> grid.Cell:
+        cell = grid.read_cell(name, self.board.files, self.board.ranks)
         if cell not in self._numbers:
-            raise NotationError(f"{match[1]} is a hole, not a cell of the board {quote(self.options['board'])}")
-        return cell, self.directions.index(match[2].upper())
+            raise NotationError(f"{name} is a hole, not a cell of the board {quote(self.options['board'])}")
+        return cell
 
     def _write_arrow(self, cell: grid.Cell, direction: int) -> str:
         return grid.cell_name(cell) + self.directions[direction]

@@ -25,11 +25,11 @@ class TurningPointsPainter(Painter):
         self._colours = [palette.STONE] * len(layout.angles)
         for seat, direction in enumerate(game.seats):
             self._colours[direction] = palette.seat_colour(seat)
-        self._backdrop = tuple(self._empty_board())
+        self._backdrop = functools.lru_cache(1)(lambda holes: tuple(self._empty_board(holes)))
         self._arrow = functools.cache(self._resting_arrow)  # every frame of a large board needs hundreds
 
     def position(self, state: Bytes) -> Iterator[Shape]:
-        yield from self._backdrop
+        yield from self._backdrop(self._game.holes_in(state))
         for cell, direction in self._game.arrows(state).items():
             yield from self._arrow(cell, direction)
 
@@ -38,7 +38,7 @@ class TurningPointsPainter(Painter):
         now = min(int(progress * len(chain)), len(chain) - 1)
         part, cells = shapes.ease(progress * len(chain) - now), [cell for cell, _ in chain[: now + 1]]
         arrows = self._game.arrows(before) | dict(chain[:now])
-        yield from self._backdrop
+        yield from self._backdrop(self._game.holes_in(before))
         yield from (self._tile(cell, palette.GLOW) for cell in dict.fromkeys(cells))
         radius = _PIECE * layout.pitch * (1 if now else part)
         yield from _ring(layout.centre(cells[0]), radius)
@@ -85,7 +85,7 @@ class TurningPointsPainter(Painter):
         }
         if unowned := [angles[way] for way in ways if way not in seats]:
             marks["A grey arrow faces nobody's direction."] = _piece((0, 0), 9, unowned[0], palette.STONE)
-        if len(self._layout.outline) > len(self._game.board.cells):
+        if len(self._layout.outline) > len(self._game.board.cells) or self._game.random_start:
             marks["A hole. It takes no arrow, and stops a chain."] = (self._tile(cell, palette.BOARD),)
         return marks
 
@@ -97,10 +97,10 @@ class TurningPointsPainter(Painter):
         colour = self._colours[direction] if direction in self._game.seats else palette.MUTED
         return Line((left, tip, right), palette.mix(palette.TILE, colour, 0.65), 0.035 * layout.pitch)
 
-    def _empty_board(self) -> Iterator[Shape]:
+    def _empty_board(self, holes: tuple[grid.Cell, ...]) -> Iterator[Shape]:
         layout, board = self._layout, self._game.board
         yield from (Polygon(layout.corners(cell), palette.BOARD, 4) for cell in layout.outline)
-        yield from (self._tile(cell, palette.TILE) for cell in board.cells)
+        yield from (self._tile(cell, palette.TILE) for cell in board.cells if cell not in holes)
         yield from (Text(at, text, max(14.0, 0.17 * layout.pitch), palette.MUTED) for text, at in layout.labels.items())
         for seat, direction in enumerate(self._game.seats):
             angle, colour = layout.angles[direction], palette.seat_colour(seat)

@@ -1,13 +1,19 @@
 """The rules of Turning Points. Directions are numbered clockwise."""
 
-from quarterturn.authoring import MOVER, OVER, PHASE, Bytes, Stream, Tables, copy_state, kernel, win_payoff
+from quarterturn.authoring import MOVER, OVER, PHASE, Bytes, Stream, Tables, copy_state, kernel, roll, win_payoff
 from quarterturn.games.turning_points import encoding
 from quarterturn.games.turning_points.encoding import NO_ARROW, placement
 
 
 @kernel
 def start(tables: Tables, state: Bytes, stream: Stream) -> None:
+    """The board is empty. In the variant with holes, some of its cells are taken out at random."""
     copy_state(tables.empty_board, state)
+    if tables.most_holes:
+        for _ in range(tables.fewest_holes + roll(stream, tables.most_holes - tables.fewest_holes + 1)):
+            encoding.make_hole(
+                tables, state, encoding.nth_empty(tables, state, roll(stream, encoding.cells_left(state)))
+            )
 
 
 @kernel
@@ -49,32 +55,43 @@ def score(tables: Tables, state: Bytes, seat: int) -> int:
 
 
 @kernel
+def allies(tables: Tables, seat: int) -> int:
+    """Seat i is in team i % teams. Without that variant, there are as many teams as seats."""
+    return int(tables.allies[seat])
+
+
+@kernel
+def team_score(tables: Tables, state: Bytes, seat: int) -> int:
+    return encoding.arrows_facing_any(state, tables.team_sides[seat])
+
+
+@kernel
 def winners(tables: Tables, state: Bytes) -> int:
-    """All who have the top score share the win."""
+    """All whose team has the top score share the win."""
     best, winning = 0, 0
     for seat in range(tables.players):
-        best = max(best, score(tables, state, seat))
+        best = max(best, team_score(tables, state, seat))
     for seat in range(tables.players):
-        winning |= (score(tables, state, seat) == best) << seat
+        winning |= (team_score(tables, state, seat) == best) << seat
     return winning
 
 
 @kernel
 def payoff(tables: Tables, state: Bytes, seat: int) -> float:
-    """The margin is the lead over the mean of the others, as a share of the cells."""
+    """The margin is the lead over the mean of the rivals, as a share of the board's cells."""
     if not tables.pays_margin:
         return win_payoff(tables, state, seat)
-    lead = tables.players * score(tables, state, seat)
+    lead = tables.players * team_score(tables, state, seat)
     for other in range(tables.players):
-        lead -= score(tables, state, other)
-    return float(lead / ((tables.players - 1) * tables.cells))
+        lead -= team_score(tables, state, other)
+    return float(lead / (tables.rivals * tables.cells))
 
 
 @kernel
 def heuristic(tables: Tables, state: Bytes, seat: int) -> int:
-    """The lead over the best of the others."""
-    rival = 0
+    """The lead over the best of the rivals."""
+    best = 0
     for other in range(tables.players):
-        if other != seat:
-            rival = max(rival, score(tables, state, other))
-    return score(tables, state, seat) - rival
+        if not allies(tables, seat) >> other & 1:
+            best = max(best, team_score(tables, state, other))
+    return team_score(tables, state, seat) - best

@@ -25,6 +25,11 @@ def _blank() -> Tables:
         cells=np.int64,
         squares=np.int64,  # on the canvas
         planes=np.int64,
+        rivals=np.int64,  # the seats outside a team
+        fewest_holes=np.int64,
+        most_holes=np.int64,
+        allies=(np.int64, MAX_PLAYERS),
+        team_sides=(np.int64, MAX_PLAYERS),  # a mask of the counts that each seat's team scores
         pays_margin=np.bool_,
         is_face_to_face=np.bool_,
         empty=np.uint8,  # an empty cell's mark
@@ -52,7 +57,7 @@ def cell_bytes(geometry: Geometry) -> Integers:
     return places
 
 
-def build_tables(geometry: Geometry, pays_margin: bool) -> Tables:
+def build_tables(geometry: Geometry, pays_margin: bool, teams: int, holes: tuple[int, int]) -> Tables:
     (players, directions), cells, sides = geometry.facings.shape, cell_bytes(geometry), geometry.sides
     squares, planes = geometry.height * geometry.width, directions + 2 * players
 
@@ -74,7 +79,13 @@ def build_tables(geometry: Geometry, pays_margin: bool) -> Tables:
     tables.turned[:], tables.next_direction[:] = np.arange(_MARKS), NO_ARROW
     tables.turned[marks], tables.next_direction[marks] = 1 << turned, turned
     tables.count_change[marks] = (1 << COUNT_BITS * turned) - (1 << COUNT_BITS * ways)
+    tables.rivals, (tables.fewest_holes, tables.most_holes) = players - players // teams, holes
     for seat in range(players):
+        team = np.arange(seat % teams, players, teams)
+        tables.allies[seat], tables.team_sides[seat] = (
+            sum(1 << team),
+            sum(2**COUNT_BITS - 1 << COUNT_BITS * sides[team]),
+        )
         _add_seat(tables, geometry, seat)
     return tables
 

@@ -20,13 +20,17 @@ MAX_SAMPLE = 10_000_000
 
 
 class Tablebase:
-    """The exact value of every position. Get one from `quarterturn.tablebase`."""
+    """The exact value of every position. Get one from `quarterturn.tablebase`.
+
+    It ignores `max_cycles`: a draw is a position from which neither player can ever force a win.
+    """
 
     def __init__(self, probe: Probe) -> None:
         self._probe, self._counts = probe, probe.plan.counts(probe.entries)
 
     @property
     def game(self) -> Game:
+        """The `Game` that it was asked for."""
         return self._probe.game
 
     @property
@@ -47,11 +51,25 @@ class Tablebase:
         return list(self._probe.entries.census)
 
     def lookup(self, states: Iterable[State | str]) -> tuple[Array, Array]:
-        """For each position its value for the mover, 1, 0 or -1, and the winner's turns to the win, or -1."""
+        """The value of each position.
+
+        Args:
+            states: a `States`, or a list of states or their texts, in any part of a turn.
+
+        Returns:
+            `(values, turns)`, with an entry for each position. A value is 1, 0 or -1 for the mover, as int8. The turns
+            are the winner's own to the win, or -1 in a draw, as int16.
+
+        Raises:
+            TablebaseError: if the table does not hold a position, or is damaged.
+        """
         return values_and_turns(self._probe.merits(self._rows(states)))
 
     def lookup_actions(self, states: Iterable[State | str]) -> tuple[Array, Array]:
-        """Positions x actions: the same, if the mover begins with that action. An illegal one has the value -2."""
+        """As `lookup` of the `states`, but positions x actions, if the mover begins with that action.
+
+        An illegal action has the value -2.
+        """
         return values_and_turns(self._probe.action_merits(self._rows(states)))
 
     def sample(
@@ -63,9 +81,21 @@ class Tablebase:
         value: int | None = 1,
         mover: int = 0,
     ) -> States:
-        """Starts of turns, uniformly and with replacement, with this value for the mover; None is any.
+        """Draw positions at the start of a turn, uniformly and with replacement.
 
-        `turns` are the winner's own: a number, or the least and the most. Only 0 gives finished games.
+        Args:
+            count: how many, up to 10,000,000.
+            turns: the winner's own turns to the win: a number, or `(least, most)`, where `most` may be None. Only 0
+                gives finished games.
+            seed: for the draw.
+            value: for the mover: 1, 0, -1, or None for any.
+            mover: the seat that is to move.
+
+        Returns:
+            A `States`.
+
+        Raises:
+            OptionError: if there is no such position.
         """
         count, mover = whole_number("count", count, 1, MAX_SAMPLE), whole_number("mover", mover, 0, 1)
         probe, random = self._probe, np.random.default_rng(check_seed(seed))
@@ -111,7 +141,27 @@ def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
 
 
 def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebase:
-    """A game's table, mapped from its file. With `build`, one that is missing is built first, which takes minutes."""
+    """Open a game's table of exact values. The file is mapped and not read, so processes share one copy in memory.
+
+    Tables are kept in the folder that `QUARTERTURN_TABLES` names, or else in the user's cache folder.
+
+    Args:
+        game: a `Game`, or a game's name.
+        build: whether a missing table is built first, which can take minutes and gigabytes.
+        **options: the game's.
+
+    Returns:
+        The `Tablebase`.
+
+    Raises:
+        TablebaseError: if it is missing or damaged. The message has the command that builds it.
+        OptionError: if these options can have no table.
+
+    Example:
+        >>> table = qt.tablebase("turning_points", board="3x2", build=True)
+        >>> table.lookup(["-", "b1S"])[0].tolist()
+        [0, 1]
+    """
     game = registry.game_for(tablebase, game, options)
     path = store.path_for(game)
     if true_or_false("build", build) and not path.exists():

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from quarterturn.authoring import Bytes, Integers, OptionError, grid, tablebase_plan
+from quarterturn.authoring import Array, Bytes, Integers, OptionError, grid, tablebase_plan
 from quarterturn.games.turning_points.geometry import NO_CELL
 from quarterturn.games.turning_points.notation import Notation
 from quarterturn.games.turning_points.tablebase import reading, retrograde
@@ -29,11 +29,16 @@ class PointsPlan(tablebase_plan.Plan):
                 f"there is no tablebase for {len(game.seats)} players on {cells} {board.tiling.name} tiles; "
                 f"one can be built for 2 players on up to {MAX_CELLS} square tiles, as with the board 4x4"
             )
+        if game.random_start:
+            raise OptionError("a tablebase is for one board, so draw its holes in the board, as in '..../.#../....'")
         self._game, self._cells, self._most_stored = game, cells, min(cells, MAX_STORED)
         self._order = np.argsort((game.geometry.neighbours != NO_CELL).sum(axis=1), kind="stable")
         self._cell_bytes = cell_bytes(game.geometry)[self._order]
         shape = "" if cells == board.files * board.ranks else "-" + "".join(map(grid.cell_name, board.cells))
-        self.label, self.scope = f"{board.files}x{board.ranks}{shape}-{''.join(game.options['seats'])}", "of its board"
+        self.label, self.scope = (
+            f"{board.files}x{board.ranks}{shape}-{''.join(game.options['seats'])}",
+            "with no holes but its board's",
+        )
         self.positions, self.index_size = 5**cells, 2**cells
         self._plane = sum(math.comb(cells, arrows) * self._stored_bytes(arrows) for arrows in range(cells + 1))
         self.disk = 8 * self.index_size + 2 * self._plane
@@ -63,7 +68,13 @@ class PointsPlan(tablebase_plan.Plan):
             for value, positions in zip((1, 0, -1), results, strict=True)
         ]
 
+    def covers(self, entries: tablebase_plan.Entries, states: Bytes) -> Array:
+        has_no_holes: Array = states.take(self._cell_bytes, axis=1).all(axis=1)
+        return has_no_holes
+
     def merits(self, entries: tablebase_plan.Entries, states: Bytes) -> Integers:
+        if not self.covers(entries, states).all():
+            raise LookupError
         game, (sets, numbers, arrows, values) = self._game, np.empty((4, len(states)), np.int64)
         game.compiled(reading.locate)(game.tables, self._cell_bytes, states, sets, numbers, arrows)
         is_stored = arrows <= self._most_stored
