@@ -5,6 +5,9 @@ import math
 import sys
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 import quarterturn as qt
 from quarterturn.agents import agent
@@ -21,6 +24,7 @@ LAYERS = {
     "cli": "one file for each command; it parses and prints",
     "viewer": "the browser page and its server",
     "training": "runs and their files, and a file for each algorithm",
+    "text": "games in words, for language models",
     "checking": "whether a game is right: qt.check and the smoke test",
     "adapters": "PettingZoo, Gymnasium and the other frameworks",
     "evaluation": "how good an agent is: matches, tournaments, exploitability and grading",
@@ -77,6 +81,32 @@ def first_moves(game: qt.Game, moves: str, description: str) -> str:
     return svg(Picture(math.ceil(painter.width), math.ceil(painter.height), tuple(shapes), description))
 
 
+def observation(state: qt.State) -> str:
+    """A position on square tiles, beside its planes and its mask."""
+    painter, planes = state.game._engine.painter, state.observation()
+    height, width, _ = planes.shape
+    shapes: list[Shape] = [box(0, 0, 1400, 560, palette.PAPER), *painter.position(row_of(state))]
+
+    def grid(flags: Any, left: float, top: float, title: str, across: float = 36) -> None:
+        shapes.append(Text((left, top - 18), title, 20, palette.INK, "start"))
+        for (row, column), flag in np.ndenumerate(flags[::-1]):
+            x, y = left + column * across + (column // 4) * 12 * (flags.shape[1] > width), top + row * 30
+            shapes.append(box(x, y, x + across - 2, y + 28, palette.GLOW if flag else palette.CARD, 3))
+            shapes.append(Text((x + across / 2 - 1, y + 14), str(flag), 17, palette.INK if flag else palette.MUTED))
+
+    titles = "faces N", "faces E", "faces S", "faces W", "is empty", "my turn", "I am seat 0", "I am seat 1"
+    for plane, title in enumerate(titles):
+        grid(planes[..., plane], 590 + 200 * (plane % 4), 50 + 175 * (plane // 4), f"{plane}: {title}")
+    grid(
+        state.action_mask().reshape(height, -1),
+        590,
+        410,
+        "the mask: N, E, S and W for each cell, from id 0 at the bottom left",
+        44,
+    )
+    return svg(Picture(1400, 560, tuple(shapes), f"The planes and the mask of the position {state}"))
+
+
 def layers() -> str:
     shapes: list[Shape] = [box(0, 0, 760, 40 * len(LAYERS) + 20, palette.PAPER)]
     for row, (folder, job) in enumerate(LAYERS.items()):
@@ -97,6 +127,7 @@ def diagrams() -> dict[str, str]:
     return {
         "layers.svg": layers(),
         "chain.svg": diagram(arrows, "a2E", {"a2E is placed, and faces b2": 0.2499, "b2, c2 and c1 turn": 1}),
+        "observation.svg": observation(qt.game("turning_points", board="4x4").parse("a2E b2W")),
         "first-moves.svg": first_moves(qt.game("turning_points", board="4x4"), HOLDING, f"The draw holds: {HOLDING}"),
         "swing.svg": diagram(second, "b2N-W", {"b2N-W sweeps through b2": 0.5, "after b2N-W": 1}),
         "push-sweep.svg": diagram(sweep.parse(first), "b2N-W", {'after b2N-W, with push="sweep"': 1}),

@@ -2,10 +2,12 @@
 
 A page's ```python blocks and the `$ quarterturn` lines of its ```console blocks run in order, as one script in a
 temporary folder. `<!-- extra: torch -->` on the line before a block names the optional modules that it needs. Commands
-that are too slow to run go in ```sh blocks, and have only their flags checked.
+that are too slow to run go in ```sh blocks, and have only their flags checked. A ```text block right after a
+```python block is what that prints, unless `<!-- varies -->` is on the line before it.
 """
 
 import ast
+import itertools
 import re
 import shlex
 import sys
@@ -17,7 +19,13 @@ from quarterturn.cli import main
 from tests.processes import ROOT, finish, run, start
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-QUICK_PAGES = ("README", "api", "turning-points", "house-of-doors")  # the others start many commands, or compile
+QUICK_PAGES = (
+    "README",
+    "environments",
+    "reporting",
+    "turning-points",
+    "house-of-doors",
+)  # the others start many commands, or compile
 BLOCK = re.compile(r"^(?:<!-- extra: (.*?) -->\n)? *```(\w*)\n((?s:.*?))^ *```$", re.MULTILINE)
 
 
@@ -59,9 +67,12 @@ def run_page(page, folder, with_extras):
             lines += [""] * (block.line - len(lines)) + [*code(block)]  # so that a traceback has the page's line
     script = folder / f"{page.stem}_page.py"
     script.write_text("\n".join(lines), encoding="utf-8")
-    return finish(
-        start(script, cwd=folder, path=[ROOT / "examples"], SDL_VIDEODRIVER="dummy", QUARTERTURN_TABLES=folder)
-    )
+    settings = {"SDL_VIDEODRIVER": "dummy", "QUARTERTURN_TABLES": folder, "PYTHONIOENCODING": "utf-8"}
+    output = finish(start(script, cwd=folder, path=[ROOT / "examples"], **settings))
+    for block, shown in itertools.pairwise(blocks(page)):
+        follows = block.line + block.text.count("\n") + 3 == shown.line
+        if follows and (block.language, shown.language) == ("python", "text") and (with_extras or not block.extras):
+            assert shown.text.strip() in output, f"line {shown.line} shows another output"
 
 
 def runs():
@@ -81,7 +92,11 @@ def test_the_snippets_run(page, with_extras, tmp_path):
 
 @pytest.mark.parametrize(
     ("broken", "message"),
-    [("```python\nassert known == 2\n```", "line 6"), ("```console\n$ quarterturn smoke chess\n```", "unknown game")],
+    [
+        ("```python\nassert known == 2\n```", "line 6"),
+        ("```python\nprint(known)\n```\n\n```text\n2\n```", "another output"),
+        ("```console\n$ quarterturn smoke chess\n```", "unknown game"),
+    ],
 )
 def test_a_broken_snippet_is_noticed(broken, message, tmp_path):
     (tmp_path / "page.md").write_text(f"```python\nknown = 1\n```\n\n{broken}\n")

@@ -12,6 +12,7 @@ from quarterturn.core.chance import roll
 from quarterturn.core.defining import grid, tablebase_plan
 from quarterturn.core.defining.definition import Definition
 from quarterturn.core.defining.guide import Figure, Guide, Lesson
+from quarterturn.core.defining.jax_rules import JaxRules
 from quarterturn.core.defining.notation import words
 from quarterturn.core.defining.options import Option
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
@@ -27,7 +28,7 @@ from quarterturn.jit.compiler import kernel
 from quarterturn.jit.tables import TableBlock
 
 __all__ = [  # noqa: RUF022  (by subject)
-    "Definition", "Option", "State", "grid", "tablebase_plan", "words",
+    "Definition", "JaxRules", "Option", "State", "grid", "tablebase_plan", "words",
     "IllegalMove", "NotationError", "OptionError", "one_of", "quote", "whole_number",
     "kernel", "MOVER", "PHASE", "NEW_TURN", "MID_TURN", "OVER",
     "TableBlock", "bits", "copy_state", "roll", "win_payoff",

@@ -66,7 +66,7 @@ def test_weights_set_the_shares_and_each_opponent_is_called_once_for_all_its_gam
     [
         ([], None, "at least one"),
         (["random", "gredy"], None, "did you mean 'greedy'"),
-        (["random", "baseline"], None, "baseline"),
+        (["random", "alphabeta:2"], None, "two players"),
         ("random", [1, 1], "weights must be"),
         *(
             (["random", first], bad, "weights must be")

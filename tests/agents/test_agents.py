@@ -134,7 +134,6 @@ def test_bad_names(name, message):
         ("alphabeta:2", qt.game("turning_points", players=3), "two players"),
         ("alphabeta:30", qt.game("turning_points"), "smaller depth"),
         ("greedy", toy.game(), "no heuristic"),
-        ("baseline", SMALL, "only for players=2, board='4x4', seats=.* and for players=2, board='8x8', seats="),
         ("baseline", qt.game("turning_points", seats="N,S"), "board='4x4', seats=.*board='8x8', seats=.'S', 'N'"),
         ("baseline", toy.game(), "none ships"),
     ],

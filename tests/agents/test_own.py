@@ -194,10 +194,12 @@ def test_commands_take_a_class_and_report_what_it_had_done(capsys, tmp_path, mon
     with pytest.raises(SystemExit):
         main([*arena, "mine:Says", "--illegal", "lose", "--games", "4"])
     assert [agent["forfeits"] for agent in json.loads(capsys.readouterr().out)["agents"]] == [0, 4]
-    with pytest.raises(TimeoutError):
+    with pytest.raises(SystemExit):
         main([*arena, "mine:Tires", "--games", "100"])
-    report = json.loads(capsys.readouterr().out)
+    output, errors = capsys.readouterr()
+    assert errors.endswith("0 of 1 matches, and 16 games of the next.\nquarterturn: TimeoutError()\n")
+    report = json.loads(output)
     assert (report["complete"], report["games"], len([*qt.read_records(tmp_path / "games.txt")])) == (False, 16, 16)
-    with pytest.raises(TimeoutError):
+    with pytest.raises(SystemExit):
         main(["grade", "house_of_doors", "mine:Tires", "--exam", "--positions", "140"])
     assert "mine:Tires (first 96)" in capsys.readouterr().out

@@ -36,6 +36,9 @@ OTHERS = {
     "one with connect_four_v3": loops.their_process,
     "copying its output": partial(loops.copying, "turning_points", 1024),
     "copying 6 players' output": partial(loops.copying, "turning_points", 1024, players=6),
+    "batch, four players in teams": partial(points, players=4, teams=2),
+    "batch, 6x6": partial(points, board="6x6"),
+    "batch, 6x6 with four holes": partial(points, board="6x6", holes=4),
     "States.play": partial(loops.playing, together=True),
     "a loop over State.play": partial(loops.playing, together=False),
     "16,384 games, two threads": partial(loops.batch, "turning_points", 16384, threads=2),
@@ -51,6 +54,8 @@ AGAINST_PEERS = [
 AGAINST_OURSELVES = [
     ("batch, 2 players", "copying its output"),
     ("batch, 6 players", "copying 6 players' output"),
+    ("batch, four players in teams", "batch, 4 players"),
+    ("batch, 6x6 with four holes", "batch, 6x6"),
     ("vector env, random", "SyncVectorEnv"),
     ("vector env, greedy", "vector env, random"),
     ("match of random agents", "batch, 2 players"),

@@ -119,7 +119,7 @@ def test_the_exam_knows_its_own_positions_in_any_image():
         ("turning_points", {"board": "4x4", "seats": "W,E"}, "no exam ships"),
         ("house_of_doors", {"size": 3}, "no exam ships"),
         ("house_of_doors", {"start": "a1 d4 b2N"}, "no exam ships"),
-        ("house_of_doors", {"positions": 100}, "has its own positions"),
+        ("house_of_doors", {"positions": 6000}, "from 1 to 5,600"),
     ],
 )
 def test_an_exam_that_cannot_be_sat_says_why(name, settings, message):

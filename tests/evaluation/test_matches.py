@@ -20,14 +20,14 @@ def last_legal(observations, masks):
 @every_game
 def test_records_replay_to_the_reported_results(game):
     result = qt.match(game, [first_legal, *["random"] * (len(game.teams) - 1)], games=12, opening=1)
-    points = np.zeros(game.players)
+    points, size = np.zeros(len(game.teams)), len(game.teams[0])
     for played in result.games:
         states = played.record.states()
         assert (states[-1].returns, states[-1].winners) == (played.returns, played.winners)
         assert played.record.truncated != states[-1].is_over
         for state, action in zip(states[1:], played.record.actions[1:], strict=False):
             assert played.seating[state.mover] != 0 or action == state.legal_actions()[0]
-        points[[played.seating[seat] for seat in played.winners]] += 1 / max(1, len(played.winners))
+        points[[played.seating[seat] for seat in played.winners]] += size / max(1, len(played.winners))
     assert result.scores == pytest.approx(points / len(result.games))
 
 

@@ -40,7 +40,8 @@ def test_every_figure_follows_from_the_games(game, count):
         return [seat for seat, other in enumerate(played.record.agents) if other == name]
 
     for name, score, outcomes in zip(agents, result.scores, result.outcomes, strict=True):
-        own = [(seat in played.winners, len(played.winners)) for played in games for seat in seats_of(name, played)]
+        places = [(played, seat) for played in games for seat in seats_of(name, played) if seat < len(game.teams)]
+        own = [(seat in played.winners, len(played.winners) // len(game.teams[0])) for played, seat in places]
         assert score == pytest.approx(np.mean([has_won / max(1, winners) for has_won, winners in own]))
         kinds = ["truncated" if not k else "losses" if not won else "wins" if k == 1 else "draws" for won, k in own]
         assert outcomes == {kind: kinds.count(kind) for kind in outcomes}

@@ -77,7 +77,6 @@ def test_another_reward_or_start_is_fine(tmp_path):
     [
         (qt.game("house_of_doors"), "turning_points_v0, not house_of_doors_v0"),
         (qt.game("turning_points", board="3x3", players=3), "players=2, not 3"),
-        (qt.game("turning_points", board=".../.#./..."), "board='3x3', not"),
         (qt.game("turning_points", board="3x3", seats="W E"), "seats="),
     ],
 )

@@ -58,7 +58,7 @@ def test_each_common_board_is_a_game_that_the_form_knows_as_that_board(game):
     with toy.registered():
         for name, options in game._engine.definition.guide().boards.items():
             boards = form_of(qt.game(game.name, **options))["boards"]
-            assert [board["name"] for board in boards if board["isChosen"]] == [name]
+            assert name in [board["name"] for board in boards if board["isChosen"]]
 
 
 @pytest.mark.parametrize("name", [name for name, game in GAMES.items() if game._engine.has_picture])

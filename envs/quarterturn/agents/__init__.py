@@ -68,7 +68,8 @@ def agent(
         The `Agent`.
 
     Raises:
-        QuarterturnError: if a name or a setting is wrong, or a weight file cannot be used.
+        QuarterturnError: if a name or a setting is wrong, or a weight file cannot be used. `mcts` takes up to 1,000,000
+            simulations, and a network 50,000. `alphabeta` and `perfect` refuse searches of over 1e16 lines of play.
 
     Example:
         >>> state = qt.game("turning_points", board="2x1").parse("a1N")

@@ -57,7 +57,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except QuarterturnError as error:
         status = _refuse(error.plain)
     except (ModuleNotFoundError, OSError) as error:
-        status = _refuse(str(error))
+        status = _refuse(str(error) or repr(error))
     except MemoryError as error:
         status = _refuse(f"there is not enough memory: {error}")
     except Exception as error:

@@ -40,8 +40,8 @@ def _moved(network: ResidualNetwork, game: Game) -> Network:
     return ResidualNetwork(build(type(definition), game.options | rewards), network.parameters)
 
 
-def _board(game: Game) -> list[str]:
-    return [option.name for option in game._engine.definition.known_options if option.sets_board]
+def _board(game: Game) -> tuple[str, ...]:
+    return game._engine.definition.board_options
 
 
 def _differs_in_board_alone(one: Game, other: Game) -> bool:

@@ -38,7 +38,7 @@ class Network(ABC):
         if (trained.name, trained.version) != (game.name, game.version):
             return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
         ours, theirs = trained._engine.fixed_options, game._engine.fixed_options
-        boards = [option.name for option in game._engine.definition.known_options if option.sets_board]
+        boards = game._engine.definition.board_options
         for name in sorted(ours | theirs, key=boards.__contains__):  # another board is the least obstacle
             if ours.get(name) != theirs.get(name):
                 return f"these weights are for {name}={quote(ours.get(name))}, not {quote(theirs.get(name))}"

@@ -44,7 +44,11 @@ def command(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Play a match for each combination of the agents, in every seating order, and rate them."""
+    """Play a match for each combination of the agents, in every seating order, and rate them.
+
+    The JSON has complete, games, agents, ahead, cycles, nash (null without the extra analysis) and warnings. With two
+    sides it also has a cross_table of scores.
+    """
     agents, cycles = list(with_snapshots(agents)), _read_cycles(max_cycles)
     check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
     if plot:
@@ -66,7 +70,9 @@ def command(
             return
         result = schedule.standings(matches)
         if not (is_complete := result.games == schedule.total_games):
-            print(f"Stopped after {result.games:,} of {schedule.total_games:,} games.", file=sys.stderr)
+            whole, more = divmod(result.games, schedule.total_games // len(schedule.tables))
+            rest = f", and {more:,} games of the next" * bool(more)
+            print(f"Stopped after {whole} of {len(schedule.tables)} matches{rest}.", file=sys.stderr)
         if as_json:
             typed = dict(zip(schedule.names, agents, strict=True))
             print_json(standings_as_json(result, typed, is_complete))

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 import numpy as np
 
 from quarterturn.core.defining.guide import Guide
+from quarterturn.core.defining.jax_rules import JaxRules
 from quarterturn.core.defining.options import Option, options_of_constructor
 from quarterturn.core.defining.plan import Plan
 from quarterturn.core.errors import QuarterturnError
@@ -33,6 +34,7 @@ class Definition(ABC):
         known_options: an `Option` for each. Without them, the constructor's keywords are the options.
         option_help: a line of help for each of those keywords.
         free_options: those of the keywords that do not affect weights.
+        board_options: those in which convolutional weights may differ from the game that they play, such as a size.
         options: set by the constructor, as are the rest. Each is hashable and in one spelling, so that equal games are
             equal.
         tables: a NamedTuple or a `TableBlock` that every kernel gets, with at least `players` and `num_actions`.
@@ -50,6 +52,7 @@ class Definition(ABC):
     known_options: ClassVar[tuple[Option, ...]] = ()
     option_help: ClassVar[Mapping[str, str]] = {}
     free_options: ClassVar[tuple[str, ...]] = ()
+    board_options: ClassVar[tuple[str, ...]] = ()
 
     # Set by the constructor.
     options: dict[str, Any]
@@ -120,6 +123,10 @@ class Definition(ABC):
 
     def tablebase_plan(self) -> Plan | None:
         """How to solve every position, in a game that allows it. Raises OptionError if this variant is too large."""
+        return None
+
+    def jax_rules(self) -> JaxRules[Any] | None:
+        """The same rules in JAX, imported on use. Without them, the JAX environment calls the kernels on the host."""
         return None
 
     def exam_path(self) -> Path | None:

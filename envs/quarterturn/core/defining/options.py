@@ -15,7 +15,6 @@ class Option(NamedTuple):
         default: None if the game works it out from the others.
         help: a line for commands and the browser.
         affects_weights: False if it changes neither the moves nor the bytes of a position.
-        sets_board: True if convolutional weights can play with another value of it, as with a size.
     """
 
     name: str
@@ -23,7 +22,6 @@ class Option(NamedTuple):
     default: Any
     help: str = ""
     affects_weights: bool = True
-    sets_board: bool = False
 
 
 def options_of_constructor(definition: Any) -> Iterator[Option]:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from quarterturn.authoring import (
     OVER,
     PHASE,
     Integers,
+    JaxRules,
     Option,
     OptionError,
     State,
@@ -35,9 +37,10 @@ class HouseOfDoors(Notation):
     known_options = (
         Option("push", str, "sweep", "sweep or straight."),
         Option("start", str, None, "a position, or random.", affects_weights=False),
-        Option("size", int, 4, "3 to 8.", sets_board=True),
+        Option("size", int, 4, "3 to 8."),
         Option("doors", int, None, "how many, in a random start.", affects_weights=False),
     )
+    board_options = ("size",)
     always_ends, objective = False, "speed"
 
     def __init__(self, push: str, start: str | State | None, size: int, doors: int | None) -> None:
@@ -79,6 +82,11 @@ class HouseOfDoors(Notation):
         from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan  # few processes need the builder
 
         return DoorsPlan(self, self._count_doors())
+
+    def jax_rules(self) -> JaxRules[Any]:
+        from quarterturn.games.house_of_doors.jax_rules import DoorsRules  # JAX is optional
+
+        return DoorsRules(self)
 
     def exam_path(self) -> Path | None:
         path = Path(__file__).with_name("exams") / f"{self.size}x{self.size}-{self._count_doors()}-{self.push}.jsonl.gz"

@@ -18,8 +18,10 @@ class HouseOfDoorsGuide(Guide):
     boards: ClassVar[Mapping[str, Mapping[str, Any]]] = {
         "Standard": {},
         "Random start": {"start": "random"},
+        "Sweeping push": {"push": "sweep"},
         "Straight push": {"push": "straight"},
         "3x3": {"size": 3},
+        "4x4": {"size": 4},
         "5x5": {"size": 5},
         "6x6": {"size": 6},
     }

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from quarterturn.authoring import Option, OptionError, grid, one_of, quote, tablebase_plan, whole_number
+from quarterturn.authoring import JaxRules, Option, OptionError, grid, one_of, quote, tablebase_plan, whole_number
 from quarterturn.games.turning_points import encoding, rules, side_by_side
 from quarterturn.games.turning_points.board import read_board
 from quarterturn.games.turning_points.geometry import geometry_of
@@ -22,7 +22,14 @@ class TurningPoints(Notation):
     variants = tuple({"players": players} for players in range(2, MAX_PLAYERS + 1))
     known_options = (
         Option("players", int, 2, "2 to 6."),
-        Option("board", str, None, "8x8, hexagon:4, rhombus:4, or a drawing: .../.#. has a hole.", sets_board=True),
+        Option(
+            "board",
+            str,
+            None,
+            "8x8, hexagon:4, rhombus:4, or a drawing of . for cells and # for holes, with / or a new line after each "
+            "row. Begin it with hex: for hex tiles, where each row lies half a tile right of the one above: "
+            "hex:#../.../..# is a hexagon.",
+        ),
         Option("seats", str, None, "a direction for each player, such as W,E."),
         Option(
             "reward",
@@ -36,6 +43,7 @@ class TurningPoints(Notation):
             "holes", str, None, "how many cells become holes at each start, such as 4 or 0-8.", affects_weights=False
         ),
     )
+    board_options = ("board",)
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
     always_ends, objective = True, "margin"
 
@@ -89,6 +97,11 @@ class TurningPoints(Notation):
         from quarterturn.games.turning_points.tablebase.plan import PointsPlan  # few processes need the builder
 
         return PointsPlan(self)
+
+    def jax_rules(self) -> JaxRules[Any]:
+        from quarterturn.games.turning_points.jax_rules import PointsRules  # JAX is optional
+
+        return PointsRules(self)
 
     def exam_path(self) -> Path | None:
         is_standard = (self.options["board"], self.options["seats"], self.holes) == ("4x4", ("S", "N"), (0, 0))

@@ -36,13 +36,19 @@ class TurningPointsGuide(Guide):
         "3x3": {"board": "3x3"},
         "4x4": {"board": "4x4"},
         "6x6": {"board": "6x6"},
-        "8x8": {},
+        "8x8": {"board": "8x8"},
         "With holes": {"board": "#...#/...../..#../...../#...#"},
         "Small hexagon": {"board": "hexagon:3"},
+        "Hexagon": {"board": "hexagon:4"},
+        "Drawn hex tiles": {"board": "hex:##.../#..../..#../....#/...##"},
+        "2 players": {"players": 2},
         "3 players": {"players": 3},
         "4 players": {"players": 4},
         "5 players": {"players": 5},
         "6 players": {"players": 6},
+        "2 against 2": {"players": 4, "teams": 2},
+        "3 against 3": {"players": 6, "teams": 2},
+        "4 random holes": {"holes": 4},
     }
     labels: ClassVar[Mapping[str, str]] = {"seats": "directions"}
     compass_joiner = ""

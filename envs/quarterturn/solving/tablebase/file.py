@@ -1,9 +1,10 @@
 """The file that holds a table.
 
-    header     MAGIC, then one line of JSON, padded with spaces to a multiple of 8 bytes
+    header     MAGIC, then one line of JSON, padded with spaces to a multiple of 8 bytes: the `format`, the `rules`,
+               the sizes of the `index` and the `entries`, and the `census`
     index      little-endian 64-bit words
     entries    bytes, which mean what the game's plan says
-    checksums  little-endian CRC-32s: one of the header and the index, then one of each block of entries
+    checksums  little-endian CRC-32s: one of the header and the index, then one of each 65,536 entries
 
 Opening checks the file's size and the first checksum. A block is checked the first time that it is read.
 """
