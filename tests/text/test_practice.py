@@ -52,7 +52,7 @@ def test_a_board_that_has_too_few_says_so():
 
 
 def test_rewards_for_rows_of_several_games_after_a_trip_through_json():
-    games = [SMALL, GAMES["hexagon"], GAMES["four-margin"], GAMES["doors-random"]]
+    games = [SMALL, GAMES["hexagon"], GAMES["teams-holes"], GAMES["doors-random"]]
     rows = json.loads(json.dumps([text.problems(game, 1)[0] for game in games]))
     states = [game.parse(row["position"]) for game, row in zip(games, rows, strict=True)]
     right = [row["right"][0] for row in rows]

@@ -91,6 +91,7 @@ def test_every_style_is_read_in_every_game(game, style):
     [
         (SQUARES, "c3N or b2E", qt.IllegalMove, "b2E is illegal: b2 is occupied"),
         (SQUARES, "Answer: b2E\nOr else c3N, maybe.", qt.IllegalMove, "b2 is occupied"),
+        (SQUARES.game.parse("b2#"), "b2E", qt.IllegalMove, "b2 is a hole"),
         (SQUARES, "c3N, no, z9N", qt.NotationError, "z9 is off the board"),
         (SQUARES, "c3N, no, c3NE", qt.NotationError, "one of N E S W"),
         (SQUARES, "c3N loses. Answer: resign", qt.NotationError, "'resign' is not an arrow"),

@@ -7,8 +7,8 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import text
-from tests.samples import walk
-from tests.text.models import middle_move, position_in, scripted
+from tests.samples import GAMES, every_game, walk
+from tests.text.models import STYLES, middle_move, position_in, scripted
 
 GAME = qt.game("turning_points", board="3x3")
 STATES = list(walk(GAME.start()))[:8]
@@ -19,6 +19,37 @@ def stumbling(messages):
     """It needs a retry in every other position."""
     is_lost = len(messages) == 2 and position_in(GAME, messages).mover
     return "Hm." if is_lost else scripted(GAME, BEHIND)(messages)
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize(
+    "game", [qt.game("turning_points", board="4x4"), qt.game("house_of_doors")], ids=lambda g: g.name
+)
+def test_a_scripted_model_gets_the_grade_of_the_agent_behind_it(game, style):
+    model = text.agent(scripted(game, BEHIND, style), retries=0, legal_moves=False)
+    assert qt.grade(game, model, exam=True, positions=28) == qt.grade(game, BEHIND, exam=True, positions=28)
+
+
+@every_game
+def test_a_scripted_model_plays_the_games_of_the_agent_behind_it(game):
+    def played(agent):
+        result = qt.match(game, [agent, *["random"] * (len(game.teams) - 1)], games=2, max_cycles=4)
+        return [each.record.moves for each in result.games]
+
+    assert played(text.agent(scripted(game, BEHIND, "reasoning"), retries=0, workers=8)) == played(BEHIND)
+
+
+def test_nonsense_forfeits_after_the_retries_and_reaches_no_terminal_or_record():
+    game, reply = GAMES["teams-holes"], '\x1b[2J"]\n<script>\nAnswer: \x1b[31m'
+    model = text.agent(lambda _: reply, retries=2, name="odd\x1b[2J")
+    result = qt.match(game, [model, "random"], games=2, illegal="lose")
+    assert (result.forfeits, result.scores) == ((2, 0), (0, 1))
+    assert [call["reply"] for call in model.transcript] == [reply] * 6
+    with pytest.raises(qt.IllegalMove) as caught:
+        qt.match(game, [model, "random"], games=2)
+    for shown in (result, result.games[0].record, caught.value, model, model.transcript[0]["error"]):
+        assert all(line.isprintable() and "<script>" not in line for line in str(shown).split("\n"))
+    assert qt.grade(GAME, model, positions=5).forfeits == 5
 
 
 def test_each_retry_is_told_the_cause_and_the_transcript_has_it_all():

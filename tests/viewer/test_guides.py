@@ -3,6 +3,7 @@
 import pytest
 
 import quarterturn as qt
+from quarterturn.core.game import row_of
 from quarterturn.viewer.description import form_of
 from quarterturn.viewer.figures import how_to_play
 from tests import toy
@@ -43,6 +44,23 @@ def test_the_arrows_do_what_their_captions_say(game, scores, turned, chain):
     full, _, neighbour, _, chained = figures(game).values()
     assert (full[0].scores, full[0].winners) == (scores, (0,))
     assert (changes(neighbour), changes(chained)) == (turned, chain)
+
+
+@pytest.mark.parametrize(("board", "players"), [("4x4", 4), ("hexagon:3", 6)])
+def test_our_variants_are_taught_as_ours_and_do_what_their_captions_say(board, players):
+    game = qt.game("turning_points", board=board, players=players, teams=2, holes=2)
+    titles = [lesson["title"] for lesson in how_to_play(game)["lessons"]]
+    assert titles[3:] == ["Our variant: teams", "Our variant: random holes"]
+    *_, (full,), stopped = figures(game).values()
+    assert (full.scores, full.winners) == ((2, 4, 3, 0), (0, 2))
+    assert str(stopped[-1]) == "c2# a2E b2E"
+
+
+def test_the_status_line_counts_a_team_together():
+    game = qt.game("turning_points", board="2x2", players=4, teams=2)
+    guide = game._engine.definition.guide()
+    assert guide.due(row_of(game.parse("a1N"))).endswith("facing west or east.")
+    assert guide.why_over(row_of(game.parse("a1N b1N a2S b2E"))).endswith("1 south + 2 north, 0 west + 1 east.")
 
 
 @pytest.mark.parametrize(("game", "pushed_to"), [(TAUGHT[2], "a2"), (TAUGHT[3], "b1")], ids=["sweep", "straight"])

@@ -53,7 +53,8 @@ def problems(
         OptionError: If random play does not find so many.
 
     Example:
-        >>> sorted(problems("turning_points", 10, board="3x3")[0])
+        >>> from quarterturn import text
+        >>> sorted(text.problems("turning_points", 10, board="3x3")[0])
         ['game', 'position', 'prompt', 'right']
     """
     game = registry.game_for(problems, game, options)
@@ -87,8 +88,10 @@ def reward(completions: Sequence[str | Sequence[Mapping[str, Any]]], **columns: 
         QuarterturnError: If a column is missing, or has another length.
 
     Example:
-        >>> row = problems("turning_points", 1, board="3x3")[0]
-        >>> reward([f"Answer: {row['right'][0]}", "I resign."], **{key: [value] * 2 for key, value in row.items()})
+        >>> from quarterturn import text
+        >>> row = text.problems("turning_points", 1, board="3x3")[0]
+        >>> columns = {name: [value, value] for name, value in row.items()}
+        >>> text.reward([f"Answer: {row['right'][0]}", "I resign."], **columns)
         [1.0, -1.0]
     """
     for name in _COLUMNS:

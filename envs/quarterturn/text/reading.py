@@ -44,9 +44,9 @@ def read(state: State, reply: str) -> int:
         IllegalMove: If its move cannot be played. So is this message.
 
     Example:
-        >>> import quarterturn as qt
+        >>> from quarterturn import text
         >>> state = qt.game("turning_points").start()
-        >>> state.move(read(state, "Answer: c3 north, since a1E loses."))
+        >>> state.move(text.read(state, "Answer: c3 north, since a1E loses."))
         'c3N'
     """
     return legal_action(state, written_move(state, reply))

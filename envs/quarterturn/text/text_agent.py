@@ -19,7 +19,9 @@ NO_MOVE = "no-move"
 
 
 class TextAgent:
-    """A player that asks a language model for each move. Make one with `text.agent`.
+    """A player that asks a language model for each move.
+
+    Make one with `text.agent`, which explains `ask`, `retries`, `legal_moves`, `workers` and `replay`.
 
     Attributes:
         name: What results and records call it.
@@ -128,8 +130,8 @@ def agent(
         OptionError: If a setting is out of range, or `replay` is no transcript.
 
     Example:
-        >>> import quarterturn as qt
-        >>> model = agent(lambda messages: "I choose **c3N**.")
+        >>> from quarterturn import text
+        >>> model = text.agent(lambda messages: "I choose **c3N**.")
         >>> model.act(qt.game("turning_points").start())
         'c3N'
     """

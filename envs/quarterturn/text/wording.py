@@ -26,7 +26,8 @@ def rules(game: str | Game, **options: Any) -> str:
         QuarterturnError: If the game's definition has no guide.
 
     Example:
-        >>> "player_1 owns N" in rules("turning_points", board="4x4")
+        >>> from quarterturn import text
+        >>> "player_1 owns N" in text.rules("turning_points", board="4x4")
         True
     """
     game = registry.game_for(rules, game, options)
@@ -60,8 +61,8 @@ def prompt(state: State, legal_moves: bool = True) -> str:
         QuarterturnError: If the game is over.
 
     Example:
-        >>> import quarterturn as qt
-        >>> print(prompt(qt.game("turning_points", board="2x1").parse("a1S")).splitlines()[-2])
+        >>> from quarterturn import text
+        >>> print(text.prompt(qt.game("turning_points", board="2x1").parse("a1S")).splitlines()[-2])
         Legal moves: b1E b1N b1S b1W
     """
     guide = unfinished(state).game._engine.definition.guide()

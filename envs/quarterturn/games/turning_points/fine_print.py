@@ -41,11 +41,10 @@ def _players(game: Notation) -> str:
 
 
 def _rewards(game: Notation) -> str:
-    side = "team" if "teams" in game.options else "player"
-    count = game.options.get("teams", len(game.seats))
+    count, side = game.teams, "team" if game.teams < len(game.seats) else "player"
     shared = " Each member of a team gets the team's whole reward." * (side == "team")
     if game.options["reward"] == "margin":
-        holes = ", a number that counts the cells which became holes" * ("holes" in game.options)
+        holes = ", however many holes there are" * game.random_start
         return (
             f"A {side}'s lead is its score minus the mean score of the other {side}s, divided by "
             f"{len(game.board.cells)}{holes}. After every move, each {side} is paid the change in its lead. Nothing "
@@ -61,11 +60,11 @@ def _rewards(game: Notation) -> str:
 
 def _notation(game: Notation) -> str:
     first, last = grid.cell_name(game.board.cells[0]), grid.cell_name(game.board.cells[-1])
-    holes = f" It also lists its holes, each as a cell and #, as in {last}#." * ("holes" in game.options)
     lean = ", and each rank is drawn half a cell to the left of the one below" * (game.board.tiling == grid.HEX)
     return (
         f"A move is a cell and a direction in one word, as in {first}{game.directions[0]}. A position lists its arrows "
-        f"in the same way, parted by spaces.{holes} A position with nothing to list is written as -. The number of "
-        f"arrows says whose turn it is. Names and directions are the same for every player. In a diagram rank 1 is at "
-        f"the bottom{lean}. A dot is an empty cell."
+        f"in the same way, parted by spaces, after any cells that are holes in this game, each written as in {last}#. "
+        "A position with nothing to list is written as -. The number of arrows says whose turn it is. Names and "
+        f"directions are the same for every player. In a diagram rank 1 is at the bottom{lean}. A dot is an empty "
+        "cell, and a hole is blank."
     )

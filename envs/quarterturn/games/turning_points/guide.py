@@ -29,6 +29,7 @@ _HEX = _Examples(
     "b2NW",
     "b2NE c2SE b1E",
 )
+_TEAM_WIN = "a1S b1S c1W a2N b2W c2W a3N b3N c3W"
 
 
 class TurningPointsGuide(Guide):
@@ -83,17 +84,45 @@ class TurningPointsGuide(Guide):
             (Figure("Before.", chain), Figure("a2E turns b2, which turns c2, and so on.", chain, "a2E")),
             options,
         )
+        if self._game.teams < len(self._game.seats):
+            yield self._lesson_on_teams()
+        if self._game.random_start:
+            fewest, most = self._game.holes
+            count = f"{fewest} to {most}" if fewest < most else most
+            yield Lesson(
+                "Our variant: random holes",
+                f"At the start of each game, holes take the place of {count} of the cells, chosen at random. A hole "
+                "takes no arrow, and stops a chain. The board is full when no empty cell is left.",
+                (Figure("b2 turns to face a hole, so the chain stops.", f"c2# {chain.split()[0]}", "a2E"),),
+                {**options, "holes": 1},
+            )
 
     def fine_print(self) -> dict[str, str]:
         return fine_print(self._game)
 
     def due(self, state: Bytes) -> str:
-        return f"Place an arrow on an empty cell. Aim for the most facing {self._side(int(state[MOVER]))}."
+        sides = " or ".join(map(self._side, self._team_of(int(state[MOVER]))))
+        return f"Place an arrow on an empty cell. Aim for the most facing {sides}."
 
     def why_over(self, state: Bytes) -> str:
         ways = list(self._game.arrows(state).values())
-        counts = (f"{ways.count(way)} {self._side(seat)}" for seat, way in enumerate(self._game.seats))
-        return f"The board is full. Arrows that score: {', '.join(counts)}."
+        counts = [f"{ways.count(way)} {self._side(seat)}" for seat, way in enumerate(self._game.seats)]
+        by_team = (" + ".join(counts[seat] for seat in self._team_of(first)) for first in range(self._game.teams))
+        return f"The board is full. Arrows that score: {', '.join(by_team)}."
+
+    def _lesson_on_teams(self) -> Lesson:
+        teams = (" with ".join(f"player_{seat}" for seat in self._team_of(first)) for first in range(self._game.teams))
+        return Lesson(
+            "Our variant: teams",
+            f"There are {self._game.teams} teams: {', and '.join(teams)}. A team scores the arrows of all its "
+            "players, and only the teams' scores decide the game. The best team wins, with all its players, and equal "
+            "top teams share the win.",
+            (Figure("Four arrows face west, but the team of south and north has five, and wins.", _TEAM_WIN),),
+            {"board": "3x3", "players": 4, "teams": 2},
+        )
+
+    def _team_of(self, seat: int) -> range:
+        return range(seat % self._game.teams, len(self._game.seats), self._game.teams)
 
     def _side(self, seat: int) -> str:
         return "-".join(_COMPASS[letter] for letter in self._game.directions[self._game.seats[seat]])
