@@ -77,7 +77,7 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> qt.Agent:
         experiment = make_experiment(game, steps, seed, folder)
         if steps:
             experiment.run()
-    policies = {}
+    policies: dict[int, Any] = {}
     for group, agents in experiment.group_map.items():
         [network] = (module for module in experiment.group_policies[group].modules() if isinstance(module, Cells))
         policies |= {int(agent.removeprefix("player_")): network.best_actions for agent in agents}

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -103,7 +103,7 @@ def agent(
         return NetworkAgent(name, seed, *_settings(name, simulations, temperature), spec)
     if is_plain:
         return PolicyAgent(name, seed, spec, dtype)
-    return FunctionAgent(name, seed, *_settings(name, simulations, temperature), spec, dtype)
+    return FunctionAgent(name, seed, *_settings(name, simulations, temperature), cast(Evaluator, spec), dtype)
 
 
 def team_agent(game: Game, spec: TeamLike, seed: int | None, dtype: DTypeLike) -> Agent:

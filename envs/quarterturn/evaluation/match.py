@@ -126,7 +126,7 @@ def _games_at_once(games: int, round_size: int, players: Sequence[Agent]) -> int
 
 def _record_names(game: Game, specs: Sequence[TeamLike], players: Sequence[Agent]) -> tuple[tuple[str, ...], ...]:
     """Each agent's in each seat. Two that merely share a name, as lambdas do, are told apart by a number."""
-    keys, named = [], {}
+    keys, named = [], dict[object, str]()
     for spec, player in zip(specs, players, strict=True):
         members, places = (
             (player.members, player.places) if isinstance(player, TeamAgent) else ((player,), (0,) * game.players)

@@ -103,6 +103,11 @@ class TablebasePlan(Plan):
             missing -= len(found[-1])
         return np.concatenate(found)[:count]
 
+    def draw_for_checking(self, entries: Entries, most: int, random: np.random.Generator) -> Bytes:
+        """At `most` so many positions, by `random`, from all `entries`. A wrong one may not be in the census."""
+        uncounted = [Count(0, turns, 0) for turns in range(len(entries.census), LONGEST + 1)]
+        return self.draw(entries, self.counts(entries) + uncounted, min(most, self.positions), 0, random)
+
 
 def _find_all(ends_in: Bytes, wanted: Array) -> Integers:
     low, high = np.flatnonzero(wanted)[[0, -1]].astype(np.uint8)

@@ -35,7 +35,8 @@ class Geometry:
 
 
 def geometry_of(size: int) -> Geometry:
-    neighbours, edges, names = np.full((size * size, 4), NO_CELL), np.empty((size * size, 4), np.int64), []
+    neighbours, edges = np.full((size * size, 4), NO_CELL), np.empty((size * size, 4), np.int64)
+    names: list[tuple[int, int]] = []
     for cell, side in itertools.product(range(size * size), range(4)):
         file, rank = grid.SQUARE.neighbour((cell % size, cell // size), side)
         if 0 <= file < size and 0 <= rank < size:

@@ -67,7 +67,7 @@ def build_tables(geometry: Geometry, pays_margin: bool, teams: int, holes: tuple
     tables.side[:players], tables.pays_margin, tables.empty = sides, pays_margin, 1 << directions
     tables.next_seat[:players], tables.zeros_then_ones[4:] = np.roll(range(players), -1), 1
     tables.is_face_to_face = (
-        planes == 8 and squares >= 8 and sides[0] ^ sides[1] == 2 and all(sum(geometry.squares) == squares - 1)
+        planes == 8 and squares >= 8 and sides[0] ^ sides[1] == 2 and all(geometry.squares.sum(axis=0) == squares - 1)
     )
     tables.empties_at[:] = BOARD + _whole_words(squares) + _whole_words(squares / 8) * np.arange(MAX_PLAYERS + 1)
     tables.neighbour[cells, :directions] = np.where(geometry.neighbours == NO_CELL, NOWHERE, cells[geometry.neighbours])

@@ -25,7 +25,9 @@ def winners_turns(value: int, ends_in: int) -> int:
 _MERITS = np.roll(np.arange(NO_MERIT, HORIZON + 1), NO_MERIT)
 _A_TURN_AGO = np.sign(_MERITS) - _MERITS
 _VALUE = np.where(_MERITS == NO_MERIT, ILLEGAL, np.sign(_MERITS)).astype(np.int8)
-_TURNS = np.array([winners_turns(m, HORIZON - abs(m)) if 0 < abs(m) <= HORIZON else -1 for m in _MERITS], np.int16)
+_TURNS = np.array(
+    [winners_turns(m, HORIZON - abs(m)) if 0 < abs(m) <= HORIZON else -1 for m in _MERITS.tolist()], np.int16
+)
 
 
 def values_and_turns(merits: Integers) -> tuple[Array, Array]:

@@ -46,7 +46,8 @@ def _full_board(sides: list[int], cells: int, goal: int) -> Array:
 
     inner, outer = np.resize(leads(min(cells, INNER)), 64 * WORDS), leads(max(0, cells - INNER))
     reached = (np.arange(-cells, cells + 1)[:, None] + inner >= goal) != cells % 2  # by the outer arrows' lead
-    return np.packbits(reached, axis=1, bitorder="little").view(np.uint64)[outer + cells].ravel()
+    words: Array = np.packbits(reached, axis=1, bitorder="little").view(np.uint64)[outer + cells]
+    return words.ravel()
 
 
 def _layer_before(

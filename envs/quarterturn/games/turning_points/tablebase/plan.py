@@ -69,8 +69,7 @@ class PointsPlan(tablebase_plan.Plan):
         ]
 
     def covers(self, entries: tablebase_plan.Entries, states: Bytes) -> Array:
-        has_no_holes: Array = states.take(self._cell_bytes, axis=1).all(axis=1)
-        return has_no_holes
+        return np.asarray(states.take(self._cell_bytes, axis=1).all(axis=1))  # a hole's mark is 0
 
     def merits(self, entries: tablebase_plan.Entries, states: Bytes) -> Integers:
         if not self.covers(entries, states).all():

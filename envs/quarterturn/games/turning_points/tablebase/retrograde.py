@@ -117,7 +117,7 @@ def _in_any_direction(word: np.uint64, arrow: int) -> np.uint64:
     if arrow <= 1:
         word = (word | word >> np.uint64(12)) & _GAPS[2]
         word |= word >> np.uint64(24)
-    return word
+    return np.uint64(word)
 
 
 @kernel
