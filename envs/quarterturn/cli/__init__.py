@@ -33,7 +33,8 @@ def _app() -> typer.Typer:
         pass
 
     for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+        found = importlib.import_module(f"{commands.__name__}.{module.name}")
+        app.command(module.name, cls=getattr(found, "Command", None))(found.command)
     return app
 
 

@@ -14,9 +14,11 @@ class Network(ABC):
 
     Attributes:
         game: the `Game` that it was trained on, or None if its file does not say.
+        steps: the actions that its training run had played, or None if its file does not say.
     """
 
     game: Game | None
+    steps: int | None = None
     has_values = True  # without them it cannot guide a search
     _rows_at_once = 256
 

@@ -129,6 +129,13 @@ class Definition(ABC):
         """The same rules in JAX, imported on use. Without them, the JAX environment calls the kernels on the host."""
         return None
 
+    def smaller_boards(self) -> list[dict[str, Any]]:
+        """The options of this game on smaller boards, the smallest first, on which a trainer may begin.
+
+        A convolutional network must fit them all, so they have the same planes and the same actions for each cell.
+        """
+        return []
+
     def exam_path(self) -> Path | None:
         """The file of an exam for these options, if one ships."""
         return None

@@ -106,3 +106,7 @@ class Plan(ABC):
     def draw_for_checking(self, entries: Entries, most: int, random: np.random.Generator) -> Bytes:
         """At `most` so many positions, by `random`, whose `entries` are to be compared with the game's own rules."""
         return self.draw(entries, self.counts(entries), min(most, self.positions), 0, random)
+
+    def search_time(self, states: Bytes) -> Array:
+        """For each of the `states`, roughly the microseconds that its actions' answers take, if not stored."""
+        return np.zeros(len(states))

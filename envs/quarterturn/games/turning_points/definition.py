@@ -103,6 +103,11 @@ class TurningPoints(Notation):
 
         return PointsRules(self)
 
+    def smaller_boards(self) -> list[dict[str, Any]]:
+        boards = ("hexagon:3",) if self.board.tiling == grid.HEX else ("4x4", "5x5", "6x6")
+        smaller = [board for board in boards if len(read_board(board).cells) < len(self.board.cells) - self.holes[1]]
+        return [self.options | {"board": board, "holes": None} for board in smaller]
+
     def exam_path(self) -> Path | None:
         is_standard = (self.options["board"], self.options["seats"], self.holes) == ("4x4", ("S", "N"), (0, 0))
         return Path(__file__).with_name("exams") / "4x4.jsonl.gz" if is_standard else None

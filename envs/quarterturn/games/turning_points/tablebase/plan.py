@@ -83,6 +83,11 @@ class PointsPlan(tablebase_plan.Plan):
         merits: Integers = values * (tablebase_plan.HORIZON - self._cells + arrows)
         return merits
 
+    def search_time(self, states: Bytes) -> Array:
+        game, (sets, numbers, arrows) = self._game, np.empty((3, len(states)), np.int64)
+        game.compiled(reading.locate)(game.tables, self._cell_bytes, states, sets, numbers, arrows)
+        return np.where(arrows < self._most_stored, 0, 6.0 ** (self._cells - arrows) / 25)
+
     def draw(
         self,
         entries: tablebase_plan.Entries,
