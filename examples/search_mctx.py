@@ -23,11 +23,12 @@ def random_actions(key: jax.Array, states: qj.State) -> jax.Array:
 
 
 def search(env: qj.Env, key: jax.Array, roots: qj.State, simulations: int) -> Any:
-    """An action for each root. mctx knows one value, so the search takes all other seats for one opponent."""
+    """An action for each root. mctx knows one value, so the search takes all its rivals for one opponent."""
     games, seats = jnp.arange(len(roots.rewards)), roots.current_player
+    team_of = jnp.array([next(team[0] for team in env.game.teams if seat in team) for seat in range(env.num_players)])
 
     def sign(states: qj.State) -> jax.Array:  # turns need not alternate
-        return jnp.where(states.current_player == seats, 1.0, -1.0)
+        return jnp.where(team_of[states.current_player] == team_of[seats], 1.0, -1.0)
 
     def evaluate(key: jax.Array, states: qj.State) -> dict[str, jax.Array]:  # your network goes here
         def play(states: qj.State, key: jax.Array) -> tuple[qj.State, jax.Array]:
@@ -54,14 +55,15 @@ def play(game: qt.Game, games: int, simulations: int, seed: int = 0) -> float:
     env, seats = qj.make(game), jnp.arange(games) % game.players
     choose = jax.jit(functools.partial(search, env, simulations=simulations))
     step = jax.jit(jax.vmap(env.step))
-    key, *starts = jax.random.split(jax.random.key(seed), 1 + games)
-    states = jax.vmap(env.init)(jnp.stack(starts))
+    key, starts = jax.random.split(jax.random.key(seed))
+    states = jax.vmap(env.init)(jax.random.split(starts, games))
     while not (states.terminated | states.truncated).all():
         key, ours, theirs = jax.random.split(key, 3)
         is_ours = states.current_player == seats
         states = step(states, jnp.where(is_ours, choose(ours, states), random_actions(theirs, states)))
+    states, partners = jax.device_get(states), len(game.teams[0])
     winners = (env.position(jax.tree.map(lambda leaf, row=row: leaf[row], states)).winners for row in range(games))
-    return sum(1 / len(won) for seat, won in zip(seats.tolist(), winners, strict=True) if seat in won) / games
+    return sum(partners / len(won) for seat, won in zip(seats.tolist(), winners, strict=True) if seat in won) / games
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -31,6 +31,10 @@ class JaxRules(ABC, Generic[Position]):
     def legal_actions(self, position: Position) -> jax.Array:
         """The mover's mask: booleans of shape `(num_actions,)`."""
 
+    def is_legal(self, position: Position, action: jax.Array) -> jax.Array:
+        """One entry of the mask, for an int32 id in range. Replace it if there is a faster way to tell."""
+        return self.legal_actions(position)[action]
+
     @abstractmethod
     def play(self, position: Position, action: jax.Array) -> Position:
         """The position after an action, which is an int32 id in range."""

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quarterturn.authoring import Integers, grid
+from quarterturn.authoring import Array, Integers, grid
 
 KINDS = 12  # of action at a cell, so that an id is cell * KINDS + kind; an observation has as many planes
 NO_CELL = -1  # what lies beyond the rim
+NO_EDGE = -1
 
 # For each kind of action, the side that it starts from and the side that a swinging door lands on.
 KIND_SIDES = [(side, None if turn is None else (side + turn) % 4) for turn in (None, 1, -1) for side in range(4)]
@@ -47,6 +48,23 @@ def geometry_of(size: int) -> Geometry:
             edges[cell, side] = len(names)
             names.append((cell, side))
     return Geometry(neighbours, edges, names)
+
+
+def effects(geometry: Geometry, push: str) -> Integers:
+    """[action]: where a token in its cell goes, and the edges that its door leaves and lands on, or NO_EDGE."""
+    table = np.full((len(geometry.neighbours), KINDS, 3), NO_EDGE)
+    for kind, (side, landing) in enumerate(KIND_SIDES):
+        table[:, kind, 0] = geometry.neighbours[:, way_out(kind, push)]
+        if landing is not None:
+            table[:, kind, 1:] = geometry.edges[:, [side, landing]]
+    return table.reshape(-1, 3)
+
+
+def sides_where(table: Integers) -> Array:
+    """[number, cell]: a bit for each side at which a table of [cell, side] holds that number. The last is -1."""
+    numbers = np.append(np.arange(table.max() + 1), -1)
+    sides: Array = (table == numbers[:, None, None]) @ (1 << np.arange(4, dtype=np.uint16))
+    return sides
 
 
 def symmetries(size: int) -> Iterator[tuple[Integers, Integers]]:

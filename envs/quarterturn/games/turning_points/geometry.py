@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quarterturn.authoring import Integers
+from quarterturn.authoring import Array, Integers
 from quarterturn.games.turning_points.board import Board
 
 NO_CELL = -1  # a hole, or what lies beyond the rim
+EMPTY, HOLE = 6, 7  # marks, which say what a cell holds; a lower one is the direction of its arrow
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +33,21 @@ def geometry_of(board: Board, sides: list[int]) -> Geometry:
     squares, facings = views[..., 1] * width + views[..., 0], np.add.outer(turns, ways) % len(ways)
     actions = squares[:, :, None] * len(ways) + facings[:, None]
     return Geometry(height, width, np.array(sides), neighbours, squares, facings, actions)
+
+
+def cells_seen(geometry: Geometry) -> Integers:
+    """[seat, square]: the cell that the seat sees there, or NO_CELL."""
+    cells = np.full((len(geometry.sides), geometry.height * geometry.width), NO_CELL)
+    np.put_along_axis(cells, geometry.squares, np.arange(len(geometry.neighbours)), axis=1)
+    return cells
+
+
+def planes_of_marks(geometry: Geometry) -> Array:
+    """[seat, mover, mark, plane]: what an observation shows at a square."""
+    players, directions = geometry.facings.shape
+    planes = np.zeros((players, players, HOLE + 1, directions + 2 * players), np.bool_)
+    for seat, mover in np.ndindex(players, players):
+        shown = planes[seat, mover]
+        shown[range(directions), geometry.facings[seat]] = shown[EMPTY, directions] = True
+        shown[:, directions + 1 :] = [*np.eye(players)[(mover - seat) % players, :-1], *np.eye(players)[seat]]
+    return planes

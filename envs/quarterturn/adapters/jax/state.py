@@ -1,0 +1,137 @@
+"""The state of a game in JAX, and its pictures."""
+
+import dataclasses
+import itertools
+import math
+import os
+from collections.abc import Iterator
+from typing import Any, Literal, Self
+
+import jax
+import numpy as np
+
+from quarterturn.adapters.jax.backend import Backend
+from quarterturn.core.errors import QuarterturnError, one_of, positive_number
+from quarterturn.core.game import picture_of, row_of
+from quarterturn.drawing.shapes import Picture
+from quarterturn.drawing.svg import svg
+from quarterturn.files import atomic_write
+
+MOST_PICTURES = 1024
+NOTEBOOK_PICTURES = 16
+
+Theme = Literal["light", "dark"] | None
+
+
+@jax.tree_util.register_dataclass
+@dataclasses.dataclass(frozen=True)
+class State:
+    """A pytree with pgx's fields. Under `jax.vmap`, each has a leading axis of games.
+
+    A player's id is their seat, unless the environment was made with `like_pgx`.
+
+    Attributes:
+        current_player: The id of the player who is to move, an int32.
+        observation: What that player sees: booleans of shape `env.observation_shape`.
+        legal_action_mask: Booleans of shape `(env.num_actions,)`. They are all true once the game has terminated, so
+            that a softmax stays finite.
+        rewards: What each id got for the last action: float32 of shape `(env.num_players,)`.
+        terminated: Whether the game is over or forfeited.
+        truncated: Whether the move limit has cut it off.
+    """
+
+    current_player: jax.Array
+    observation: jax.Array
+    legal_action_mask: jax.Array
+    rewards: jax.Array
+    terminated: jax.Array
+    truncated: jax.Array
+    _step_count: jax.Array  # pgx's scripts read it
+    _turns_left: jax.Array
+    _seats: jax.Array  # of each id
+    _position: Any
+    _backend: Backend = dataclasses.field(repr=False, metadata={"static": True})
+
+    @property
+    def env_id(self) -> str:
+        """The game's name."""
+        return self._backend.game.name
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed.
+
+        Args:
+            **changes: New values, by the name of the field.
+
+        Returns:
+            The copy.
+        """
+        return dataclasses.replace(self, **changes)
+
+    def to_svg(self, *, color_theme: Theme = None, scale: float | None = None) -> str:
+        """A picture of the game, or a grid of the games in a batch. It names seats, and does not work under `jit`.
+
+        Args:
+            color_theme: Accepted for pgx's scripts. The pictures have only one theme.
+            scale: A factor for the picture's size.
+
+        Returns:
+            The text of an SVG file.
+
+        Raises:
+            QuarterturnError: If the game has no picture, a state holds no position, or there are over 1,024 games.
+        """
+        one_of("color_theme", "light" if color_theme is None else color_theme, ("light", "dark"))
+        scale = positive_number("scale", 1 if scale is None else scale, 100)
+        if not 1 <= (games := np.size(self.terminated)) <= MOST_PICTURES:
+            raise QuarterturnError(
+                f"a picture shows 1 to {MOST_PICTURES:,} games, not {games:,}; "
+                "take some with jax.tree.map(lambda leaf: leaf[:16], states)"
+            )
+        return _grid(list(self._pictures()), scale)
+
+    def save_svg(
+        self, filename: str | os.PathLike[str], *, color_theme: Theme = None, scale: float | None = None
+    ) -> None:
+        """Write the picture that `to_svg` gives to a file.
+
+        Args:
+            filename: The file to write.
+            color_theme: As for `to_svg`.
+            scale: As for `to_svg`.
+
+        Raises:
+            QuarterturnError: If `to_svg` does. The file is then left as it was.
+        """
+        text = self.to_svg(color_theme=color_theme, scale=scale)
+        with atomic_write(filename) as file:
+            file.write(text.encode())
+
+    def _repr_html_(self) -> str | None:
+        try:
+            pictures = list(itertools.islice(self._pictures(), NOTEBOOK_PICTURES))
+        except QuarterturnError:  # the notebook then shows the arrays
+            return None
+        games = np.size(self.terminated)
+        caption = f"<p>The first {len(pictures)} of {games:,} games</p>" * (games > len(pictures))
+        return _grid(pictures, 1 / math.sqrt(len(pictures))) + caption if pictures else None
+
+    def _pictures(self) -> Iterator[Picture]:
+        painter, states = self._backend.game._engine.painter, jax.device_get(self)
+        for index in np.ndindex(np.shape(states.terminated)):
+            state = jax.tree.map(lambda leaf, index=index: np.asarray(leaf)[index], states)
+            position = self._backend.unpack(state._position)
+            is_cut = state.truncated or (state.terminated and state._turns_left <= 0)
+            status = "truncated" if is_cut else f"player_{position.mover} forfeits" if state.terminated else None
+            yield picture_of(position, painter.position(row_of(position)), status=None if position.is_over else status)
+
+
+def _grid(pictures: list[Picture], scale: float) -> str:
+    columns, width, height = math.ceil(math.sqrt(len(pictures))), pictures[0].width, pictures[0].height
+    across, down = columns * width, math.ceil(len(pictures) / columns) * height
+    size = f'viewBox="0 0 {across} {down}" width="{across * scale:g}" height="{down * scale:g}"'
+    cells = "".join(
+        f'<g transform="translate({number % columns * width} {number // columns * height})">{svg(picture)}</g>\n'
+        for number, picture in enumerate(pictures)
+    )
+    return f'<svg xmlns="http://www.w3.org/2000/svg" {size}>\n{cells}</svg>\n'
