@@ -176,6 +176,12 @@ def test_a_drawing_may_take_several_lines(read, drawing):
     assert read(f"game: turning_points\nboard: {drawing}\n")[0].game.options["board"] == "#../..."
 
 
+@pytest.mark.parametrize("position", ["b2# c5# a1N", "b2#\n  c5#\n  a1N", "\nb2#\nc5# a1N", "a1N b2#\n# holes\n\tC5#"])
+def test_a_hole_in_a_position_begins_no_comment(read, position):
+    (record,) = read(f"game: turning_points\nboard: 6x6\nholes: 2\nposition: {position}\nmoves: c3S\n")
+    assert (record.start, record.moves) == (record.game.parse("b2# c5# a1N"), ("c3S",))
+
+
 @pytest.mark.parametrize("result", ["+1, \u22121", "1.0 -1.0", "0.999 -1.001", "2/2 -1e0"])
 def test_a_result_may_be_spelled_in_other_ways(read, result):
     assert read(SMALL.replace("1 -1", result))[0].result == (1, -1)
@@ -252,6 +258,15 @@ def test_records_before_a_bad_one_arrive_first(tmp_path):
     stream = qt.read_records(path)
     assert len(list(itertools.islice(stream, 2))) == 2
     with pytest.raises(qt.NotationError, match="line 13, move 2"):
+        next(stream)
+
+
+@pytest.mark.parametrize("line", ["gaem: turning_points", "game turning_points", "game; turning_points", "\0\0\0", ""])
+def test_a_record_arrives_though_the_first_line_of_the_next_is_damaged(tmp_path, line):
+    (path := tmp_path / "games.txt").write_text(SMALL + SMALL.replace("game: turning_points", line))
+    stream = qt.read_records(path)
+    assert next(stream).result == (1, -1)
+    with pytest.raises(qt.NotationError, match=f"line {6 if line else 7}: "):
         next(stream)
 
 

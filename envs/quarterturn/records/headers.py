@@ -2,13 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from quarterturn.core import registry
 from quarterturn.core.errors import NotationError, quote, unknown
-from quarterturn.records.lines import as_spelled, plain
+from quarterturn.records.lines import as_spelled, check_line, plain
 
 MAX_TITLE_LINES = 20
 
@@ -51,8 +51,24 @@ def _parts(line: str) -> _Line:
     return _Line(match[1].lower(), match[2], match[3]) if match else _Line()
 
 
+def header_of(line: str) -> str:
+    """The word before its colon, in lower case, if there is one."""
+    word, mark, _ = _parts(plain(line))
+    return word if mark == ":" else ""
+
+
 def begins_record(line: str) -> bool:
-    return _parts(plain(line))[:2] == ("game", ":")
+    return header_of(line) == "game"
+
+
+def begins_damaged_record(line: str, above: Collection[str]) -> bool:
+    """Whether a record whose `game:` is mistyped, wiped or missing begins here, after one with these headers."""
+    if line[:1] in " \t#" or (above and "moves" not in above) or (header := header_of(line)) == "game":
+        return False
+    if "result" in above and ("\0" in line or (header in above and header not in ("end", "result"))):
+        return True
+    words = re.findall(r"\w+", line.lower())
+    return len(words) == 2 and header not in _OWN and words[1] in registry.game_names()
 
 
 def error_at(name: str, line: int, cause: str) -> NotationError:
@@ -74,6 +90,11 @@ class Splitter:
         doubt: NotationError | None = None  # about titles after a record, which only another record may follow
         for number, typed in lines:
             line = plain(typed)
+            if is_next := bool(headers) and begins_damaged_record(line, headers):
+                yield headers  # the fault is not this record's
+            check_line(self._name, number, typed)
+            if is_next:
+                raise doubt or self._damaged_start(number, line, headers)
             if not line.strip(" \t,"):
                 blank = number
                 continue
@@ -95,8 +116,7 @@ class Splitter:
                 current, titles, headers[name] = name, 0, Header([(number, value)])
             elif not headers:
                 if not self._is_title(titles := titles + 1, parts):
-                    advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
-                    raise self._error(number, f"{quote(line)} is outside any record; {advice}")
+                    raise self._outside(number, line)
             else:
                 fault = self._misfit(number, line, headers[current], current)
                 stands_out = bool(doubt) or blank == number - 1 or line.split()[0].istitle()
@@ -119,6 +139,14 @@ class Splitter:
             yield headers
         elif titles:
             raise NotationError(f"{self._name} has no record; each begins with a line such as {_first_line()}")
+
+    def _outside(self, number: int, line: str) -> NotationError:
+        advice = f"a record begins with a line such as {_first_line()}, and a comment with #"
+        return self._error(number, f"{quote(line)} is outside any record; {advice}")
+
+    def _damaged_start(self, number: int, line: str, above: Headers) -> NotationError:
+        misfit = header_of(line) not in above and self._misfit(number, line, above["moves"], "moves")
+        return misfit or self._outside(number, line)
 
     def _misfit(self, number: int, line: str, header: Header, current: str) -> NotationError | None:
         """Why a line that begins no header cannot continue the current one."""

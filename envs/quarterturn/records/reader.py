@@ -14,7 +14,7 @@ from quarterturn.core.errors import NotationError, OptionError, QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record, result_of, write_result
 from quarterturn.records.headers import NOTES, PLAY, Headers, Splitter, error_at
-from quarterturn.records.lines import numbered_lines
+from quarterturn.records.lines import decoded_lines
 
 TOLERANCE = 0.001  # of a result
 
@@ -25,7 +25,18 @@ _NUMBER = re.compile(r"([-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?)(?:/(
 
 
 def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
-    """The records of a file, one at a time. A bad one raises an error that names its line and the cause."""
+    """Read the games of a file, one at a time, so that a file of any size takes little memory.
+
+    Args:
+        path: a text file of records, such as `str(record)`, `arena --record` and the browser write.
+
+    Returns:
+        An iterator of `Record`. Each has been replayed and checked against its stated result.
+
+    Raises:
+        NotationError: on reaching a bad record, with its line and the cause. Those before it have arrived by then.
+        OSError: at the first record, if the file cannot be opened.
+    """
     if not isinstance(path, str | os.PathLike):
         raise QuarterturnError(f"read_records takes the path of a file, not {quote(path)}")
     return _read_file(os.fspath(path))
@@ -38,7 +49,7 @@ def _read_file(path: str) -> Iterator[Record]:
 
 def records_in(file: io.BufferedReader, name: str) -> Iterator[Record]:
     """The records of an open file, which errors call `name`."""
-    return records_from(numbered_lines(file, name), name)
+    return records_from(decoded_lines(file), name)
 
 
 def records_from(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:
