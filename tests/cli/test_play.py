@@ -86,8 +86,8 @@ def test_agents_alone_stop_at_the_end_or_at_the_games_limit(play):
         ("turning_points", "4x4", "", "board='4x4'"),
         ("turning_points", "4x4", "turning_points --reward margin", "board='4x4', seats=('S', 'N'), reward='margin'"),
         ("house_of_doors", "4x4", "", "house_of_doors_v0"),
-        ("turning_points", "4x4", "--board 3x3", "these weights are for board='4x4', not '3x3'"),
-        ("turning_points", "4x4", "--board hexagon:2", "these weights are for board='4x4', not 'hexagon:2'"),
+        ("turning_points", "4x4", "--board 3x3", "trained on board='4x4' are playing board='3x3'"),
+        ("turning_points", "4x4", "--board hexagon:2", "these weights are for seats="),
         ("turning_points", "4x4", "house_of_doors", "these weights are for turning_points_v0"),
     ],
 )
@@ -96,6 +96,14 @@ def test_what_the_flags_leave_open_is_taken_from_the_weight_file(play, game, fil
     status, output, errors = play(f"{flags} --terminal --opponent mine.npz:2")
     assert shown in output + errors
     assert status == (2 if "these weights" in shown else 0)
+
+
+def test_a_persons_game_outlasts_an_agent_that_fails(play, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    Path("faulty.py").write_text("class Mine:\n    def act(self, states):\n        return [{}['key']]\n")
+    status, output, _ = play("--terminal --board 2x2 --opponent faulty:Mine", "a1N", "b1N", "save game.txt")
+    assert "agent 'faulty:Mine' failed with KeyError: 'key'" in output
+    assert (status, next(qt.read_records("game.txt")).moves) == (0, ("a1N", "b1N"))
 
 
 def test_a_third_game_is_playable_with_no_extra(play, monkeypatch):

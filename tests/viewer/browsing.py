@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ PATIENCE = 180  # seconds; an agent's first move may have to compile
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 SIDEWAYS = PHONE | {"viewport": {"width": 740, "height": 360}}
+LOW = PHONE | {"viewport": {"width": 375, "height": 553}}
+LOW_SIDEWAYS = PHONE | {"viewport": {"width": 568, "height": 320}}
 SQUARES = qt.game("turning_points", board="3x3").start()
 DOORS = qt.game("house_of_doors").start()
 PEOPLE = ["human", "human"]
@@ -53,6 +56,19 @@ class Tab:
 
     def stop_server(self):
         self._server.close()
+
+    def restart_server(self, start, seats, **named):
+        """Returns once the page has missed the old one, and found the new."""
+        self.stop_server()
+        self.text("#notice-text", "does not answer")
+        self.start_server(start, seats, **named)
+        self.wait_for_selector("#notice", state="hidden")
+        self.position()
+
+    def settle(self):
+        """Until every part of the page has its answer."""
+        self.position()
+        self.wait_for_selector("[aria-busy=true]", state="detached", strict=False)
 
     def position(self):
         self.wait_for_selector("body[data-state=ready]:not([data-loading])")
@@ -102,6 +118,7 @@ class Tab:
     def saved(self, button="#save"):
         with self.expect_download() as download:
             self.click(button)
+        self.saved_as = download.value.suggested_filename
         (record,) = qt.read_records(download.value.path())
         return record
 
@@ -112,7 +129,11 @@ class Tab:
         if game:
             self.select_option("#game", game)
         if board:
-            self.click(f"#boards >> text='{board}'")
+            self.preset(board)
+        self.drafted()
+
+    def preset(self, name):
+        self.click(f"#boards >> text='{name}'")
         self.drafted()
 
     def drafted(self):
@@ -125,16 +146,16 @@ class Tab:
 
     def hold(self, route):
         """Keeps back requests for a route. Returns a function that lets them go, and waits for their answers."""
-        held = []
-        self.route(f"**/api/{route}*", lambda request: held.append(request))
+        held, is_released = [], threading.Event()
+        self.route(f"**/api/{route}*", lambda each: each.continue_() if is_released.is_set() else held.append(each))
 
         def release():
             while not held:
                 self.evaluate("new Promise(requestAnimationFrame)")
+            is_released.set()
             for request in held:
                 request.continue_()
                 request.request.response().finished()
-            self.unroute(f"**/api/{route}*")
             self.evaluate("fetch('icon.svg').then((answer) => answer.text())")  # by now the page has heard them
 
         return release
@@ -145,6 +166,15 @@ class Tab:
             (box[edge], box[side], size[side]) for box in boxes for edge, side in (("x", "width"), ("y", "height"))
         ]
         return bool(spans) and all(0 <= start <= whole - length + 0.5 for start, length, whole in spans)
+
+    def covered_by(self, selector):
+        """The names of the controls that this element lies over."""
+        script = """cover => [...document.querySelectorAll("button, input, select, #board")].filter((control) => {
+            const [a, b] = [cover.getBoundingClientRect(), control.getBoundingClientRect()];
+            const overlaps = a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+            return overlaps && !cover.contains(control);
+        }).map((control) => control.id || control.textContent)"""
+        return self.eval_on_selector(selector, script)
 
     def accessibility_faults(self):
         self.evaluate(AXE.read_text() if needed(AXE.exists(), "axe-core: npm install --prefix tests/viewer") else "")

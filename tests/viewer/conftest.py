@@ -53,5 +53,5 @@ def visit(browser):
 @pytest.fixture
 def unhurried(monkeypatch):
     """The solver's few seconds may run out on a busy machine, even for a small board."""
-    for module in ("advice", "insight"):
+    for module in ("advice", "insight", "puzzles"):
         monkeypatch.setattr(f"quarterturn.viewer.{module}.SECONDS", PATIENCE)

@@ -1,6 +1,7 @@
 """The dialog for a new game, and who sits where."""
 
 import dataclasses
+from pathlib import Path
 
 import pytest
 
@@ -14,20 +15,20 @@ pytestmark = IN_CHROMIUM
 def test_a_common_board_and_its_players_are_picked(visit):
     tab = visit(SQUARES, ["human", "random"])
     tab.draft(board="3 players")
-    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["3 players"]
+    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["3x3", "3 players"]
     assert tab.seats("#new-seats") == ["human", "random", "random"]
     for seat, name in enumerate(["greedy", "human"]):
         tab.locator("#new-seats select").nth(seat).select_option(name)
     tab.start()
     assert (tab.seats(), len(tab.moves())) == (["greedy", "human", "random"], 1)
-    assert tab.saved().game == qt.game("turning_points", players=3)
+    assert tab.saved().game == qt.game("turning_points", players=3, board="3x3")
 
 
 def test_other_options_and_agents_in_every_seat(visit):
     tab = visit(SQUARES, ["human", "random"])
     tab.draft()
     tab.click("summary")
-    assert tab.locator("#options span").all_text_contents() == ["players", "board", "directions", "reward"]
+    assert tab.locator("#options span").all_text_contents()[:4] == ["players", "board", "directions", "reward"]
     assert tab.get_attribute("[name=seats]", "placeholder") == "S N"
     tab.fill("[name=players]", "5")
     tab.click("#start")
@@ -53,12 +54,72 @@ def test_a_board_on_three_lines_has_three_ranks(visit, how):
     assert tab.saved().game.options["board"] == ".../.#./..."
 
 
+def test_buttons_for_boards_and_for_players_leave_each_other_and_a_drawing_alone(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.draft(board="4 players")
+    tab.preset("4x4")
+    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["4x4", "4 players"]
+    tab.click("summary")
+    tab.fill("[name=board]", "..#\n...")
+    tab.preset("3 players")
+    assert tab.input_value("[name=board]") == "..#\n..."
+    tab.preset("6x6")
+    tab.preset("As typed")
+    tab.start()
+    assert tab.saved().game == qt.game("turning_points", players=3, board="..#/...")
+
+
+def test_teams_and_holes_are_offered_and_a_team_wins_together(visit, unhurried):
+    tab = visit(SQUARES, PEOPLE)
+    tab.draft(board="2 against 2")
+    with tab.expect_response("**/api/new") as drawn:
+        tab.preset("4 random holes")
+    tab.start()
+    assert tab.position() == drawn.value.json()["record"]["position"]
+    assert tab.saved().game == qt.game("turning_points", board="3x3", players=4, teams=2, holes=4)
+    assert tab.locator("#seats .team").all_text_contents() == [" team 0", " team 1"] * 2
+    tab.load("game: turning_points\nboard: 2x2\nplayers: 4\nteams: 2\nagents: a, b, c, d\nmoves: a1S b1S a2N b2N")
+    tab.check("#exact")
+    tab.click("#last")
+    tab.settle()
+    assert tab.text_content("#headline") == "a and c win as a team."
+    assert tab.locator("#tally li").all_text_contents() == ["4", "0"]
+    assert tab.text_content("#mistakes li:nth-child(3)") == "c made no mistake."
+
+
+@pytest.mark.filterwarnings("ignore:weights that were trained on")
+def test_weights_play_another_board_with_a_caution(visit):
+    weights = Path(qt.__file__).parent / "games/turning_points/baselines/4x4.npz"
+    tab = visit(qt.game("turning_points", board="4x4").start(), ["human", "mine"], mine=weights)
+    tab.draft(board="3x3")
+    assert tab.locator("#new-seats .caution").all_text_contents() == ["", "Trained with board=4x4."]
+    tab.start()
+    tab.select_option("#network", "mine")
+    tab.play("b2N")
+    tab.settle()
+    assert (len(tab.moves()), tab.locator("#graph polyline").count()) == (2, 2)
+    assert tab.text_content("#training").startswith("Trained with board=4x4.")
+
+
+def test_a_random_start_is_the_one_that_was_shown(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.draft(game="house_of_doors", board="Random start")
+    first = tab.inner_html("#sketch")
+    with tab.expect_response("**/api/new") as drawn:
+        tab.click("#draw")
+    tab.drafted()
+    assert tab.inner_html("#sketch") != first
+    tab.start()
+    assert tab.position() == drawn.value.json()["record"]["position"]
+
+
 @pytest.mark.parametrize("how", ["Cancel", "Escape", "Cancel and open again"])
 def test_cancel_after_a_slow_start_leaves_the_game(visit, how):
     tab = visit(SQUARES, PEOPLE)
     tab.play("a1S")
-    tab.draft(board="4x4")
+    tab.draft()
     release = tab.hold("new")
+    tab.click("#boards >> text='4x4'")
     tab.click("#start")
     tab.keyboard.press("Escape") if how == "Escape" else tab.click("#cancel")
     if "again" in how:

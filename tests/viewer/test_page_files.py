@@ -43,6 +43,8 @@ def test_the_keys_step_through_the_game_wherever_the_focus_is(visit):
         tab.keyboard.press("PageDown")
         assert tab.place() == f"move {count} of 16"
     assert (tab.seats(), tab.input_value("#number")) == (PEOPLE, "4")
+    tab.press("#seats select", "End")
+    assert (tab.place(), tab.seats()) == ("move 5 of 16", ["solver", "human"])
 
 
 def test_a_file_of_100_000_games_opens_though_its_last_is_cut_short(visit, tmp_path):
@@ -142,7 +144,7 @@ def test_a_game_shows_and_saves_who_played_it(visit):
     assert str(tab.saved()) == str(record)
     tab.click("#back")
     tab.play("b2N")
-    assert tab.saved().agents == (names[0], f"{names[1]} + human")
+    assert tab.saved().agents == (names[0], "human")  # its other move was of the opening
 
 
 def test_names_and_errors_from_a_file_stay_text(visit):
@@ -181,3 +183,69 @@ def test_a_slow_file_gives_way_to_a_later_new_game(visit):
     tab.wait_for_selector("[data-move=d4N]")
     release()
     assert tab.place() == "move 0 of 0"
+
+
+def test_the_list_of_games_is_narrowed_to_those_that_an_agent_lost(visit):
+    won = dataclasses.replace(RECORDS[0], agents=("runs/mine.npz", "greedy"))
+    lost = dataclasses.replace(won, agents=won.agents[::-1])
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(f"{won}{lost}game: chess\n" + f"{won}" * 56 + f"{lost}")
+    tab.settle()
+    rows = [" ".join(text.split()) for text in tab.locator("#games button").all_inner_texts()[:3]]
+    assert rows == [
+        "1 mine.npz won mine.npz \N{EN DASH} greedy",
+        "2 greedy won greedy \N{EN DASH} mine.npz",
+        "3 damaged",
+    ]
+    tab.click("#later-rows")
+    assert tab.text("#span", "51") == "51 to 60 of 60"
+    tab.select_option("#loser", label="lost by mine.npz (2)")
+    tab.settle()
+    assert tab.locator("#games b").all_text_contents() == ["2", "60"]
+    tab.click("#games button[value='60']")
+    tab.position()
+    assert (tab.saved().agents, tab.saved_as) == (lost.agents, "games_game_60.txt")
+    assert (tab.input_value("#number"), tab.text_content("#games [aria-current=true] b")) == ("60", "60")
+
+
+def test_a_branch_is_not_the_files_game_and_its_number_leads_back(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(FILE)
+    tab.pick(4)
+    tab.play("a1N")
+    assert (tab.input_value("#number"), tab.text_content("#branch")) == ("", "You are in a branch of game 4.")
+    tab.pick(4)
+    assert (tab.saved(), tab.is_visible("#branch")) == (RECORDS[3], False)
+
+
+def test_no_press_of_up_is_dropped_whenever_the_answers_come(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(FILE)
+    held = []
+    tab.route("**/api/pick", lambda request: held.append(request))
+    with tab.expect_request("**/api/pick"):
+        tab.press("#number", "ArrowUp")
+    for _ in range(3):  # each answer comes just after the next press
+        with tab.expect_request("**/api/pick"):
+            tab.press("#number", "ArrowUp")
+        with tab.expect_response("**/api/pick"):
+            held.pop(0).continue_()
+    held.pop().continue_()
+    tab.position()
+    assert (tab.input_value("#number"), tab.saved()) == ("5", RECORDS[4])
+
+
+def test_a_restart_with_another_opponent_keeps_the_game_of_the_file(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load(FILE)
+    tab.pick(2)
+    tab.click("#forward")
+    tab.position()
+    tab.restart_server(SQUARES, ["human", "mine"], mine="random")
+    tab.reload()
+    assert (tab.place(), tab.input_value("#number")) == ("move 1 of 7", "2")
+    tab.evaluate("sessionStorage.clear()")  # as in the new tab that the command opens
+    tab.reload()
+    tab.text("#notice-text", "You were at game 2 of records_v0.txt")
+    tab.click("#notice-action")
+    assert (tab.place(), tab.input_value("#number")) == ("move 0 of 7", "2")

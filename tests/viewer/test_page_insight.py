@@ -50,7 +50,7 @@ def test_the_choice_of_network_outlasts_a_board_that_it_does_not_fit(visit):
     tab.draft(board="5x5")
     tab.start()
     assert (tab.is_disabled("#network"), tab.is_visible("#graph"), tags(tab)) == (True, False, {})
-    tab.draft(board="Standard")
+    tab.draft(board="4x4")
     tab.start()
     tab.wait_for_selector("[data-tag]")
 
@@ -94,59 +94,107 @@ def test_a_tablebase_marks_every_move_of_a_long_win_and_gives_the_hint(visit, ta
     assert tab.get_attribute("#moves .blunder", "title") == f"Move 1: {state.move(wrong)}, which gave up a win"
 
 
-def test_a_puzzle_is_failed_tried_again_and_solved(visit):
-    tab, game = visit(SQUARES, PEOPLE), DOORS.game
-    tab.click("#open-puzzles")
-    tab.click("section:has(h3:text('House of Doors')) >> text='Win in 2'")
-    goal, start = tab.text("#goal", "Puzzle"), game.parse(tab.position())
-    assert goal == f"Puzzle: win in 2 turns, as player_{start.mover}."
-    tab.select_option("#network", "baseline")
-    tab.wait_for_selector("#values li")
-    assert tab.is_on_screen("#board, #goal, #graph, #exact")
-    assert (qt.solve(start, 2).turns, tab.seats()[1 - start.mover]) == (2, "solver")
-    tab.locator("#seats select").nth(1 - start.mover).select_option("human")
-    while "Not solved" not in tab.text_content("#goal"):
-        state = game.parse(tab.position())
-        tab.play(state.move(next(action for action in state.legal_actions() if not state.play(action).is_over)))
-    assert tab.text_content("#headline").startswith("Not solved")
-    tab.click("#retry")
-    assert tab.position() == str(start)
-    tab.locator("#seats select").nth(1 - start.mover).select_option("solver")
-    while not game.parse(tab.position()).is_over:
-        tab.click("#hint")
-        assert tab.text("#advice-text", "would play").startswith("A perfect player")
-        tab.play(tab.get_attribute("#advice", "data-moves"))
-    assert (tab.text_content("#goal"), tab.text_content("#headline")) == ("Solved!", "You win!")
-    tab.click("#next-puzzle")
-    tab.text("#goal", "Puzzle: win in 2")
-    tab.draft(game="turning_points")
-    tab.start()
-    assert (tab.seats(), tab.is_visible("#puzzle")) == (PEOPLE, False)
+def prefers(end):
+    """An evaluator that is sure of the first (0) or the last (-1) legal action, and has values of its own."""
+
+    def evaluate(observations, masks):
+        priors = np.array([np.arange(len(mask)) == np.flatnonzero(mask)[end] for mask in masks], float)
+        return priors, np.tile([0.25 + end, -0.25 - end], (len(masks), 1))
+
+    return qt.agent(evaluate, simulations=0)
 
 
-def test_a_puzzle_whose_last_move_is_the_defenders_is_judged_at_the_end(visit):
-    tab, game = visit(SQUARES, PEOPLE), qt.game("turning_points", board="4x4")
+def test_after_a_restart_all_that_is_shown_and_played_comes_from_the_new_weights(visit):
+    tab = visit(SQUARES, ["human", "mine"], mine=prefers(0))
+    tab.select_option("#network", "mine")
+    tab.play("b2S")
+    played = tab.moves()
+    tab.click("#back")
+    tab.settle()
+    assert (tags(tab), tab.text_content("#values li:nth-child(2)")) == ({played[1]: "100"}, "player_1 +0.25")
+    tab.restart_server(SQUARES, ["human", "mine"], mine=prefers(-1))
+    tab.settle()
+    state = SQUARES.play("b2S")
+    favourite = state.move(state.legal_actions()[-1])
+    assert tags(tab) == {favourite: "100", played[1]: "0"}
+    assert tab.text_content("#values li:nth-child(2)") == "player_1 \N{MINUS SIGN}0.75"
+    tab.click("#run")
+    assert tab.moves() == ["b2S", favourite]
 
-    def play_to(value):
-        """The first move that leaves the mover this result."""
-        state = game.parse(tab.position())
-        after = {state.move(action): state.play(action) for action in state.legal_actions()}
-        tab.play(next(move for move in after if qt.solve(after[move]).value == -value))
 
-    def is_fit(state):
-        return state.mover == 0 and 0 in (qt.solve(state.play(action)).value for action in state.legal_actions())
+def test_the_agent_that_a_record_names_is_asked_when_it_gets_the_seat(visit):
+    tab = visit(SQUARES, PEOPLE, mine=prefers(-1))
+    tab.load("game: turning_points\nboard: 3x3\nagents: mine, greedy\nopening: 2\nmoves: b2S a1N c1E b1W")
+    tab.locator("#seats select").first.select_option("mine")
+    tab.click("#run")
+    state = SQUARES.play("b2S").play("a1N")
+    assert tab.moves() == ["b2S", "a1N", state.move(state.legal_actions()[-1])]
 
-    tab.click("#open-puzzles")
-    tab.click("section:has(h3:text('Turning Points')) >> text='Win in 1'")
-    tab.text("#goal", "Puzzle: win in 1")
-    while not is_fit(game.parse(before := tab.position())):
-        tab.click("#next-puzzle")
-        while tab.position() == before:
-            tab.wait_for_timeout(20)
-    tab.locator("#seats select").nth(1).select_option("human")
-    for value, verdict in ((1, "Solved!"), (0, "Not solved")):
-        play_to(value)
-        assert tab.text_content("#goal").startswith("Puzzle")
-        play_to(-value)
-        assert tab.text_content("#goal").startswith(verdict)
-        tab.click("#retry")
+
+def test_what_was_asked_during_an_outage_is_answered_after_it(visit, unhurried):
+    start = qt.game("turning_points", board="2x2").start()
+    tab = visit(start, PEOPLE, mine=prefers(0))
+    tab.play("a1N")
+    tab.stop_server()
+    tab.select_option("#network", "mine")
+    tab.check("#exact")
+    tab.click("#open-new")
+    for part in ("#network-error", "#exact-moves", "#new-error"):
+        tab.text(part, "Waiting for the server")
+    tab.start_server(start, PEOPLE, mine=prefers(0))
+    tab.settle()
+    assert "the server" not in tab.inner_text("body").lower()
+    assert (tab.locator("#graph polyline").count(), len(tags(tab)), tab.locator("#sketch svg").count()) == (2, 12, 1)
+
+
+def test_the_next_mistake_is_never_a_random_move_and_is_shown_before_it_is_made(visit, unhurried):
+    start = qt.game("turning_points", board="3x2").start()
+    state, actions = start.play("a1N"), [start.action("a1N")]
+    while not state.is_over:  # the worst move, each time
+        actions.append(max((qt.solve(state.play(action)).value, action) for action in state.legal_actions())[1])
+        state = state.play(actions[-1])
+    record = qt.Record(start, tuple(actions), agents=("other", "mine"), opening=1)
+    tab = visit(start, PEOPLE, mine=prefers(0))
+    tab.load(str(record))
+    assert tab.text("#message", "Random") == "Random opening, move 1 of 1. Chance chose a1N for player_0."
+    values = [qt.solve(state).value for state in record.states()]
+    first, *mistakes = [index for index in range(6) if -values[index + 1] < values[index]]
+    assert (first, mistakes[:2]) == (0, [1, 2])
+    for index in [*mistakes, mistakes[0]]:
+        tab.click("#mistake")
+        tab.text("#count", f"move {index} of")
+        tab.settle()
+        who, result = record.agents[index % 2], "win" if values[index] else "draw"
+        said = f"Next is move {index + 1}: {who} gave up a {result} with {record.moves[index]}."
+        assert (tab.text_content("#detail"), tab.get_attribute(".tag:has(.next)", "data-tag")) == (
+            said,
+            record.moves[index],
+        )
+    assert tab.input_value("#network") == "mine"
+    kinds = tab.eval_on_selector_all("#moves button", "all => all.map((one) => one.className)")
+    assert kinds == ["opening", *("blunder" if index in mistakes else "sound" for index in range(1, 6))]
+    assert tab.text_content("#mistakes li:nth-child(2)").startswith("mine made")
+    assert tab.text_content("#announcer") == "Chance chose a1N for player_0"
+
+
+def test_a_game_that_the_opening_lost_says_so(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.load("game: turning_points\nboard: 2x1\nagents: mine, greedy\nopening: 1\nmoves: a1N b1N")
+    tab.check("#exact")
+    tab.settle()
+    said = ["The game was lost for mine before its first move.", "greedy made no mistake."]
+    assert (tab.locator("#mistakes li").all_text_contents(), tab.is_disabled("#mistake")) == (said, True)
+
+
+def test_moves_that_cannot_be_judged_are_set_apart_and_the_table_is_named(visit, monkeypatch):
+    monkeypatch.setattr("quarterturn.viewer.insight.SECONDS", 0.05)
+    tab = visit(SQUARES, PEOPLE)
+    tab.load("game: turning_points\nboard: 4x4\nmoves: a1N b2S")
+    tab.check("#exact")
+    tab.settle()
+    assert (tab.locator("#moves .unjudged").count(), tab.text_content("#exact-record")) == (
+        2,
+        "2 of 2 moves could not be judged.",
+    )
+    assert tab.inner_text("#command") == "quarterturn tablebase turning_points --board 4x4"
+    assert tab.text_content("#mistakes li") == "player_0 made no proven mistake."

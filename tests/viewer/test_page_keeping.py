@@ -1,5 +1,7 @@
 """Nothing drops moves without a way back."""
 
+from pathlib import Path
+
 import pytest
 
 import quarterturn as qt
@@ -15,7 +17,7 @@ MOVES = ["a1S", "c3N", "b2E"]
 def earlier_games(tab):
     tab.click("#open-earlier")
     count = tab.locator("#kept li").count()
-    games = [tab.saved(f"#kept li:nth-child({row + 1}) >> text=Save").moves for row in range(count)]
+    games = [tab.saved(f"#kept li:nth-child({row + 1}) button:text('Save')").moves for row in range(count)]
     tab.keyboard.press("Escape")
     return [list(moves) for moves in games]
 
@@ -44,6 +46,55 @@ def test_undo_and_redo_pass_over_an_agents_reply(visit):
         assert tab.place() == f"move {place} of 4"
     tab.play("a2N")  # the same move again brings the same reply
     assert (tab.place(), tab.moves()) == ("move 4 of 4", played)
+
+
+@pytest.mark.parametrize("is_typed", [False, True], ids=["clicked", "typed"])
+def test_undo_takes_back_just_the_move_whose_answer_is_on_its_way(visit, is_typed):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES[:2])
+    release = tab.hold("view")
+    tab.type_move(MOVES[2]) if is_typed else tab.click(target(MOVES[2]))
+    tab.keyboard.press("Control+z")
+    release()
+    assert (tab.place(), list(tab.saved().moves)) == ("move 2 of 3", MOVES)
+
+
+def test_save_names_those_whose_moves_are_left_and_each_game_differently(visit):
+    tab = visit(SQUARES, PEOPLE, mine="random")
+    tab.load("game: turning_points\nboard: 3x3\nagents: mine, greedy\nmoves: b2S c3N c1E a1N")
+    tab.click("#moves li:nth-child(2)")
+    tab.play("a3W")
+    assert tab.saved().agents == ("mine + human", "greedy")
+    first_name = tab.saved_as
+    tab.click("#moves li:nth-child(1)")
+    tab.clock.set_fixed_time("2031-02-03T04:05:06")
+    tab.play("b1W")
+    assert tab.saved().agents == ("mine", "human")
+    assert first_name != tab.saved_as == "turning_points_2031-02-03_040506.txt"
+
+
+def test_an_earlier_game_keeps_its_date_and_shows_its_board_and_result(visit):
+    tab = visit(qt.game("turning_points", board="2x1").start(), PEOPLE)
+    tab.clock.set_fixed_time("2031-02-03T04:05:06")
+    tab.play("a1N", "b1N")
+    tab.clock.set_fixed_time("2032-01-01")
+    for _ in range(2):
+        tab.click("#open-earlier")
+        assert "board 2x1 · human, human · player_1 won" in tab.text_content("#kept")
+        assert "2031" in tab.text_content("#kept")
+        tab.click("#kept >> text=Open")
+        tab.position()
+
+
+def test_a_game_that_the_second_release_stored_is_listed_and_played_on(visit):
+    stored = (Path(__file__).parent / "stored_8e88c29.json").read_text()
+    tab = visit(DOORS, PEOPLE, script=f"Object.assign(localStorage, {stored})")
+    tab.click("#open-earlier")
+    assert "board 3x3, seats S N, reward win · human, greedy · unfinished" in tab.text_content("#kept")
+    tab.click("#kept >> text=Open")
+    assert (tab.moves()[0], tab.seats()) == ("a1S", ["human", "greedy"])
+    tab.play(tab.get_attribute("[data-move]", "data-move"))
+    assert (len(tab.moves()), tab.saved().agents) == (4, ("human", "greedy"))
 
 
 def test_a_move_at_an_earlier_position_keeps_the_other_line(visit):
@@ -175,4 +226,7 @@ def test_a_browser_that_keeps_nothing_says_so_and_plays_on(visit):
     tab.play("a1S")
     assert "Save yours" in tab.text_content("#notice-text")
     tab.play("c3N")
+    tab.draft()
+    tab.start()
+    assert "could not store the game of 2 moves" in tab.text_content("#notice-text")
     assert earlier_games(tab) == [["a1S", "c3N"]]

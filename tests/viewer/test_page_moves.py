@@ -6,7 +6,7 @@ import pytest
 
 import quarterturn as qt
 from tests import toy
-from tests.viewer.browsing import DOORS, IN_CHROMIUM, PEOPLE, PHONE, SIDEWAYS, SQUARES, target
+from tests.viewer.browsing import DOORS, IN_CHROMIUM, LOW, LOW_SIDEWAYS, PEOPLE, PHONE, SIDEWAYS, SQUARES, target
 from tests.viewer.serving import SlowPolicy
 
 pytestmark = IN_CHROMIUM
@@ -97,7 +97,7 @@ def test_the_middle_of_a_cell_plays_nothing_and_offers_its_moves(visit, device):
         (tab.touchscreen.tap if device else tab.mouse.click)(*middle(tab, "[data-move^=b2]"))
         assert sorted(tab.locator("#choices button").all_text_contents()) == ["b2E", "b2N", "b2S", "b2W"]
         if device:
-            break  # a browser moves a tap to the nearest target, so a second may confirm what the first previewed
+            break  # a finger's second tap plays
     assert tab.moves() == []
     tab.click("#choices >> text=b2W")
     assert tab.moves() == ["b2W"]
@@ -111,6 +111,30 @@ def test_a_tap_previews_however_large_its_target_and_a_second_plays(visit, start
     assert tab.locator("#preview *").count() > 0
     tab.tap(target(move))
     assert tab.moves() == [move]
+
+
+@pytest.mark.parametrize("board", ["3x3", "8x8"])
+def test_a_second_tap_on_the_middle_of_a_previewed_arrow_plays_it(visit, board):
+    tab = visit(qt.game("turning_points", board=board).start(), PEOPLE, PHONE)
+    moves = ["a1N", "b2E", "c3S", "a3W"]
+    for move in moves:
+        tab.tap(target(move))
+        tab.touchscreen.tap(*middle(tab, f"[data-move^={move[:2]}]"))
+        tab.position()
+    assert tab.moves() == moves
+
+
+@pytest.mark.parametrize("device", [None, LOW, LOW_SIDEWAYS], ids=["desktop", "upright", "sideways"])
+def test_no_label_spills_and_a_notice_covers_no_control(visit, device):
+    tab = visit(SQUARES, PEOPLE, device)
+    tab.type_move("a1S")
+    tab.draft()
+    tab.start()
+    (tab.touchscreen.tap if device else tab.mouse.click)(*middle(tab, "[data-move^=b2]"))
+    assert tab.is_on_screen("#notice, #choices button, header button")
+    assert tab.covered_by("#notice") == []
+    spills = "all => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.id)"
+    assert tab.eval_on_selector_all("html, button", spills) == []
 
 
 @pytest.mark.parametrize("device", [PHONE, SMALL_PHONE, SIDEWAYS], ids=["upright", "small", "sideways"])
@@ -175,6 +199,23 @@ def test_the_page_responds_while_an_agent_thinks_and_drops_a_late_move(visit):
         policy.go_on.set()
     tab.play("c3S")
     assert tab.moves() == ["c3S", "b3S"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(lambda: {}["key"], "KeyError: 'key'"), (lambda: "a1N", "a1 is occupied")]
+)
+def test_an_agent_that_fails_is_named_and_can_be_asked_again(visit, fault, cause):
+    answers = iter([fault, lambda: "c3N"])
+
+    class Mine:
+        def act(self, states):
+            return [next(answers)()]
+
+    tab = visit(SQUARES, ["human", "Mine"], Mine=Mine())
+    tab.play("a1S")
+    assert "'Mine'" in tab.text("#notice-text", cause)
+    tab.click("#run")
+    assert (tab.moves(), tab.is_visible("#notice")) == (["a1S", "c3N"], False)
 
 
 def test_a_game_without_a_picture_is_played_with_buttons(visit):

@@ -13,6 +13,7 @@ pytestmark = IN_CHROMIUM
 def test_the_guide_opens_on_the_first_visit_to_each_game_and_then_on_request(visit):
     tab = visit(SQUARES, PEOPLE, is_first=True)
     assert tab.text("#guide[open] h2", "Turning") == "How to play Turning Points"
+    tab.settle()
     assert tab.locator("#lessons figure svg").count() >= 3 <= tab.locator("#legend svg").count()
     tab.click("#close-guide")
     tab.reload()
@@ -20,16 +21,16 @@ def test_the_guide_opens_on_the_first_visit_to_each_game_and_then_on_request(vis
     assert not tab.is_visible("#guide")
     tab.draft(game="house_of_doors")
     tab.start()
-    assert "two actions" in tab.text("#guide[open]", "House of Doors")
+    assert "House of Doors" in tab.text("#guide[open]", "two actions")
     tab.keyboard.press("Escape")
     tab.click("#open-guide")
-    assert "the second action may not swing" in tab.text("#guide[open]", "House of Doors")
+    assert "House of Doors" in tab.text("#guide[open]", "the second action may not swing")
 
 
 def test_a_third_game_has_its_own_guide_and_boards(visit):
     with toy.registered():
         tab = visit(toy.game().start(), PEOPLE, is_first=True)
-        assert "Take the last pebble" in tab.text("#guide[open]", "How to play Pebbles")
+        assert "How to play Pebbles" in tab.text("#guide[open]", "Take the last pebble")
         assert tab.inner_text("#lessons pre").startswith("3 0 again")
         tab.click("#close-guide")
         tab.draft(board="Short")
@@ -66,7 +67,7 @@ def test_the_status_names_winners(visit):
 @pytest.mark.parametrize("device", [None, PHONE, SIDEWAYS], ids=["desktop", "upright", "sideways"])
 def test_axe_finds_no_fault(visit, device):
     tab = visit(DOORS, PEOPLE, device, is_first=True)
-    tab.wait_for_selector("#guide[open]")
+    tab.wait_for_selector("#guide[open] figure")
     faults = tab.accessibility_faults()
     tab.click("#close-guide")
     tab.type_move("a1N")
@@ -76,7 +77,8 @@ def test_axe_finds_no_fault(visit, device):
     tab.click("#last")
     tab.click("#back")
     tab.select_option("#network", "baseline")
-    tab.wait_for_selector("#thoughts[aria-busy=false]")
+    tab.check("#exact")
+    tab.settle()
     tab.type_move("a9N")
     tab.wait_for_selector("#notice.error")
     faults += tab.accessibility_faults()

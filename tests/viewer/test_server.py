@@ -17,6 +17,8 @@ from tests.viewer.serving import SlowPolicy, serving
 
 pytestmark = pytest.mark.extra("starlette", "uvicorn", "httpx")
 
+STATIC = Path(viewer.__file__).parent / "static"
+FILES = [path.relative_to(STATIC) for path in STATIC.rglob("*.*")]
 START = qt.game("turning_points", board="2x2").start()
 GAME = {"game": "turning_points", "options": {"board": "2x2"}, "position": "-", "moves": ["b1E"]}
 FINISHED = {**GAME, "moves": ["b1E", "a1N", "a2S", "b2W"]}
@@ -41,8 +43,8 @@ def client():
 
 def test_the_page_loads_nothing_from_elsewhere_and_knows_no_game(client):
     assert "default-src 'self'" in client.get("/").headers["content-security-policy"]
-    for path in (Path(viewer.__file__).parent / "static").iterdir():
-        text = client.get("/" + path.name.removesuffix("index.html")).raise_for_status().text
+    for path in FILES:
+        text = client.get("/" + path.as_posix().removesuffix("index.html")).raise_for_status().text
         assert not re.search(r"https?://(?!www\.w3\.org/2000/svg)|innerHTML", text)
         assert not re.search("turning.points|house.of.doors", text, re.IGNORECASE)
 
@@ -52,8 +54,8 @@ def test_the_pages_files_have_their_types_whatever_the_machine_calls_them():
     for suffix in types:
         mimetypes.add_type("text/plain", suffix)  # as Windows' registry may
     with connected() as client:
-        for path in (Path(viewer.__file__).parent / "static").iterdir():
-            assert client.get(f"/{path.name}").headers["content-type"].partition(";")[0] == types[path.suffix]
+        for path in FILES:
+            assert client.get(f"/{path.as_posix()}").headers["content-type"].partition(";")[0] == types[path.suffix]
 
 
 def test_a_view_has_frames_and_a_target_for_each_legal_move(client):
@@ -147,6 +149,8 @@ MALFORMED = [
     ("review", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "two players"),
     ("puzzle", {"json": {**GAME, "turns": 1}}, 400, "has no puzzle"),
     ("puzzle", {"json": {"game": "house_of_doors", "turns": 10}}, 400, "no puzzle of 10 turns"),
+    ("slip", {"json": {**GAME, "turns": 1}}, 400, "has no puzzle"),
+    ("games", {"json": {"file": "x", "name": "x", "page": -1}}, 400, "page must be"),
     ("nothing", {"json": GAME}, 404, "Not Found"),
 ]
 
@@ -167,7 +171,9 @@ values = st.recursive(
 
 
 ROUTES = ["new", "describe", "view", "guide", "save", "act", "solve", "policy", "values", "review", "puzzle", "pick"]
+ROUTES += ["games", "slip"]
 FIELDS = [*GAME, "end", "animate", "bare", "agent", "agents", "names", "opening", "turns", "file", "name", "number"]
+FIELDS += ["loser", "page"]
 
 
 @given(st.sampled_from(ROUTES), st.sampled_from(FIELDS), values)
@@ -185,6 +191,13 @@ def test_a_networks_values_are_in_the_rewards_that_it_was_trained_on(client):
     assert win["values"] == margin["values"]
     assert [len(row) for row in win["values"]] == [2] * 4
     assert (win["note"], margin["note"]) == ("Trained with reward=margin.", "")
+
+
+def test_a_review_leaves_out_the_opening_and_says_who_was_lost_before_choosing(client):
+    game = {**GAME, "options": {"board": "2x1"}, "moves": ["a1N", "b1N"]}  # a1N gives seat 1 an arrow, and the win
+    chosen, drawn = (client.post("/api/review", json={**game, "opening": count}).json() for count in (0, 1))
+    assert (list(chosen["blunders"]), chosen["lost"], chosen["judged"]) == (["0"], [], 2)
+    assert (drawn["blunders"], drawn["lost"], drawn["judged"]) == ({}, [0], 1)
 
 
 def test_a_file_over_the_limit_is_refused(client, monkeypatch):

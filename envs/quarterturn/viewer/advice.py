@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from quarterturn.core.game import State, playable
 from quarterturn.solving.solve import solve
-from quarterturn.viewer.insight import SECONDS, has_table
+from quarterturn.viewer.insight import SECONDS, has_table, table_command
 from quarterturn.viewer.opponents import ADVISER, Opponents
 
 
@@ -21,12 +21,14 @@ def exact_value(state: State, names: Sequence[str] | None = None) -> tuple[str, 
     """A sentence about the position under perfect play, and the actions that keep its value."""
     solution = solve(playable(state.game, state), seconds=SECONDS)
     if solution.value is None:
-        return f"The solver proved nothing in {SECONDS} seconds. Ask again later in the game.", []
+        command = table_command(state.game)
+        remedy = f", or build the table with: {command}" if command else "."
+        return f"The solver proved nothing in {SECONDS} seconds. Ask again later in the game{remedy}", []
     outcome = "it is a draw"
     if solution.value:
-        seat = state.mover if solution.value > 0 else 1 - state.mover
-        winner = names[seat] if names else f"player_{seat}"
-        outcome = "you win" if winner == "you" else f"{winner} wins"
+        (seats,) = (team for team in state.game.teams if (state.mover in team) == (solution.value > 0))
+        winners = [names[seat] if names else f"player_{seat}" for seat in seats]
+        outcome = " and ".join(winners) + (" win" if len(winners) > 1 or winners == ["you"] else " wins")
         if solution.margin:
             outcome += f" by {abs(solution.margin)}"
         elif solution.turns:

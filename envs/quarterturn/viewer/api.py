@@ -1,7 +1,6 @@
 """The page's questions and their answers. The server keeps no game: each question brings its own along."""
 
 import collections
-import uuid
 from collections.abc import Sequence
 
 from quarterturn.core import registry
@@ -11,7 +10,7 @@ from quarterturn.core.record import Record
 from quarterturn.viewer import advice, insight, puzzles
 from quarterturn.viewer.description import describe, form_of
 from quarterturn.viewer.figures import how_to_play, sketch
-from quarterturn.viewer.opponents import ADVISER, DEFAULT, SOLVER, Opponents
+from quarterturn.viewer.opponents import ADVISER, DEFAULT, Opponents
 from quarterturn.viewer.questions import Json, field, read_game, read_names, read_position, read_record
 from quarterturn.viewer.uploads import MAX_BYTES, Gone, RecordFile
 from quarterturn.viewer.view import view
@@ -20,7 +19,7 @@ from quarterturn.viewer.view import view
 class Api:
     def __init__(self, start: State, seats: Sequence[str], opponents: Opponents) -> None:
         self._start, self._seats, self._opponents = start, seats, opponents
-        self._run = uuid.uuid4().hex  # tells one start of the server from another
+        self.run = opponents.run
         self._files = collections.deque[RecordFile](maxlen=2)
 
     def setup(self, _: Json) -> Json:
@@ -33,7 +32,7 @@ class Api:
             "opponent": DEFAULT,
             "adviser": ADVISER,
             "mostBytes": MAX_BYTES,
-            "run": self._run,
+            "run": self.run,
         }
 
     def new(self, question: Json) -> Json:
@@ -75,7 +74,8 @@ class Api:
             return insight.values(network, record)
 
     def results(self, question: Json) -> Json:
-        return {"results": insight.results(read_position(question))}
+        state = read_position(question)
+        return {"results": insight.results(state), "command": insight.table_command(state.game)}
 
     def review(self, question: Json) -> Json:
         return insight.review(read_record(question))
@@ -86,8 +86,10 @@ class Api:
     def puzzle(self, question: Json) -> Json:
         turns = whole_number("turns", question.get("turns"), 1)
         start = self._opponents.draw(puzzles.positions(read_game(question), turns))
-        task = {"puzzle": {"turns": turns, "seat": start.mover}, "defender": SOLVER}
-        return describe(Record(start, ()), self._opponents) | task
+        return describe(Record(start, ()), self._opponents) | {"puzzle": {"turns": turns, "seat": start.mover}}
+
+    def slip(self, question: Json) -> Json:
+        return {"index": puzzles.slip(read_record(question), whole_number("turns", question.get("turns"), 1))}
 
     def save(self, question: Json) -> Json:
         return {"text": str(read_record(question))}
@@ -102,10 +104,18 @@ class Api:
         return {"id": file.id, "count": len(file), "last": file.flaw_of_last()}
 
     def pick(self, question: Json) -> Json:
-        """A game of a file that was uploaded. Its name is only for messages."""
-        wanted, name = field(question, "file", str), field(question, "name", str)[:200]
         number = whole_number("a game's number", question.get("number"), 1)
+        file, name = self._uploaded(question)
+        return describe(file.record(number, name), self._opponents)
+
+    def games(self, question: Json) -> Json:
+        page = whole_number("page", question.get("page") or 0, 0, MAX_BYTES)
+        return self._uploaded(question)[0].listing(field(question, "loser", str, ""), page)
+
+    def _uploaded(self, question: Json) -> tuple[RecordFile, str]:
+        """With its name, which is only for messages."""
+        wanted, name = field(question, "file", str), field(question, "name", str)[:200]
         for file in list(self._files):
             if file.id == wanted:
-                return describe(file.record(number, name), self._opponents)
+                return file, name
         raise Gone(f"the server no longer has {quote(name)}; load it again")

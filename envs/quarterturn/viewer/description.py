@@ -10,7 +10,8 @@ from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.record import Record
 from quarterturn.viewer.figures import badges
-from quarterturn.viewer.opponents import HUMAN, Opponents
+from quarterturn.viewer.insight import is_two_sided
+from quarterturn.viewer.opponents import HUMAN, SOLVER, Opponents
 from quarterturn.viewer.questions import Json
 
 _MENU_WIDTH = 16  # characters
@@ -20,7 +21,9 @@ def describe(record: Record, opponents: Opponents) -> Json:
     game, states = record.game, record.states()
     agents = [HUMAN, *opponents.names(game)]
     names = list(dict.fromkeys([*agents, *(record.agents or ())]))
+    chosen = _chosen_options(game)
     return {
+        "run": opponents.run,
         "record": {
             "game": game.name,
             "options": {"version": str(game.version), **options_as_text(game.options)},
@@ -31,26 +34,61 @@ def describe(record: Record, opponents: Opponents) -> Json:
             "opening": record.opening,
         },
         "text": str(record),
-        "chosen": _chosen_options(game),
+        "chosen": chosen,
+        "board": _board_name(game, chosen),
+        "isRandom": game._engine.definition.random_start,
         "movers": [state.mover for state in states[:-1]],
         "players": game.players,
+        "teams": game.teams,
         "badges": badges(game),
         "agents": agents,
         "networks": opponents.networks(game),
+        "cautions": opponents.cautions(game),
         "labels": dict(zip(names, _labels(names), strict=True)),
-        "solvable": game.players == 2,
+        "solvable": is_two_sided(game),
+        "defender": SOLVER,
         "hasGuide": game._engine.definition.guide() is not None,
     }
 
 
 def form_of(game: Game) -> Json:
-    """The common boards that the dialog offers, and what it calls the options."""
-    guide, chosen = game._engine.definition.guide(), _chosen_options(game)
-    boards = {name: options_as_text(options) for name, options in guide.boards.items()} if guide else {}
+    """The dialog's buttons, and what it calls the options. A button sets only the options of its `row`."""
+    guide, chosen, boards = game._engine.definition.guide(), _chosen_options(game), _boards(game)
+    whole = options_as_text(game.options).items()
+    buttons = zip(boards.items(), _rows([set(options) for options in boards.values()]), strict=True)
     return {
-        "boards": [{"name": name, "options": each, "isChosen": each == chosen} for name, each in boards.items()],
+        "boards": [
+            {
+                "name": name,
+                "options": options,
+                "isChosen": chosen.items() <= options.items() <= whole,
+                "row": sorted(row),
+            }
+            for (name, options), row in buttons
+        ],
         "optionLabels": dict(guide.labels) if guide else {},
     }
+
+
+def _boards(game: Game) -> dict[str, dict[str, str]]:
+    guide = game._engine.definition.guide()
+    return {name: options_as_text(options) for name, options in guide.boards.items()} if guide else {}
+
+
+def _rows(named: list[set[str]]) -> list[set[str]]:
+    """Buttons that name an option in common share a row. One that names none clears the row of the button beside it."""
+    rows = [next(filter(None, [*reversed(named[: index + 1]), *named]), set()) for index in range(len(named))]
+    for linking in named:
+        joined = linking.union(*(row for row in rows if row & linking))
+        rows = [joined if row & linking else row for row in rows]
+    return rows
+
+
+def _board_name(game: Game, chosen: dict[str, str]) -> str:
+    """For a list of games: the options that were chosen, or else what the buttons call the usual game."""
+    options = options_as_text(game.options).items()
+    usual = (name for name, each in _boards(game).items() if each.items() <= options)
+    return ", ".join(f"{name} {text}" for name, text in chosen.items()) or next(usual, "")
 
 
 def _labels(names: list[str]) -> list[str]:

@@ -1,11 +1,14 @@
 """What a network thinks of a game, and what is known of it exactly."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from quarterturn.agents.base import Evaluator
 from quarterturn.agents.search import evaluate
 from quarterturn.core.defining.options import options_as_text
-from quarterturn.core.game import State, row_of
+from quarterturn.core.game import Game, State, row_of
 from quarterturn.core.record import Record
 from quarterturn.core.states import States, rows_of, states_of
 from quarterturn.networks.network import Network
@@ -34,9 +37,22 @@ def values(evaluator: Evaluator, record: Record) -> Json:
     if len(playing):
         to_come = evaluate(game, rows_of(playing), evaluator, "int8")[1]
         expected[~states.is_over] += [np.roll(row, mover) for row, mover in zip(to_come, playing.movers, strict=True)]
-    options = options_as_text(game.options).items()
-    unlike = ", ".join(f"{name}={text}" for name, text in options if game.options[name] != record.game.options[name])
-    return {"values": expected.round(3).tolist(), "note": unlike and f"Trained with {unlike}."}
+    return {"values": expected.round(3).tolist(), "note": trained_with(game.options, record.game)}
+
+
+def trained_with(options: Mapping[str, Any], game: Game) -> str:
+    """A sentence about those of a network's options that are not the game's, if there are any."""
+    unlike = options_as_text({name: value for name, value in options.items() if value != game.options.get(name)})
+    return f"Trained with {', '.join(f'{name}={text}' for name, text in unlike.items())}." if unlike else ""
+
+
+def is_two_sided(game: Game) -> bool:
+    return len(game.teams) == 2
+
+
+def table_command(game: Game) -> str:
+    """The one that builds the game's table, if it can have one and has none."""
+    return store.command_for(game) if store.can_have(game) and not store.find(game) else ""
 
 
 def has_table(state: State) -> bool:
@@ -50,12 +66,28 @@ def results(state: State) -> dict[str, int]:
 
 
 def review(record: Record) -> Json:
-    """By its index, each move that gave up a result, with that result; and how many moves could be judged."""
+    """Judges the moves that were chosen, which those of a random opening were not. They go by their indices.
+
+    `blunders` has the result that each gave up, and `lost` the seats that had lost before they chose any move.
+    """
     states = record.states()
     proven = [solution.value for solution in solve_each(states, SECONDS)]
-    judged = {
-        index: (had, left if state.mover == after.mover else -left)
-        for index, (state, after, had, left) in enumerate(zip(states, states[1:], proven, proven[1:], strict=False))
-        if had is not None and left is not None
+
+    def result(count: int, seat: int) -> int | None:
+        return None if (value := proven[count]) is None else value * record.game._engine.sign(states[count].mover, seat)
+
+    chosen, blunders, unjudged = range(record.opening, len(record.actions)), {}, []
+    for index in chosen:
+        had, kept = (result(count, states[index].mover) for count in (index, index + 1))
+        if had is None or kept is None:
+            unjudged += [index] * (had != -1 and kept != 1)  # either shows that nothing was given up
+        elif kept < had:
+            blunders[index] = had
+    firsts = {states[index].mover: index for index in reversed(chosen)}
+    return {
+        "blunders": blunders,
+        "judged": len(chosen) - len(unjudged),
+        "unjudged": unjudged,
+        "lost": [seat for seat in range(record.game.players) if result(firsts.get(seat, -1), seat) == -1],
+        "command": table_command(record.game),
     }
-    return {"blunders": {index: had for index, (had, kept) in judged.items() if kept < had}, "judged": len(judged)}

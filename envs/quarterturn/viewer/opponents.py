@@ -4,16 +4,23 @@ import contextlib
 import functools
 import itertools
 import random
+import secrets
 import threading
+import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeVar
 
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent, Evaluator
-from quarterturn.core.errors import QuarterturnError, one_of
+from quarterturn.agents.evaluators import NetworkAgent
+from quarterturn.agents.names import Name
+from quarterturn.agents.own import ActorAgent
+from quarterturn.core.errors import QuarterturnError, one_of, printable, quote
 from quarterturn.core.game import Game, State, playable
+from quarterturn.networks.baseline import NAMES, baseline
+from quarterturn.networks.network import Network
 from quarterturn.solving.solve import solve
-from quarterturn.viewer.insight import SECONDS, TURNS, has_table
+from quarterturn.viewer.insight import SECONDS, TURNS, is_two_sided, trained_with
 
 HUMAN = "human"
 DEFAULT = "mcts:1000"
@@ -31,19 +38,39 @@ class Opponents:
 
     def __init__(self, game: Game, named: Mapping[str, Agent], seed: int) -> None:
         self._game, self._named = game, dict(named)
+        self.run = secrets.token_hex(4)  # after a restart, the same names may stand for other weights
         self._seeds = itertools.count(seed)
         self._one_at_a_time = threading.Lock()  # for the named agents; a standard one is made anew for each move
 
     def names(self, game: Game) -> list[str]:
-        # On another board a named agent might not fit, or might think for ever.
-        ours, theirs = ((each.name, each.version, each._engine.fixed_options) for each in (self._game, game))
-        named = self._named if ours == theirs else ()
+        named = (name for name, player in self._named.items() if self._may_play(player, game))
         return list(dict.fromkeys([*_standard_for(game), *named]))
+
+    def _may_play(self, player: Agent, game: Game) -> bool:
+        """On another board a function of arrays might not fit, and a search might think for ever."""
+        if (self._game.name, self._game.version) != (game.name, game.version):
+            return False
+        if not isinstance(player, NetworkAgent | ActorAgent):
+            return self._game._engine.fixed_options == game._engine.fixed_options
+        try:
+            player.check(game)
+        except QuarterturnError:
+            return False
+        return True
 
     def networks(self, game: Game) -> list[str]:
         """Those of the names that have a network. A standard one with a colon only adds a search to another."""
-        names = (name for name in self.names(game) if name != SOLVER and not (name in STANDARD and ":" in name))
-        return [name for name in names if self._agent(name).evaluator(game)]
+        own = {name: player for name, player in self._named.items() if name not in STANDARD}
+        return [name for name in self.names(game) if name in NAMES or (name in own and own[name].evaluator(game))]
+
+    def cautions(self, game: Game) -> dict[str, str]:
+        """A sentence for each agent whose weights were trained on another board."""
+        weights = {name: self._named[name].trained_on for name in self.names(game) if name in self._named}
+        weights |= {name: shipped.game for name in self.names(game) if (shipped := _shipped(name, game))}
+        notes = {
+            name: trained_with(trained._engine.fixed_options, game) for name, trained in weights.items() if trained
+        }
+        return {name: note for name, note in notes.items() if note}
 
     def choose(self, name: object, state: State) -> int:
         name, state = one_of("agent", name, self.names(state.game)), playable(state.game, state)
@@ -54,13 +81,15 @@ class Opponents:
             return self._agent(name).act(state)
 
     def proven_action(self, state: State) -> int | None:
-        if has_table(state):
-            return self._agent("perfect").act(state)
         definition = state.game._engine.definition
         # A busy machine must not spoil a puzzle. One that ends within so few turns is solved at once.
         seconds = None if definition.exam_path() and not definition.always_ends else SECONDS
-        actions = solve(state, None if definition.always_ends else TURNS, seconds, megabytes=16).actions
-        return self.draw(actions) if actions else None
+        found = solve(state, None if definition.always_ends else TURNS, seconds, megabytes=16)
+        # A table may know no margins, so that in a lost position all moves are alike to it.
+        is_blunt = len(found.actions) > 1 and definition.objective == "margin" and found.margin is None
+        if is_blunt and (advised := self.choose(ADVISER, state)) in found.actions:
+            return advised
+        return self.draw(found.actions) if found.actions else None
 
     def draw(self, choices: Sequence[Choice]) -> Choice:
         """One at random, by the command's seed."""
@@ -77,18 +106,28 @@ class Opponents:
     def _agent(self, name: str) -> Agent:
         return self._named[name] if name in self._named and name not in STANDARD else agent(name, next(self._seeds))
 
-    def _turn_of(self, name: str) -> contextlib.AbstractContextManager[object]:
-        return contextlib.nullcontext() if name in STANDARD else self._one_at_a_time
+    @contextlib.contextmanager
+    def _turn_of(self, name: str) -> Iterator[None]:
+        with contextlib.nullcontext() if name in STANDARD else self._one_at_a_time:
+            try:
+                yield
+            except QuarterturnError:
+                raise
+            except Exception as error:  # a user's own code may fail in any way, and the game must outlast that
+                traceback.print_exc()
+                cause = printable(f"{type(error).__name__}: {error}"[:200])
+                raise QuarterturnError(f"agent {quote(name)} failed with {cause}; the terminal shows where") from error
 
 
 @functools.lru_cache(maxsize=8)
 def _standard_for(game: Game) -> list[str]:
-    return [name for name in STANDARD if _fits(name, game)] + [SOLVER] * (game.players == 2)
+    fitting = [name for name in STANDARD if Name.read(name).kind not in NAMES or _shipped(name, game)]
+    return fitting + [SOLVER] * is_two_sided(game)
 
 
-def _fits(name: str, game: Game) -> bool:
-    try:
-        agent(name).admit(game)
-    except QuarterturnError:
-        return False
-    return True
+def _shipped(name: str, game: Game) -> Network | None:
+    """The baseline that this name plays by. To ask the agent would raise its warning before it has any seat."""
+    kind = Name.read(name).kind
+    with contextlib.suppress(QuarterturnError):
+        return baseline(kind, game) if kind in NAMES else None
+    return None

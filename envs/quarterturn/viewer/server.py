@@ -68,13 +68,14 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         cause = _why_foreign(request, host)
         response = _json({"error": cause}, 403) if cause else await proceed(request)
-        response.headers.update(_HEADERS)
+        response.headers.update(_HEADERS | {"Quarterturn-Run": api.run})
         return response
 
     routes = [
         *(question(answer, others) for answer in (api.setup, api.new, api.describe, api.view, api.guide, api.save)),
-        *(question(answer, others) for answer in (api.pick, api.puzzles, api.puzzle, api.policy, api.values)),
-        *(question(answer, searches) for answer in (api.act, api.hint, api.solve, api.results, api.review)),
+        *(question(answer, others) for answer in (api.pick, api.games, api.puzzles, api.puzzle)),
+        *(question(answer, others) for answer in (api.policy, api.values)),
+        *(question(answer, searches) for answer in (api.act, api.hint, api.solve, api.results, api.review, api.slip)),
         Route("/upload", upload, methods=["POST"]),
         Route("/load", load, methods=["POST"]),
     ]

@@ -9,6 +9,7 @@ from quarterturn.core.record import Record
 from quarterturn.core.steps import NEVER, turn_limit, turns_left_at
 from quarterturn.files import atomic_write
 from quarterturn.viewer.advice import exact_value, hint
+from quarterturn.viewer.insight import is_two_sided
 from quarterturn.viewer.opponents import HUMAN, Opponents
 
 
@@ -17,7 +18,7 @@ class TerminalGame:
         self._seats, self._opponents = seats, opponents
         self._states, self._actions = [start], list[int]()
         self._saved: set[str] = set()
-        value = "value, " if start.game.players == 2 else ""
+        value = "value, " if is_two_sided(start.game) else ""
         self._help = f"Type a move, or one of: moves, hint, {value}undo, save FILE, quit."
         self._turn_limit = NEVER if HUMAN in seats else turn_limit(start.game)  # people can just quit
 
@@ -29,13 +30,23 @@ class TerminalGame:
         turns_left = self._turn_limit
         while turns_left:
             state = self._states[-1]
-            if not state.is_over and self._seats[state.mover] != HUMAN:
-                self._play(self._opponents.choose(self._seats[state.mover], state))
+            if not state.is_over and self._seats[state.mover] != HUMAN and self._agent_plays(state):
                 turns_left = turns_left_at(self._states[-1], turns_left)
             elif HUMAN not in self._seats or not self._ask(state):
                 return
         if not self._states[-1].is_over:
             print(f"The game is truncated after {self._turn_limit} turns.")
+
+    def _agent_plays(self, state: State) -> bool:
+        """False if it failed. A person's game does not end there."""
+        try:
+            self._play(self._opponents.choose(self._seats[state.mover], state))
+        except QuarterturnError as error:
+            if HUMAN not in self._seats:
+                raise
+            print(f"{error.plain}\nPress Enter to ask it again, or type its move, undo, save FILE or quit.")
+            return False
+        return True
 
     def _ask(self, state: State) -> bool:
         """Carry out one line. False if it was the last."""

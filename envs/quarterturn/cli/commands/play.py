@@ -1,6 +1,5 @@
 """`quarterturn play`: a board in the browser or in the terminal."""
 
-import contextlib
 import os
 import secrets
 import sys
@@ -10,10 +9,8 @@ from typing import Annotated
 
 import typer
 
-from quarterturn.cli.agents import AGENT_HELP, command_line_agent
+from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for
 from quarterturn.cli.flags import with_game_options
-from quarterturn.core import registry
-from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, whole_number
 from quarterturn.core.game import Game, playable, row_of
 from quarterturn.extras import require
@@ -21,7 +18,9 @@ from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents
 from quarterturn.viewer.terminal import TerminalGame
 
-_OPPONENT_HELP = f"Who takes the other seats; repeat it for each. {HUMAN}, {AGENT_HELP}. Default: {DEFAULT}."
+_OPPONENT_HELP = (
+    f"Who takes the other seats; give it once, or once for each. {HUMAN}, {AGENT_HELP}. Default: {DEFAULT}."
+)
 
 
 @with_game_options
@@ -38,7 +37,7 @@ def command(
     browser: Annotated[bool, typer.Option(help="Open the page, where there is a screen.")] = True,
     seed: Annotated[int | None, typer.Option(help="Seed for the agents and a random start.")] = None,
 ) -> None:
-    """Play against agents, or watch them."""
+    """Play against agents, or watch them. A weight file also sets the game and the options that you leave out."""
     if not terminal:
         require("starlette", "viewer")
         require("uvicorn", "viewer")
@@ -47,7 +46,7 @@ def command(
         raise OptionError("--host is blank; give an address such as 127.0.0.1")
     seed = secrets.randbits(32) if seed is None else whole_number("--seed", seed, 0, 2**62)
     named = {name: command_line_agent(name, seed) for name in dict.fromkeys(opponent or [DEFAULT]) if name != HUMAN}
-    rules = _rules(game, options, next((each.trained_on for each in named.values() if each.trained_on), None))
+    rules = rules_for(game, options, named.values())
     start = rules.start(seed) if position is None else playable(rules, position)
     seats = _seats(rules, opponent or [DEFAULT], None if watch else whole_number("--seat", seat, 0, rules.players - 1))
     for player in named.values():
@@ -57,17 +56,6 @@ def command(
         TerminalGame(start, seats, opponents).run()
     else:
         _serve(Api(start, seats, opponents), host, port, browser)
-
-
-def _rules(name: str | None, options: dict[str, str], trained: Game | None) -> Game:
-    """What the flags leave open is as in the game that a weight file was `trained` on."""
-    if name is None:
-        name = trained.name if trained else registry.game_names()[0]
-    if trained and trained.name == name:
-        needs = options_as_text({"version": trained.version, **trained._engine.fixed_options})
-        with contextlib.suppress(OptionError):  # the flags contradict the file, which will then refuse their game
-            return registry.game_from_text(name, needs | options)
-    return registry.game_from_text(name, options)
 
 
 def _seats(game: Game, agents: list[str], own_seat: int | None) -> list[str]:

@@ -76,7 +76,8 @@ def _print_text(number: int, record: Record, final: bool) -> None:
         print()
         if count:
             before = states[count - 1]
-            print(f"{count}. player_{before.mover} plays {before.move(record.actions[count - 1])}")
+            how = " at random" * (count <= record.opening)
+            print(f"{count}. player_{before.mover} plays {before.move(record.actions[count - 1])}{how}")
         print(states[count].diagram())
     ending = f" ({record.interruption})" if record.interruption else ""
     print(f"result: {'unfinished' if result is None else write_result(result)}{ending}\n")

@@ -1,44 +1,50 @@
 // Sets up the parts of the page, and puts the first game on the table.
 
-import { setUpAdvice } from "./advice.js";
-import { ask } from "./ask.js";
-import { setUpBoard } from "./board.js";
-import { setUpControls } from "./controls.js";
-import { setUpEarlier } from "./earlier.js";
-import { setUpExact } from "./exact.js";
-import { setUpFiles } from "./files.js";
-import { setUpGuide } from "./guide.js";
-import { setUpMoves } from "./moves.js";
-import { setUpNetwork } from "./network.js";
-import { setUpNewGame } from "./new_game.js";
-import { complain } from "./notice.js";
-import { setUpPuzzles } from "./puzzles.js";
-import { setUpSeating } from "./seating.js";
-import { setUpSeats } from "./seats.js";
-import { keptGames, offerWayBack, reopen, setUpShelf, snapshot } from "./shelf.js";
-import { setUpStatus } from "./status.js";
-import { forThisTab } from "./storage.js";
-import { open, watch } from "./table.js";
+import { setUpAdvice } from "./board/advice.js";
+import { setUpBoard } from "./board/board.js";
+import { setUpStatus } from "./board/status.js";
+import { setUpTags } from "./board/tags.js";
+import { complain } from "./common/notice.js";
+import { forThisTab } from "./common/storage.js";
+import { setUpEarlier } from "./dialogs/earlier.js";
+import { setUpGuide } from "./dialogs/guide.js";
+import { setUpNewGame } from "./dialogs/new_game.js";
+import { setUpPuzzles } from "./dialogs/puzzles.js";
+import { ask, keepInTouch } from "./model/ask.js";
+import { offerLastVisit } from "./model/file.js";
+import { setUpSeating } from "./model/seating.js";
+import { keptGames, offerWayBack, reopen, setUpShelf, snapshot } from "./model/shelf.js";
+import { watch } from "./model/state.js";
+import { open } from "./model/table.js";
+import { setUpControls } from "./panels/controls.js";
+import { setUpExact } from "./panels/exact.js";
+import { setUpFiles } from "./panels/files.js";
+import { setUpMoves } from "./panels/moves.js";
+import { setUpNetwork } from "./panels/network.js";
+import { setUpSeats } from "./panels/seats.js";
 
 async function begin(setup) {
-  // A reload keeps the game, unless the server was started again and asked for another.
   const { game, options } = setup.first.record;
   const command = JSON.stringify([game, options, setup.position, setup.seats]);
   const last = forThisTab.get("table");
   const isSameCommand = last?.command === command;
 
   setUpSeating(setup, isSameCommand);
-  const parts = [setUpShelf, setUpStatus, setUpBoard, setUpSeats, setUpMoves, setUpControls, setUpAdvice];
+  const parts = [setUpShelf, setUpStatus, setUpBoard, setUpTags, setUpSeats, setUpMoves, setUpControls, setUpAdvice];
   parts.push(setUpNetwork, setUpExact, setUpFiles, setUpEarlier, setUpGuide, setUpNewGame, setUpPuzzles);
   for (const setUp of parts) setUp(setup);
   watch(() => {
     forThisTab.set("table", { command, ...snapshot() });
     for (const part of document.querySelectorAll("[inert]")) part.inert = false; // until there was a game
   });
+  keepInTouch();
 
-  if (isSameCommand && (await reopen(last))) return;
+  // A reload keeps the game, unless the command has changed. A file's game also outlasts a change of players or board.
+  const isStudied = last?.about.source && last.record.game === game;
+  if ((isSameCommand || isStudied) && (await reopen(last))) return;
   const [latest] = keptGames();
-  if ((await open(() => ({ game: setup.first, seats: setup.seats }))) && latest) offerWayBack(latest);
+  if (!(await open(() => ({ game: setup.first, seats: setup.seats })))) return;
+  if (!offerLastVisit(latest?.time) && latest) offerWayBack(latest);
 }
 
 ask("setup").then(begin).catch(complain);

@@ -1,0 +1,66 @@
+// The seats beside the board: each one's badge, player and score.
+
+import { $, make, picture, whenChanged } from "../common/dom.js";
+import { RECORDED, recordedName } from "../model/game.js";
+import { labelOf, wishFor } from "../model/seating.js";
+import { table, watch } from "../model/state.js";
+import { go } from "../model/table.js";
+
+// A menu of those who may take a seat, with its team, and a caution about the chosen player if there is one.
+export function seatMenu(game, seat, player, onChoice) {
+  const recorded = (player === RECORDED || game.recorded) && recordedName(game, seat);
+  const options = game.agents.map((name) => new Option(labelOf(game, name), name));
+  if (recorded) options.unshift(new Option(`${labelOf(game, recorded)} (recorded)`, RECORDED));
+  const [select, caution] = [make("select", {}, ...options), make("small", { className: "caution" })];
+  const explain = () => {
+    select.title = select.value || recorded;
+    caution.textContent = Object.hasOwn(game.cautions, select.value) ? game.cautions[select.value] : "";
+  };
+  select.value = player;
+  explain();
+  select.onchange = () => {
+    explain();
+    onChoice(select.value);
+  };
+  const name = make("span", {}, `player_${seat}`);
+  const team = game.teams.findIndex((seats) => seats.length > 1 && seats.includes(seat));
+  if (team >= 0) name.append(make("small", { className: "team" }, ` team ${team}`));
+  return make("label", { className: "seat" }, picture(game.badges[seat]), name, select, caution);
+}
+
+function showMenus() {
+  const { game, seats } = table;
+  const rows = seats.map((player, seat) => {
+    const onChoice = (name) => {
+      if (table.wanted.game.opened !== game.opened) return;
+      go({ seats: table.wanted.seats.with(seat, name) });
+      wishFor(game, table.wanted.seats);
+    };
+    return make("li", {}, seatMenu(game, seat, player, onChoice), make("b", { className: "score", title: "Score" }));
+  });
+  $("seats").replaceChildren(...rows);
+}
+
+function showScores({ scores, mover, winners }) {
+  const { badges, teams } = table.game;
+  const total = (seats) => {
+    const points = seats.reduce((sum, seat) => sum + scores[seat], 0);
+    return make("li", {}, ...seats.map((seat) => picture(badges[seat])), points);
+  };
+  // The tally is for a phone, where the seats are out of sight, and for teams.
+  $("tally").replaceChildren(...(scores ? teams.map(total) : []));
+  $("tally").classList.toggle("teams", teams.length < badges.length);
+  [...$("seats").children].forEach((row, seat) => {
+    row.classList.toggle("due", seat === mover);
+    row.classList.toggle("won", winners.includes(seat));
+    row.querySelector(".score").textContent = scores?.[seat] ?? "";
+  });
+}
+
+export function setUpSeats() {
+  const [updateMenus, updateScores] = [showMenus, showScores].map(whenChanged);
+  watch(({ game, view }) => {
+    updateMenus(game.opened, game.run); // not at every move, which would close an open menu
+    updateScores(view, game.opened, game.run);
+  });
+}
