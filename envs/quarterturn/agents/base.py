@@ -97,6 +97,7 @@ class Agent(ABC):
     # The rest of this class serves the package's own layers.
 
     def reseed(self, seed: int | None) -> None:
+        """Begin a new random stream."""
         self.random = np.random.default_rng(check_seed(seed))
 
     def admit(self, game: Game, starts: Bytes | None = None, opening: int = 0) -> None:
@@ -136,12 +137,15 @@ class Agent(ABC):
         return None
 
     def streams(self, count: int) -> Array:
+        """So many random streams, for kernels."""
         return self.random.bit_generator.random_raw((count, 1))
 
     def error(self, cause: object, kind: type[QuarterturnError] = QuarterturnError) -> QuarterturnError:
+        """An error that names this agent."""
         return kind(f"agent {quote(self.name)}: {cause}")
 
     def unknown_probabilities(self, cause: str) -> QuarterturnError:
+        """The error for an agent that cannot be weighed."""
         advice = "to see how it can be exploited, learn a best response with `quarterturn train --against`"
         return self.error(f"its probabilities are unknown, as {cause}; {advice}")
 
@@ -165,8 +169,12 @@ def _random_actions(game: Game, states: Bytes, streams: Array) -> Integers:
 
 
 class RandomAgent(Agent):
+    """Plays any legal action."""
+
     def choose(self, game: Game, states: Bytes) -> Integers:
+        """Each is as likely as any other."""
         return _random_actions(game, states, self.streams(len(states)))
 
     def weigh(self, game: Game, states: Bytes) -> Array:
+        """The legal actions share equally."""
         return normalised(states_of(game, states).action_masks())

@@ -27,6 +27,7 @@ class Network(ABC):
         """Logits and values, for float32 observations."""
 
     def __call__(self, observations: Array, masks: Flags) -> tuple[Array, Array]:
+        """Priors, positions x actions, and values, positions x seats, for these `observations` and `masks`."""
         parts = np.split(observations, range(self._rows_at_once, len(observations), self._rows_at_once))
         outputs = (self._outputs(np.ascontiguousarray(part, np.float32)) for part in parts)
         logits, values = map(np.concatenate, zip(*outputs, strict=True))
