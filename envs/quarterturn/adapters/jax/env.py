@@ -1,5 +1,7 @@
 """The environment that users hold. It checks what they pass, and leaves the rest to its `Course`."""
 
+from __future__ import annotations
+
 import functools
 from typing import Any
 

@@ -1,5 +1,7 @@
 """The state of a game in JAX, and its pictures."""
 
+from __future__ import annotations
+
 import dataclasses
 import itertools
 import math
@@ -23,7 +25,6 @@ NOTEBOOK_PICTURES = 16
 Theme = Literal["light", "dark"] | None
 
 
-@jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class State:
     """A pytree with pgx's fields. Under `jax.vmap`, each has a leading axis of games.
@@ -124,6 +125,9 @@ class State:
             is_cut = state.truncated or (state.terminated and state._turns_left <= 0)
             status = "truncated" if is_cut else f"player_{position.mover} forfeits" if state.terminated else None
             yield picture_of(position, painter.position(row_of(position)), status=None if position.is_over else status)
+
+
+jax.tree_util.register_dataclass(State)
 
 
 def _grid(pictures: list[Picture], scale: float) -> str:

@@ -29,10 +29,10 @@ class JaxRules(ABC, Generic[Position]):
 
     @abstractmethod
     def legal_actions(self, position: Position) -> jax.Array:
-        """The mover's mask: booleans of shape `(num_actions,)`."""
+        """The mover's mask in a position: booleans of shape `(num_actions,)`."""
 
     def is_legal(self, position: Position, action: jax.Array) -> jax.Array:
-        """One entry of the mask, for an int32 id in range. Replace it if there is a faster way to tell."""
+        """The entry of a position's mask for an action, which is an int32 id in range. Replace it to be faster."""
         return self.legal_actions(position)[action]
 
     @abstractmethod
@@ -41,23 +41,23 @@ class JaxRules(ABC, Generic[Position]):
 
     @abstractmethod
     def mover(self, position: Position) -> jax.Array:
-        """The seat that is to move, as one integer."""
+        """The seat that is to move in a position, as one integer."""
 
     @abstractmethod
     def phase(self, position: Position) -> jax.Array:
-        """One integer: `NEW_TURN`, `MID_TURN` if the same turn goes on, or `OVER`."""
+        """A position's phase, as one integer: `NEW_TURN`, `MID_TURN` if the same turn goes on, or `OVER`."""
 
     @abstractmethod
     def rewards(self, before: Position, after: Position) -> jax.Array:
-        """What each seat gets for the action that led from one position to the other: floats of shape `(players,)`."""
+        """What each seat gets for the action that led from `before` to `after`: floats of shape `(players,)`."""
 
     @abstractmethod
     def observe(self, position: Position, seat: jax.Array) -> jax.Array:
-        """What a seat sees: booleans of the game's `observation_shape`."""
+        """What a seat sees of a position: booleans of the game's `observation_shape`."""
 
     @abstractmethod
     def from_rows(self, rows: Bytes) -> Position:
-        """Positions from the kernels' bytes, which have a row for each. So has every NumPy array of the result."""
+        """Positions from `rows` of the kernels' bytes, as one pytree of NumPy arrays with a leading axis."""
 
     @abstractmethod
     def to_text(self, position: Position) -> str:
