@@ -69,7 +69,8 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         for rival in given.rivals:
             qt.agent(rival).act(GAMES[given.game].start())  # a wrong name is refused before any call is paid for
-        earlier = map(json.loads, given.replay.read_bytes().splitlines() if given.replay else [])
+        lines = given.replay.read_bytes().splitlines() if given.replay else []
+        earlier = [json.loads(line) for line in lines if line.strip()]
         ask = served(given.model, given.address, given.tokens) if given.address else local(given.model, given.tokens)
         model = text.agent(ask, workers=given.workers if given.address else 1, name=given.model, replay=earlier)
         file = given.transcript.open("x", encoding="utf-8")

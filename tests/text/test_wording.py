@@ -49,14 +49,19 @@ def test_the_push_goes_where_the_rules_say(push):
     [
         ("turning_points", {"seats": "W,E"}, ["player_0 owns W, player_1 owns E", "gets 1 and"], ["rounds", "team"]),
         ("turning_points", {"players": 3}, ["(3/k - 1)/2", "gets -1/2", "hexagons"], ["lead"]),
-        ("turning_points", {"board": ".#/..", "reward": "margin"}, ["a1 b1 a2.", "divided by 3."], ["gets 1"]),
+        ("turning_points", {"board": ".#/..", "reward": "margin"}, ["cells: a1 b1 a2.", "divided by 3."], ["gets 1"]),
         (
             "turning_points",
             {"players": 6, "teams": 3, "holes": "0-8"},
             ["player_0 with player_3, and player_1 with player_4", "k teams share", "(3/k - 1)/2", "0 to 8 of the"],
             ["/5"],
         ),
-        ("house_of_doors", {"start": "a1 c3 b2N"}, ["position a1 c3 b2N.", "after 100 rounds"], ["random"]),
+        (
+            "house_of_doors",
+            {"start": "a1 c3 b2N turn=1"},
+            ["position a1 c3 b2N turn=1, with player_1 to move.", "after 100 rounds"],
+            ["random"],
+        ),
         ("house_of_doors", {"size": 5, "doors": 3}, ["3 doors on random", "to e in", "to 5 in"], ["a1 d4"]),
     ],
 )

@@ -65,6 +65,7 @@ def written_move(state: State, reply: str) -> str | None:
 
 
 def legal_action(state: State, move: str | None) -> int:
+    """The id of what `written_move` found. An error says why it cannot be played."""
     if move is None:
         raise NotationError("the reply has no move, outside any thinking")
     try:

@@ -55,7 +55,7 @@ def prompt(state: State, legal_moves: bool = True) -> str:
         legal_moves: Whether to list the legal moves.
 
     Returns:
-        Text for a user message. One of its lines is `Position: ` and `str(state)`.
+        Text for a user message. One of its lines begins with `Position:`, and has the position's text.
 
     Raises:
         QuarterturnError: If the game is over.
@@ -74,11 +74,13 @@ def prompt(state: State, legal_moves: bool = True) -> str:
 
 
 def opening_messages(state: State, legal_moves: bool) -> list[Message]:
+    """The rules and the prompt, as the start of a chat."""
     question = prompt(state, legal_moves)
     return [{"role": "system", "content": rules(state.game)}, {"role": "user", "content": question}]
 
 
 def unfinished(state: object) -> State:
+    """A user's position, checked to be a State that is not over."""
     if not isinstance(state, State):
         raise QuarterturnError(f"a State is needed, such as game.parse(text) gives, not {quote(state)}")
     return playable(state.game, state)

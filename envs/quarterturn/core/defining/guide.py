@@ -66,9 +66,9 @@ class Guide(ABC):
         return {}
 
     def due(self, state: Bytes) -> str:
-        """What the mover must do now, given the bytes of an unfinished position."""
+        """What the mover must do now, given the bytes of an unfinished `state`."""
         return ""
 
     def why_over(self, state: Bytes) -> str:
-        """What ended the game, given the bytes of a finished position."""
+        """What ended the game, given the bytes of a finished `state`."""
         return ""

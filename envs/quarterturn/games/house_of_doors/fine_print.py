@@ -1,6 +1,6 @@
 """What the lessons of House of Doors leave to their pictures, in words."""
 
-from quarterturn.authoring import grid
+from quarterturn.authoring import MOVER, grid
 from quarterturn.games.house_of_doors.notation import Notation
 
 _PUSHED_TO = {"sweep": "west, to a2", "straight": "south, to b1"}
@@ -12,14 +12,14 @@ def fine_print(game: Notation) -> dict[str, str]:
             f"A cell is named by its file, a letter from a in the west to {grid.FILES[game.size - 1]} in the east, and "
             f"its rank, a number from 1 in the south to {game.size} in the north. Its sides are N, E, S and W. A door "
             "stands on an edge, which is named by a cell and a side. An edge between two cells has two names: b2N is "
-            "also b3S. An edge holds one door at most, and a cell one token."
+            "also b3S. An edge holds one door at most, and is free if it has none. A cell holds one token at most."
         ),
         "The players": f"player_0 has token 0 and player_1 has token 1. They take turns. {_start(game)}",
         "Swings": (
             "A swing takes a door from one side of a cell to either of the two adjacent sides of that cell, never to "
             "the opposite side. A door between two cells may swing through either of them, and one on the rim only "
             "through its one cell. It pushes only a token in the cell that it sweeps: b2N-W pushes a token on b2 "
-            f"{_PUSHED_TO[game.push]}."
+            f"{_PUSHED_TO[game.push]}. The swinging door itself is never in that token's way."
         ),
         "The second action": (
             "You must take it, and it may undo the first. A step always moves your own token. A swing need not push "
@@ -41,7 +41,8 @@ def fine_print(game: Notation) -> dict[str, str]:
 
 def _start(game: Notation) -> str:
     if not game.random_start:
-        return f"The game starts from the position {game.options['start']}."
+        first = game.tables.start[MOVER]
+        return f"The game starts from the position {game.options['start']}, with player_{first} to move."
     return (
         f"The game starts with the tokens on random cells and {game.options['doors']} doors on random edges, such "
         "that neither token is trapped. player_0 moves first."

@@ -29,7 +29,10 @@ def _board(game: Notation) -> str:
     if len(board.cells) == board.files * board.ranks:
         return text
     cells = " ".join(map(grid.cell_name, board.cells))
-    return f"{text} The board has only these cells, and any other place acts as the rim does: {cells}."
+    return (
+        f"{text} The board has only these cells: {cells}. Any other place acts as the rim does. It is blank in a "
+        "diagram, and a position does not list it."
+    )
 
 
 def _players(game: Notation) -> str:
@@ -47,8 +50,8 @@ def _rewards(game: Notation) -> str:
         holes = ", however many holes there are" * game.random_start
         return (
             f"A {side}'s lead is its score minus the mean score of the other {side}s, divided by "
-            f"{len(game.board.cells)}{holes}. After every move, each {side} is paid the change in its lead. Nothing "
-            f"more is paid for winning.{shared}"
+            f"{len(game.board.cells)}{holes}. After every move, each {side} is paid the change in its lead. So the "
+            f"payments add up to its final lead, and nothing more is paid for winning.{shared}"
         )
     if count == 2:
         return f"At the end the winning {side} gets 1 and the other -1. In a tie both get 0.{shared}"
