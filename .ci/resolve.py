@@ -30,7 +30,7 @@ def unavailable(platform: str, python: str) -> set[str]:
     """The extras that need a package which has no wheel there."""
     extras = set()
     if platform == INTEL_MAC:
-        extras |= {"train", "sb3", "tianshou", "torchrl", "benchmarl", "jax", "openspiel", "rllib", "trl"}
+        extras |= {"train", "sb3", "tianshou", "torchrl", "benchmarl", "jax", "flax", "openspiel", "rllib", "trl"}
     if python in ("3.14", "3.15"):
         extras |= {"benchmarl"}
     if python == "3.15":

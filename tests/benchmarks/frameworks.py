@@ -1,14 +1,11 @@
 """The adapters' speed, and what the examples learn: python -m tests.benchmarks.frameworks [EXAMPLE...]"""
 
 import argparse
-import functools
 import importlib
 import sys
 import time
 import warnings
 from pathlib import Path
-
-import numpy as np
 
 import quarterturn as qt
 from tests.benchmarks import loops
@@ -45,33 +42,7 @@ def batch_env():
     return torchrl_loop(BatchEnv("turning_points", 256, illegal="raise")), torchrl_loop(theirs)
 
 
-def jax_replay(env):
-    """Steps alone. Choosing among 256 actions, to Othello's 65, would cost more than the step, so it is done before."""
-    import jax
-
-    step, random = jax.jit(jax.vmap(env.step)), np.random.default_rng(0)
-    first = state = jax.vmap(env.init)(jax.random.split(jax.random.key(0), 1024))
-    actions = []
-    for _ in range(60):  # the length of a game of Othello
-        masks = np.asarray(state.legal_action_mask)
-        actions.append(jax.numpy.asarray((masks + random.random(masks.shape)).argmax(axis=1)))
-        state = step(state, actions[-1])
-    return lambda: len(actions) * len(jax.block_until_ready(functools.reduce(step, actions, first)).rewards)
-
-
-def jax_adapter(loop):
-    import pgx
-
-    from quarterturn.adapters import jax as qj
-
-    return loop(qj.make("turning_points")), loop(pgx.make("othello"))
-
-
-SPEEDS = {
-    "BatchEnv | PettingZooWrapper": batch_env,
-    "JAX adapter | pgx othello": functools.partial(jax_adapter, jax_replay),
-    "the same, choosing random actions | pgx othello": lambda: jax_adapter(lambda env: loops.jax_loop(env, 1024)),
-}
+SPEEDS = {"BatchEnv | PettingZooWrapper": batch_env}
 
 
 def print_speeds():
