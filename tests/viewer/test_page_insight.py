@@ -44,12 +44,12 @@ def test_a_networks_probabilities_and_values_at_any_position_of_a_record(visit):
 
 
 def test_the_choice_of_network_outlasts_a_board_that_it_does_not_fit(visit):
-    tab = visit(DOORS, PEOPLE)
-    tab.select_option("#network", "baseline")
+    tab = visit(DOORS, PEOPLE, mine=prefers(0))
+    tab.select_option("#network", "mine")
     tab.wait_for_selector("[data-tag]")
     tab.draft(board="5x5")
     tab.start()
-    assert (tab.is_disabled("#network"), tab.is_visible("#graph"), tags(tab)) == (True, False, {})
+    assert (tab.input_value("#network"), tab.is_visible("#graph"), tags(tab)) == ("", False, {})
     tab.draft(board="4x4")
     tab.start()
     tab.wait_for_selector("[data-tag]")
