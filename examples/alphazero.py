@@ -7,8 +7,8 @@ import sys
 
 from quarterturn.cli import main
 from quarterturn.training import train_with as train
-from quarterturn.training.imitation import augment
-from quarterturn.training.settings import AlphaZeroSettings as Settings
+from quarterturn.training.algorithms.alphazero import AlphaZeroSettings as Settings
+from quarterturn.training.algorithms.imitation import augment
 
 __all__ = ["Settings", "augment", "train"]
 

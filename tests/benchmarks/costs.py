@@ -61,12 +61,12 @@ def share_of_ppo():
     with tempfile.TemporaryDirectory() as folder, cProfile.Profile() as profile:
         training.train("turning_points", "ppo", board="4x4", steps=100_000, evaluations=1, out=folder)
     table = pstats.Stats(profile).stats
-    learning = sum(entry[3] for place, entry in table.items() if place[2] == "iteration")
+    learning = sum(entry[3] for place, entry in table.items() if place[2] == "improve")
     stepping = sum(
         timing[3]
         for place, entry in table.items()
         for caller, timing in entry[4].items()
-        if place[0].endswith("batch.py") and caller[0].endswith("rollouts.py")
+        if place[0].endswith("batch.py") and caller[0].endswith("selfplay.py")
     )
     print(f"the environment takes {stepping / learning:.1%} of PPO's time on 4x4")
 

@@ -1,4 +1,4 @@
-"""The ladder of opponents, and the shipped baselines: python -m tests.benchmarks.strength [ladder|baselines]"""
+"""The ladder of opponents, and the shipped baselines: python -m tests.benchmarks.strength [ladder|baselines|v1]"""
 
 import itertools
 import sys
@@ -13,8 +13,8 @@ GAMES = {
 }
 
 
-def score(game, agents, games):
-    result = qt.match(game, agents, games)
+def score(game, agents, games, **keywords):
+    result = qt.match(game, agents, games, **keywords)
     truncated = f", {result.truncated} truncated" if result.truncated else ""
     return "{:.3f} ({:.2f} to {:.2f}){}".format(result.scores[0], *result.intervals[0], truncated)
 
@@ -43,6 +43,11 @@ def baselines():
         row(*(f"`{name}`" for name in agents), f"{games:,}", *(score(game, agents, games) for game in GAMES.values()))
 
 
+def v1():
+    for name in ("Turning Points 4x4", "Turning Points 8x8"):
+        row(name, score(GAMES[name], ["baseline_v1", "baseline"], 1000, seed=2026, opening=4))
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("ladder", "baselines"):
-        {"ladder": ladder, "baselines": baselines}[part]()
+    for part in sys.argv[1:] or ("ladder", "baselines", "v1"):
+        {"ladder": ladder, "baselines": baselines, "v1": v1}[part]()

@@ -47,3 +47,17 @@ class NotANumber(Mine):
 class FixedSize(Mine):
     def forward(self, observations):
         return super().forward(observations.reshape(len(observations), 3, 3, 8))
+
+
+class WithSpare(Mine):
+    def __init__(self, game):
+        super().__init__(game)
+        self.unused = nn.Linear(1, 1)
+
+
+class NotANumberOnce(Mine):
+    """In its third gradient step."""
+
+    def forward(self, observations):
+        logits, values = super().forward(observations)
+        return logits, values * (torch.nan if self.training and self.body[1].num_batches_tracked == 3 else 1)

@@ -27,9 +27,13 @@ def agrees_with_its_file(run, tolerance=1e-2):
     return all(np.allclose(*pair, atol=tolerance) for pair in zip(*outputs, strict=True))
 
 
-@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
 @pytest.mark.parametrize(
-    "keywords", [{}, {"dense": False, "playouts": 2, "bfloat16": True}, {"snapshots": 2, "league": 0.5}], ids=str
+    ("algorithm", "keywords"),
+    [
+        *((name, {"dense": False, "bfloat16": True}) for name in ("ppo", "alphazero", "playouts", "lookahead")),
+        *((name, {"snapshots": 2, "league": 0.5}) for name in ("ppo", "alphazero")),
+    ],
+    ids=str,
 )
 def test_a_run_moves_between_the_gpu_and_the_cpu(algorithm, keywords, tmp_path):
     for number, device in enumerate(["cuda", "cpu", "cuda"], 1):

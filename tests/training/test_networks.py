@@ -22,11 +22,11 @@ def views_of(game):
 def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
     import torch
 
-    from quarterturn.training.optimizer import orthogonalised
+    from quarterturn.training.learning.optimizer import orthogonalised
 
     torch.manual_seed(0)
     left, lengths, right = torch.linalg.svd(torch.randn(8, 72), full_matrices=False)
-    evened = left.T @ orthogonalised(left * lengths * torch.logspace(0, -2, 8) @ right) @ right.T
+    evened = left.T @ orthogonalised((left * lengths * torch.logspace(0, -2, 8) @ right)[None])[0] @ right.T
     assert torch.allclose(evened, torch.eye(8), atol=0.35)
 
 
@@ -35,18 +35,19 @@ def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
 def test_a_weight_file_gives_what_pytorch_does(game, dense, half, tmp_path):
     import torch
 
-    from quarterturn.training.residual_model import ResidualModel
+    from quarterturn.training.learning.residual_model import ResidualModel
 
     torch.manual_seed(0)
-    network = ResidualModel(game, Settings(channels=6, blocks=2, dense=dense, playouts=1, half=half))
+    network = ResidualModel(game, Settings(channels=6, blocks=2, dense=dense, half=half))
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
-    network.save_weights(tmp_path / "w.npz", game)
+    (tmp_path / "w.npz").write_bytes(network.file_content(game, steps=7))
     with toy.registered():
         loaded = qt.load_weights(tmp_path / "w.npz")
     for ours, theirs in zip(loaded(*views_of(game)), network.evaluate(*views_of(game)), strict=True):
         assert theirs.std() > 1e-3
         assert np.allclose(ours, theirs, atol=1e-2 if half else 1e-4)
+    assert loaded.steps == 7
     assert np.load(tmp_path / "w.npz")["stem.bias"].itemsize == (2 if half else 4)
 
 
@@ -58,14 +59,14 @@ def test_a_network_too_large_to_save_is_refused_before_it_trains(tmp_path, monke
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("board", ["3x3", "5x4"])
-def test_a_run_takes_its_architecture_from_weights_for_any_board(board, tmp_path):
-    run = tiny_run(tmp_path, board=board, weights=SAMPLE, playouts=2, learning_rate=0)
+@pytest.mark.parametrize(("board", "shaped"), [("3x3", False), ("5x4", False), ("5x4", True)])
+def test_a_run_takes_its_architecture_from_weights_and_their_values_unless_the_rewards_differ(board, shaped, tmp_path):
+    run = tiny_run(tmp_path, board=board, weights=SAMPLE, playouts=2, learning_rate=0, shaped=shaped)
     assert (run.settings.channels, run.settings.blocks, run.settings.dense) == (4, 1, False)
     assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == board
     with np.load(SAMPLE) as before, np.load(tmp_path / "weights.npz") as after:
         changed = {name for name in before if name != "quarterturn" and not np.allclose(before[name], after[name])}
-    assert changed == (set() if board == "3x3" else {"value.weight", "value.bias"})
+    assert changed == ({"value.weight", "value.bias"} if shaped else set())
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,10 @@ def test_weights_that_do_not_fit_are_refused(keywords, message, tmp_path):
 
 
 def test_a_baseline_is_a_start_by_its_name():
-    from quarterturn.training.residual_model import starting_weights
+    from quarterturn.training.learning.residual_model import starting_weights
 
     game = qt.game("turning_points", board="4x4")
-    assert starting_weights("baseline", game) is qt.agent("baseline").evaluator(game)
+    assert starting_weights("baseline", game).parameters is qt.agent("baseline").evaluator(game).parameters
 
 
 PLAY_WITHOUT_PYTORCH = """
@@ -109,7 +110,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     first = tiny_run(tmp_path, network=Mine, steps=512, snapshots=2, league=0.5)
     assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
     with pytest.raises(qt.OptionError, match=r"--network Mine, not None.*again"):
-        tiny_run(tmp_path, resume=True, channels=160, blocks=2)
+        tiny_run(tmp_path, resume=True, channels=32, blocks=2)
     run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
     assert isinstance(run.network, Mine)
     assert run.network.body[1].num_batches_tracked == 8  # one for each minibatch, and none for play
@@ -121,6 +122,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     script = PLAY_WITHOUT_PYTORCH.format(path=str(tmp_path / "weights.onnx"), texts=list(map(str, states)))
     assert json.loads(processes.python(script)) == best.tolist()
     assert qt.load_weights(tmp_path / "weights.onnx").game == run.game
+    assert [qt.load_weights(path).steps for path in run.snapshots] == [256, 512, 1024]
     assert b"modules.py" not in (tmp_path / "weights.onnx").read_bytes()
     with pytest.raises(qt.OptionError, match="ONNX files only play"):
         tiny_run(tmp_path / "more", weights=tmp_path / "weights.onnx")
@@ -148,9 +150,8 @@ def test_a_wrong_module_is_refused_before_it_trains(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("algorithm", ["ppo", "alphazero"])
-@pytest.mark.parametrize("playouts", [0, 2])
-def test_a_run_keeps_to_what_every_device_has(algorithm, playouts, tmp_path):
+@pytest.mark.parametrize("algorithm", ["ppo", "alphazero", "playouts", "lookahead"])
+def test_a_run_keeps_to_what_every_device_has(algorithm, tmp_path):
     """Apple's GPUs have no float64, and only some devices have fused or foreach operators."""
     import torch
     from torch.utils._python_dispatch import TorchDispatchMode
@@ -166,10 +167,23 @@ def test_a_run_keeps_to_what_every_device_has(algorithm, playouts, tmp_path):
             return result
 
     with Watch():
-        tiny_run(tmp_path, algorithm=algorithm, playouts=playouts, dense=False)
+        tiny_run(tmp_path, algorithm=algorithm, dense=False)
     assert "convolution_backward.default" in operators
     assert torch.float64 not in types
     assert not [name for name in operators if "fused" in name]
+
+
+def test_other_devices_get_plain_convolutions_with_the_same_result(monkeypatch):
+    import torch
+
+    from quarterturn.training.learning.residual_model import Convolution
+
+    layer, x, seen = Convolution(3, 5), torch.randn(4, 6, 7, 3), []
+    expected, convolve = layer(x), torch.nn.Conv2d.forward
+    monkeypatch.setattr(torch.nn.Conv2d, "forward", lambda layer, x: seen.append(x) or convolve(layer, x))
+    monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    assert torch.allclose(layer(x), expected, atol=1e-5)
+    assert [(tensor.is_contiguous(), tensor.ndim) for tensor in (*seen, layer.weight)] == [(True, 4)] * 2
 
 
 def test_a_device_that_is_not_there_is_refused(tmp_path):

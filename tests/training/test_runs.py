@@ -1,27 +1,21 @@
-import os
-import shutil
-import signal
-import socket
+import dataclasses
+import itertools
 import time
 
+import numpy as np
 import pytest
 
 import quarterturn as qt
 from quarterturn import training
-from quarterturn.training import rollouts
-from tests import processes, toy
-from tests.release import pins
-from tests.samples import DATA
-from tests.training.tiny import SHAPE, TINY, needs_training, tiny_run
+from quarterturn.training.algorithms import alphazero, lookahead, random_play, selfplay
+from tests import toy
+from tests.training.tiny import needs_training, tiny_run
 
 pytestmark = [needs_training, pytest.mark.slow]
-TRAINERS = ["ppo", "alphazero"]
 
 
 def negate_rewards(monkeypatch):
-    from quarterturn.training import alphazero
-
-    def negated_returns(movers, values, rewards, *rest, true=rollouts.own_turn_returns):
+    def negated_returns(movers, values, rewards, *rest, true=selfplay.own_turn_returns):
         return true(movers, values, -rewards, *rest)
 
     def negated_search(*arguments, **options):
@@ -30,13 +24,17 @@ def negate_rewards(monkeypatch):
         policy = (found.policy > 0) / (found.policy + 1e-3)
         return found._replace(policy=policy / policy.sum(axis=1, keepdims=True), values=-found.values)
 
-    def negated_playouts(*arguments, true=rollouts.play_out):
+    def negated_playouts(*arguments, true=random_play.play_out):
         rewards, endings, advantages = true(*arguments)
-        return -rewards, endings, -advantages
+        return random_play.Playouts(-rewards, endings, -advantages)
 
-    monkeypatch.setattr(rollouts, "play_out", negated_playouts)
-    monkeypatch.setattr(rollouts, "own_turn_returns", negated_returns)
+    def negated_endings(game, true=lookahead.endings_of):
+        return dataclasses.replace(true(game), worth=-true(game).worth)
+
+    monkeypatch.setattr(random_play, "play_out", negated_playouts)
+    monkeypatch.setattr(selfplay, "own_turn_returns", negated_returns)
     monkeypatch.setattr(alphazero, "search", negated_search)
+    monkeypatch.setattr(lookahead, "endings_of", negated_endings)
 
 
 @pytest.mark.parametrize("is_negated", [False, True], ids=["true rewards", "negated"])
@@ -45,9 +43,10 @@ def negate_rewards(monkeypatch):
     [
         ({"board": "3x3", "steps": 40_000, "league": 0.5}, 0.75),
         ({"board": "3x3", "steps": 30_000, "algorithm": "alphazero", "games": 256, "minibatch": 128}, 0.75),
-        ({"board": "7x3", "players": 3, "steps": 30_000, "channels": 16, "blocks": 1}, 0.5),
+        ({"board": "7x3", "players": 3, "steps": 30_000, "channels": 16, "blocks": 1, "playouts": 128}, 0.5),
+        ({"board": "5x5", "players": 4, "teams": 2, "steps": 20_000, "channels": 16, "blocks": 1}, 0.75),
     ],
-    ids=["league", "alphazero", "playouts"],
+    ids=["league", "alphazero", "playouts", "lookahead"],
 )
 def test_a_short_run_learns_in_every_seat_unless_rewards_are_negated(
     settings, least, is_negated, tmp_path, monkeypatch
@@ -55,10 +54,9 @@ def test_a_short_run_learns_in_every_seat_unless_rewards_are_negated(
     if is_negated:
         negate_rewards(monkeypatch)
     run = training.train("turning_points", out=tmp_path, evaluations=1, evaluation_games=32, snapshots=2, **settings)
-    result = qt.match(run.game, [tmp_path / "weights.npz", *["random"] * (run.game.players - 1)], games=600)
+    result = qt.match(run.game, [tmp_path / "weights.npz", *["random"] * (len(run.game.teams) - 1)], games=600)
     assert (min(result.seat_scores[0]) > least) != is_negated, result.seat_scores
     assert (tmp_path / "curve.png").read_bytes().startswith(b"\x89PNG")
-    assert list(tmp_path.glob("events.out.tfevents.*"))
 
 
 @pytest.mark.parametrize("is_negated", [False, True], ids=["true rewards", "negated"])
@@ -74,19 +72,113 @@ def test_a_best_response_gains_most_of_what_the_exact_one_does(is_negated, tmp_p
     assert str(run.gain) in capsys.readouterr().out
 
 
-@pytest.mark.parametrize("algorithm", TRAINERS)
 @pytest.mark.parametrize(
-    ("game", "more"),
+    ("algorithm", "game", "more"),
     [
-        (qt.game("house_of_doors", size=3), {"league": 0.5, "snapshots": 2}),
-        (qt.game("turning_points", players=6, board="hexagon:2"), {"playouts": 2, "shaped": True}),
+        ("ppo", qt.game("house_of_doors", size=3), {"league": 0.5, "snapshots": 2}),
+        ("alphazero", qt.game("house_of_doors", size=3), {"playouts": 2}),
+        ("alphazero", qt.game("turning_points", players=4, board="3x3", teams=2), {"league": 0.5, "snapshots": 2}),
+        ("playouts", qt.game("turning_points", players=6, board="hexagon:2"), {"playouts": 2, "shaped": True}),
+        ("lookahead", qt.game("turning_points", board="5x5", holes=2), {}),
     ],
-    ids=["doors", "six"],
 )
 def test_a_seed_repeats_a_run(algorithm, game, more, tmp_path):
     runs = [tiny_run(tmp_path / str(run), game, algorithm, seed=seed, **more) for run, seed in enumerate((1, 1, 2))]
     first, same, other = (run.network.policy.weight.tolist() for run in runs)
     assert first == same != other
+
+
+def test_a_best_response_to_a_search_repeats_whatever_the_clock_and_the_evaluations_do(tmp_path, monkeypatch):
+    def outcome(name, **keywords):
+        run = tiny_run(tmp_path / name, against=qt.agent("mcts:20", 0), evaluation_games=6, **keywords)
+        return run.network.policy.weight.tolist(), run.history[-1] | {"seconds": 0}, run.gain
+
+    first = outcome("first")
+    monkeypatch.setattr(time, "monotonic", itertools.count(step=1000).__next__)
+    assert outcome("slow", evaluations=2) == first
+
+
+def test_a_teams_best_response_takes_all_its_seats(tmp_path):
+    game = qt.game("turning_points", players=4, teams=2, board="2x2")
+    run = training.train(game, against="random", out=tmp_path, steps=20_000, games=64, horizon=4, evaluations=1)
+    exact = qt.exploitability(game, "random").nash_conv / 2
+    assert run.gain.interval[0] < exact < run.gain.mean / 0.7
+
+
+def test_training_games_begin_at_the_starts_which_a_resumed_run_needs_again(tmp_path, monkeypatch):
+    seen, advance = set(), selfplay.SelfPlay.advance
+
+    def watched(games, actions):
+        seen.update(frozenset(word for word in str(state).split() if "#" in word) for state in games.batch.states())
+        return advance(games, actions)
+
+    monkeypatch.setattr(selfplay.SelfPlay, "advance", watched)
+    game = qt.game("turning_points", board="5x5", holes=2)
+    tiny_run(tmp_path, game, None, starts=["a1# b2#", "c3# d4#"])
+    assert seen == {frozenset({"a1#", "b2#"}), frozenset({"c3#", "d4#"})}
+    with pytest.raises(qt.OptionError, match=r"--starts \(2 positions.*again"):
+        tiny_run(tmp_path, game, None, resume=True)
+
+
+def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(tmp_path, monkeypatch):
+    boards, move = [], lookahead._move
+    monkeypatch.setattr(lookahead, "_move", lambda *given: boards.append(given[2].batch.game) or move(*given))
+    tiny_run(tmp_path, algorithm=None, board="6x6", small_boards=0.5, steps=512)
+    tiny_run(tmp_path, algorithm=None, board="6x6", steps=1024, resume=True)
+    assert [game.options["board"] for game in boards[::4]] == ["4x4", "5x5", *["6x6"] * 6]
+    assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == "6x6"
+
+
+@pytest.mark.parametrize(
+    ("board", "figures"), [("4x4", ["exam", "baseline", "baseline:32"]), ("4x3", ["mcts:1000", "mcts:10000"])]
+)
+def test_a_stronger_opponent_joins_once_the_last_is_beaten_and_stays(board, figures):
+    from quarterturn.training.evaluation import Evaluation
+    from quarterturn.training.settings import Settings
+
+    game, settings = qt.game("turning_points", board=board), Settings(steps=1, evaluation_games=8)
+    evaluation = Evaluation(game, lambda _, masks: (masks, np.zeros((len(masks), 2))), settings, print)
+    histories = [], [{"greedy": 0.8}], [{"greedy": 0.8, figures[-2]: 0.8}]
+    found = [[*evaluation.figures(history)][3:] for history in histories]
+    assert found == [figures[:-2], figures[:-1], figures]
+
+
+def test_the_exam_figure_is_that_of_grade(tmp_path):
+    run = tiny_run(tmp_path, board="4x4", weights="baseline", learning_rate=0, steps=1)
+    assert run.history[0]["exam"] == pytest.approx(qt.grade(run.game, "baseline", exam=True).accuracy, abs=0.002)
+
+
+def test_the_closing_tournament_has_openings_and_no_warning(tmp_path):
+    run = tiny_run(tmp_path, board="4x4", weights="baseline", learning_rate=0, snapshots=2, evaluation_games=40)
+    assert (run.tournament.games, run.tournament.warnings) == (40, ())
+
+
+def test_own_figures_reach_the_history_its_file_and_tensorboard_in_silence(tmp_path, capfd):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    game = qt.game("turning_points", board="2x2")
+
+    def measure(agent):
+        return {"nash_conv": qt.exploitability(game, agent).nash_conv, "half": np.float32(0.5)}
+
+    run = tiny_run(tmp_path, game, measure=measure, progress=False, seed=5, snapshots=2)
+    assert capfd.readouterr() == ("", "")
+    assert run.history[-1]["nash_conv"] == qt.exploitability(game, tmp_path / "weights.npz").nash_conv
+    rows = [row for row in training.read_runs(tmp_path) if row["figure"] == "half"]
+    same = {"run": str(tmp_path), "seed": 5, "algorithm": "ppo", "figure": "half", "value": 0.5}
+    assert rows == [same | {"steps": row["steps"], "seconds": row["seconds"]} for row in run.history]
+    logged = EventAccumulator(str(tmp_path)).Reload().Scalars("evaluation/half")
+    assert [(event.step, event.value) for event in logged] == [(0, 0.5), (256, 0.5)]
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [(1.0, "a dict"), ({"steps": 1}, "its own"), ({"=1+1": 1}, "plain name"), ({"a": "high"}, "a number for 'a'")],
+)
+def test_a_wrong_measure_is_refused_before_training(answer, message, tmp_path):
+    with pytest.raises(qt.OptionError, match=message):
+        tiny_run(tmp_path, measure=lambda _: answer)
+    assert not (tmp_path / "checkpoint.pt").exists()
 
 
 def test_a_game_of_ones_own_trains_and_ends_with_the_tournament_of_its_snapshots(tmp_path, capsys):
@@ -100,161 +192,29 @@ def test_a_game_of_ones_own_trains_and_ends_with_the_tournament_of_its_snapshots
     assert (tmp_path / "tournament.png").exists()
 
 
-def test_shaped_rewards_are_those_of_the_games_and_the_weights_but_not_of_the_run(tmp_path):
+def test_shaped_rewards_are_those_of_the_weights_but_not_of_the_run(tmp_path):
     run = tiny_run(tmp_path, shaped=True)
-    games = run.game, run.selfplay.batch.game, qt.load_weights(tmp_path / "weights.npz").game
-    assert [game.options["reward"] for game in games] == ["win", "margin", "margin"]
+    games = run.game, qt.load_weights(tmp_path / "weights.npz").game
+    assert [game.options["reward"] for game in games] == ["win", "margin"]
 
 
 def test_minutes_are_for_training_and_evaluation_keeps_to_its_share(tmp_path, monkeypatch):
     """On a clock where compiling takes 1,000 s, a rollout 100 s, and grading 1 s a position."""
     from quarterturn.training import evaluation
 
-    clock, grading, collect = [0.0], [], rollouts.SelfPlay.collect
+    clock, grading, collect = [0.0], [], selfplay.SelfPlay.rollout
 
     def slow_collect(*arguments):
         clock.append(100 if 1000 in clock else 1000)
         return collect(*arguments)
 
-    def slow_grade(*arguments, positions):
+    def slow_grade(*arguments, positions, progress):
         clock.append(positions), grading.append(positions)
         return qt.grade(*arguments, positions=1)
 
     monkeypatch.setattr(time, "monotonic", lambda: sum(clock))
-    monkeypatch.setattr(rollouts.SelfPlay, "collect", slow_collect)
+    monkeypatch.setattr(selfplay.SelfPlay, "rollout", slow_collect)
     monkeypatch.setattr(evaluation, "grade", slow_grade)
     run = tiny_run(tmp_path, steps=0, minutes=20, evaluations=4, evaluation_games=200)
     assert (clock.count(100), run.seconds, len(run.history)) == (12, 1200, 5)
     assert 20 < sum(grading) <= 120
-
-
-def test_a_diverged_run_says_so_and_leaves_the_folder_free(tmp_path):
-    with pytest.raises(qt.QuarterturnError, match="diverged"):
-        tiny_run(tmp_path, steps=9999, learning_rate=1e9)
-    assert tiny_run(tmp_path).steps == 256
-
-
-def test_a_run_killed_before_its_first_checkpoint_resumes_from_the_beginning(tmp_path, capsys):
-    (tmp_path / "events.out.tfevents.0").touch()
-    assert tiny_run(tmp_path, resume=True).steps == 256
-    assert "starts from the beginning" in capsys.readouterr().out
-
-
-def test_an_earlier_runs_snapshots_are_never_mixed_with_new_ones(tmp_path):
-    (tmp_path / "snapshots").mkdir()
-    (tmp_path / "snapshots" / "0003.npz").touch()
-    with pytest.raises(qt.OptionError, match="earlier run's snapshots"):
-        tiny_run(tmp_path)
-
-
-def test_resuming_keeps_settings_and_the_league_and_says_what_changed(tmp_path, capsys):
-    first = tiny_run(tmp_path, snapshots=2, league=0.5, clip=0.1)
-    capsys.readouterr()
-    run = training.train(first.game, out=tmp_path, resume=True, steps=512, learning_rate=0)
-    assert [line for line in capsys.readouterr().out.splitlines() if line.startswith("Resuming")] == [
-        "Resuming with --steps 512, which was 256.",
-        f"Resuming with --learning-rate 0.0, which was {first.settings.learning_rate}.",
-    ]
-    assert (run.settings.clip, run.settings.channels, len(run.snapshots), len(run.league.members)) == (0.1, 8, 3, 3)
-    views = (states := qt.States([run.game.start()])).observations(), states.action_masks()
-    for member, path in zip(run.league.members, run.snapshots, strict=True):
-        assert member.probabilities(states) == pytest.approx(qt.load_weights(path)(*views)[0], abs=1e-6)
-
-
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"resume": False}, "already holds a run"),
-        ({"channels": 4, "blocks": 2}, "has --channels 8, not 4; --blocks 1, not 2"),
-        ({"algorithm": "alphazero"}, "has --algorithm ppo, not alphazero"),
-        ({"board": "3x2"}, "has --game .*3x3.*, not .*3x2"),
-        ({"against": "greedy"}, "has --against None, not greedy"),
-    ],
-)
-def test_a_checkpoint_of_another_run_is_refused(changes, message, tmp_path):
-    shutil.copy(DATA / "checkpoint_v1.pt", tmp_path / "checkpoint.pt")
-    with pytest.raises(qt.OptionError, match=message):
-        tiny_run(tmp_path, **{"resume": True} | changes)
-
-
-@pytest.mark.parametrize(
-    ("sample", "board"), [(pins.FIRST / "checkpoint_v0.pt", "3x2"), (DATA / "checkpoint_v1.pt", "3x3")]
-)
-def test_a_checkpoint_of_each_format_resumes_with_no_flags(sample, board, tmp_path):
-    import torch
-
-    shutil.copy(sample, tmp_path / "checkpoint.pt")
-    before = torch.load(sample)
-    run = training.train("turning_points", board=board, out=tmp_path, resume=True, steps=512, learning_rate=0)
-    assert run.history[: len(before["history"])] == before["history"] != run.history
-    assert all(torch.equal(run.network.state_dict()[name], tensor) for name, tensor in before["network"].items())
-    assert torch.load(tmp_path / "checkpoint.pt")["format"] == 1
-
-
-def test_a_damaged_or_newer_checkpoint_is_refused(tmp_path):
-    import torch
-
-    (tmp_path / "checkpoint.pt").write_bytes((DATA / "checkpoint_v1.pt").read_bytes()[:-100])
-    with pytest.raises(qt.OptionError, match="is damaged"):
-        tiny_run(tmp_path, resume=True)
-    torch.save({"format": 2}, tmp_path / "checkpoint.pt")
-    with pytest.raises(qt.OptionError, match=r"format 2.*upgrade"):
-        tiny_run(tmp_path, resume=True)
-
-
-@pytest.mark.parametrize(("script", "stop"), [("selfplay_ppo", signal.SIGINT), ("alphazero", signal.SIGKILL)])
-def test_a_stopped_script_resumes(script, stop, tmp_path):
-    import torch
-
-    settings = SHAPE | TINY | {"out": str(tmp_path), "steps": 1_280_000, "evaluations": 5000}
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-    process = processes.start(f"examples/{script}.py", *flags, "--game", "house_of_doors", "--size", "3")
-    try:
-        for _ in range(3):
-            assert "actions" in process.stdout.readline()
-        time.sleep(0.05)
-    finally:
-        process.send_signal(stop)
-        process.communicate(timeout=60)
-    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
-    before = torch.load(tmp_path / "checkpoint.pt")
-    assert before["steps"] >= 256
-
-    trainer = __import__(script)
-    settings |= {"steps": before["steps"] + 128, "resume": True, "learning_rate": 0}
-    run = trainer.train(trainer.Settings("house_of_doors", {"size": 3}, **settings))
-    assert run.history[:-1] == before["history"]
-    assert run.steps == before["steps"] + 128
-    assert torch.equal(run.network.stem.weight, before["network"]["stem.weight"])
-
-
-RANK = """
-import hashlib, os
-from tests.training.tiny import tiny_run
-run = tiny_run({out!r} + os.environ["RANK"], algorithm={algorithm!r}, board="4x4", steps=1024, snapshots=2, league=0.5)
-weights = hashlib.sha256(b"".join(tensor.numpy().tobytes() for tensor in run.network.state_dict().values()))
-print(weights.hexdigest(), run.network.policy.weight.any().item(), run.selfplay.batch.position(0), sep="|")
-"""
-
-
-@pytest.mark.parametrize("algorithm", TRAINERS)
-def test_two_processes_share_weights_but_not_games(algorithm, tmp_path):
-    """They get what torchrun gives its workers. Its own store would listen on every interface, so this is ours."""
-    from torch.distributed import TCPStore
-
-    listener = socket.create_server(("127.0.0.1", 0))
-    port = listener.getsockname()[1]
-    store = TCPStore("127.0.0.1", port, is_master=True, wait_for_workers=False, master_listen_fd=listener.detach())
-    group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": 2, "TORCHELASTIC_USE_AGENT_STORE": True}
-    group["GLOO_SOCKET_IFNAME"] = "lo" if os.uname().sysname == "Linux" else "lo0"
-    script = RANK.format(algorithm=algorithm, out=str(tmp_path / "rank"))
-    ranks = [processes.start("-c", script, RANK=rank, **group) for rank in (0, 1)]
-    try:
-        first, second = (processes.finish(rank, 300).splitlines()[-1].split("|") for rank in ranks)
-    finally:
-        for rank in ranks:
-            rank.kill()
-        del store
-    assert first[:2] == second[:2] == [first[0], "True"]
-    assert first[2] != second[2]
-    assert [path.name for path in tmp_path.iterdir()] == ["rank0"]

@@ -4,31 +4,45 @@ import pytest
 import quarterturn as qt
 from quarterturn import training
 from quarterturn.cli import main
-from quarterturn.training.settings import ALGORITHMS, flag_of, flags_of
+from quarterturn.training.algorithms import ALGORITHMS, FLAGS
+from quarterturn.training.plan import plan
+from quarterturn.training.settings import flag_of
 from tests import processes, toy
 from tests.samples import every_game
 
 
 @pytest.fixture
-def settings_of(monkeypatch):
-    monkeypatch.setattr(training, "train_with", lambda settings, unset=(): settings)
+def plan_of(monkeypatch):
+    monkeypatch.setattr(training, "_train", lambda request: plan(request, {}, None, has_bfloat16=False))
     return training.train
+
+
+@pytest.fixture
+def settings_of(plan_of):
+    return lambda *arguments, **keywords: plan_of(*arguments, **keywords).settings
 
 
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"max_cycles": -1}, "--max-cycles must be 0 or more, not -1"),
-        ({"channels": 10**6}, "--channels must be from 1 to 1024"),
+        ({"max_cycles": -1}, "--max-cycles must be from 0 to .*, not -1"),
+        ({"channels": 10**6}, "--channels must be from 1 to 1,024"),
         ({"minutes": float("nan")}, "--minutes must be 0.001 or more"),
         ({"games": 2.5}, "--games must be a whole number, not 2.5"),
         ({"dense": "no"}, "--dense must be True or False"),
         ({"playouts": 100_000}, "--games times --playouts must be at most 4,194,304, not 25,600,000"),
         ({"league": 0.5, "snapshots": 0}, "--league needs two or more --snapshots"),
-        ({"against": "greedy", "playouts": 4}, "--against needs ppo, with no"),
+        ({"against": "greedy", "playouts": 4}, "--against needs ppo, not playouts"),
         ({"against": "greedy", "algorithm": "alphazero"}, "--against needs ppo"),
-        ({"simulations": 8}, "--simulations is a setting of alphazero, not of ppo"),
-        ({"network": dict, "half": True}, "--half is for the built-in network"),
+        ({"league": 0.5, "algorithm": "lookahead"}, "--league needs ppo or alphazero"),
+        ({"league": 0.5, "against": "greedy"}, "--against takes the place of all opponents"),
+        ({"opening": 100_000}, "--opening must be from 0 to 1,000"),
+        ({"algorithm": "alphazero", "window": 10**30}, "--window must be from 1 to 100,000"),
+        ({"algorithm": "alphazero", "window": 10**5, "horizon": 10**4}, "more memory than there is.*--window"),
+        ({"algorithm": "lookahead", "shaped": False}, "returns that add up over the final board.*add --shaped"),
+        ({"algorithm": "lookahead", "network": dict}, "needs the built-in network"),
+        ({"small_boards": 0.5, "dense": True}, "--small-boards cannot go with --dense"),
+        ({"measure": 3}, "measure must be a function"),
         ({"algorithm": "dqn"}, "dqn"),
         ({"minuts": 1}, "minutes"),
     ],
@@ -36,6 +50,55 @@ def settings_of(monkeypatch):
 def test_a_wrong_setting_is_named(keywords, message, settings_of):
     with pytest.raises(qt.OptionError, match=message):
         settings_of("turning_points", **keywords)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "algorithm"),
+    [
+        ({}, "lookahead"),
+        ({"board": "4x4", "players": 4, "teams": 2}, "lookahead"),
+        ({"board": "3x3"}, "ppo"),
+        ({"plain": True}, "ppo"),
+        ({"algorithm": "ppo"}, "ppo"),
+        ({"playouts": 0}, "ppo"),
+        ({"league": 0.5}, "ppo"),
+        ({"board": "4x4", "clip": 0.1}, "ppo"),
+        ({"clip": 0.1}, "playouts"),
+        ({"network": dict}, "playouts"),
+        ({"shaped": False}, "playouts"),
+        ({"algorithm": "ppo", "playouts": 8}, "playouts"),
+    ],
+)
+def test_the_algorithm_suits_the_game_and_the_flags_and_is_announced(keywords, algorithm, plan_of):
+    found = plan_of("turning_points", **keywords)
+    assert (found.settings.algorithm, found.warnings) == (algorithm, [])
+    assert found.lines[1].startswith(f"The algorithm is {algorithm}: ")
+
+
+def test_a_run_says_what_it_chose_and_not_what_it_was_given(plan_of):
+    text = " ".join(plan_of("turning_points", blocks=3).lines)
+    assert all(part in text for part in ("10 minutes", "4x4, 5x5, 6x6", "--shaped", "--opening=32"))
+    assert not any(part in text for part in ("--blocks", "--bfloat16"))
+
+
+@pytest.mark.parametrize(
+    ("keywords", "warning"),
+    [
+        ({"algorithm": "playouts", "trace": 0.5}, "--trace has no effect with playouts; it is for ppo and"),
+        ({"algorithm": "playouts", "trace": 0}, "--trace has no effect with playouts"),
+        ({"algorithm": "alphazero", "trace": 0.5}, "--trace has no effect unless --playouts is 0"),
+        ({"simulations": 8}, "--simulations has no effect with lookahead; it is for alphazero"),
+        ({"network": dict, "half": True}, "--half has no effect with --network"),
+        ({"steps": 5, "minutes": 1}, "--minutes has no effect with --steps"),
+        ({"anchor": 0, "anchor_rate": 0.1}, "--anchor-rate has no effect with --anchor 0"),
+        ({"opening": 64}, "--opening has no effect beyond 63"),
+        ({"board": "4x4", "small_boards": 0.5}, "--small-boards has no effect"),
+        ({"game": "house_of_doors", "shaped": True}, "--shaped has no effect"),
+    ],
+)
+def test_a_flag_without_effect_gets_a_warning(keywords, warning, plan_of):
+    (found,) = plan_of(**{"game": "turning_points"} | keywords).warnings
+    assert found.startswith(warning)
 
 
 def test_numbers_of_any_type_become_plain_ones(settings_of):
@@ -54,8 +117,8 @@ def test_defaults_follow_what_a_game_declares(settings_of):
 
 
 def test_given_settings_win_and_plain_ones_ignore_the_game(settings_of):
-    assert settings_of("turning_points", playouts=0).playouts == 0
-    assert settings_of("turning_points", plain=True) == ALGORITHMS["ppo"](qt.game("turning_points"))
+    assert settings_of("turning_points", horizon=3).horizon == 3
+    assert settings_of("turning_points", plain=True) == ALGORITHMS["ppo"].settings(qt.game("turning_points"))
 
 
 @every_game
@@ -66,20 +129,28 @@ def test_a_default_never_clashes_with_a_given_setting(game, keywords, settings_o
     for game_ in (game, qt.game("turning_points"), qt.game("turning_points", board="4x4")):
         settings = settings_of(game_, **keywords)
         assert vars(settings).items() >= keywords.items()
-        assert not (settings.league and settings.playouts)
+        assert not (vars(settings).get("league") and vars(settings).get("playouts"))
 
 
-def test_the_command_has_every_setting_as_a_flag(capsys, monkeypatch):
+def test_the_command_has_every_setting_as_a_flag_with_the_common_ones_first(capsys, monkeypatch, tmp_path):
     with pytest.raises(SystemExit):
         main(["train", "--help"])
     shown = capsys.readouterr().out
-    assert all(flag_of(name) in shown for kind in ALGORITHMS.values() for name in flags_of(kind))
+    assert all(flag_of(name) in shown for name in FLAGS)
+    places = [
+        shown.index(text) for text in ("The run:", "  --minutes", "The game:", "  --board", "Learning:", "--clip")
+    ]
+    assert places == sorted(places)
+
     found = []
-    monkeypatch.setattr(training, "train_with", lambda settings, unset: found.append(settings))
+    monkeypatch.setattr(training, "_train", found.append)
+    (tmp_path / "starts.txt").write_text("a1N\n")
+    flags = "--board 5x5 --no-shaped --clip=0.1 --network tests.toy:game --measure builtins:vars --no-progress --starts"
     with pytest.raises(SystemExit, match="0"):
-        main(["train", "turning_points", "--board", "5x5", "--no-shaped", "--clip=0.1", "--network", "tests.toy:game"])
-    assert (found[0].game.options["board"], found[0].shaped, found[0].clip) == ("5x5", False, 0.1)
-    assert (found[0].playouts, found[0].network) == (128, toy.game)
+        main(["train", "turning_points", *flags.split(), str(tmp_path / "starts.txt")])
+    game, starts = found[0].game, found[0].given.pop("starts")
+    assert (game.options["board"], list(starts)) == ("5x5", [game.parse("a1N")])
+    assert found[0].given == {"shaped": False, "clip": 0.1, "network": toy.game, "measure": vars, "progress": False}
 
 
 @pytest.mark.slow

@@ -3,6 +3,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
+from quarterturn.core.states import states_of
 from quarterturn.evaluation.grading import exam
 from tests.training.tiny import needs_training, tiny_run
 
@@ -10,7 +11,7 @@ pytestmark = [needs_training, pytest.mark.slow]
 
 
 def test_targets_keep_the_result_and_prefer_a_quick_win_or_a_slow_loss():
-    from quarterturn.training.tablebase import SLOWER, targets
+    from quarterturn.training.algorithms.tablebase import SLOWER, targets
 
     values = np.array([[1, 1, 0, -2], [0, -1, 0, -2], [-1, -1, -2, -2]], np.int8)
     turns = np.array([[3, 1, -1, -1], [-1, 2, -1, -1], [2, 3, -1, -1]], np.int16)
@@ -23,7 +24,7 @@ def test_targets_keep_the_result_and_prefer_a_quick_win_or_a_slow_loss():
 
 @pytest.mark.parametrize("sign", [1, -1], ids=["true values", "negated"])
 def test_a_short_run_learns_to_keep_wins_unless_values_are_negated(sign, table, tmp_path, monkeypatch):
-    from quarterturn.training import tablebase
+    from quarterturn.training.algorithms import tablebase
 
     def signed_targets(values, *rest, true=tablebase.targets):
         return true(np.where(values == -2, -2, sign * values).astype(np.int8), *rest)
@@ -40,20 +41,47 @@ def test_a_short_run_learns_to_keep_wins_unless_values_are_negated(sign, table, 
 
 
 def test_no_image_of_the_exam_is_learnt_from(table, tmp_path, monkeypatch):
-    from quarterturn.training.run import Run
+    from quarterturn.training.learning.learner import Learner
 
     deepest = table.sample(2000, turns=(16, None), seed=0)
     images = {view.tobytes() for each in table.game.symmetries for view in each.observation(deepest.observations())}
-    seen, minibatches = [], Run.minibatches
-    monkeypatch.setattr(Run, "minibatches", lambda run, samples: seen.extend(samples[0]) or minibatches(run, samples))
+    seen, minibatches = [], Learner.minibatches
+
+    def watched(learner, samples, size):
+        seen.extend(samples.observations)
+        return minibatches(learner, samples, size)
+
+    monkeypatch.setattr(Learner, "minibatches", watched)
     found = []
-    for held_out in (None, exam.Exam(deepest, (), None, None, None)):
+    for held_out in (None, exam.Exam(deepest, (), None, None, deepest.action_masks())):
         monkeypatch.setattr(exam, "find", lambda _, held_out=held_out: held_out)
         tiny_run(tmp_path / str(len(found)), table.game, "tablebase", positions=1000, steps=1024, threads=2)
         found.append(sum(view.tobytes() in images for view in seen))
         seen.clear()
     assert found[0] > 10
     assert found[1] == 0
+
+
+def test_turning_points_is_learnt_at_every_depth_and_rarely_where_the_table_must_search(tables, tmp_path, monkeypatch):
+    from quarterturn.games.turning_points.tablebase.plan import PointsPlan
+
+    game, asked = qt.game("turning_points", board="3x2"), []
+    table = qt.tablebase(game, build=True)
+    lookup = type(table).lookup_actions
+    short = {"steps": 30_000, "games": 256, "minibatch": 128, "positions": 5000, "channels": 16}
+    run = tiny_run(tmp_path / "a", game, "tablebase", **short)
+    grade = qt.grade(game, qt.agent(run.evaluate, simulations=0), 300)
+    assert grade.accuracy > grade.random_accuracy + 0.25
+
+    def arrows(states):
+        return 6 - states.action_masks().sum(axis=1) // 4
+
+    monkeypatch.setattr(PointsPlan, "search_time", lambda _, rows: 2000 * (arrows(states_of(game, rows)) == 3))
+    monkeypatch.setattr(type(table), "lookup_actions", lambda *given: asked.extend(arrows(given[1])) or lookup(*given))
+    tiny_run(tmp_path / "b", game, "tablebase", steps=4096, positions=5000)
+    counts = np.bincount(asked)
+    assert len(counts) == 6
+    assert 0 < 3 * counts[3] < np.delete(counts, 3).min()
 
 
 def test_a_missing_table_says_how_to_build_it(tables, tmp_path):

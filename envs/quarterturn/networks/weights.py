@@ -27,32 +27,63 @@ _HEADER = "quarterturn"
 
 
 def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[str, Any]) -> None:
-    """Write a network's parameters, such as a PyTorch `state_dict` on the CPU, for `quarterturn.agent`."""
+    """Write the built-in network's parameters as a weight file, for `quarterturn.agent` to play.
+
+    The file is an .npz of float arrays. Its entry `quarterturn` is JSON text with `format` (1), `game`, `version` and
+    `options`, and from a training run also `steps`.
+
+    Args:
+        path: The file, whose name must end in .npz. It is replaced whole or not at all.
+        game: The game that the network was trained on.
+        parameters: Arrays, or tensors on the CPU, named and shaped as in the `state_dict` of the built-in network
+            without its `ending` and `gain`. It may have any width and depth, and be dense or not.
+
+    Raises:
+        QuarterturnError: If a parameter is missing, unknown, of the wrong shape or not finite, or all exceed 256 MB.
+    """
     if not os.fspath(path).lower().endswith(".npz"):  # or `agent` would take it for an agent's name
         raise QuarterturnError(f"a weight file's name must end in .npz, unlike {os.fspath(path)!r}")
+    content = npz_content(game, parameters)
+    with atomic_write(path) as file:
+        file.write(content)
+
+
+def npz_content(game: Game, parameters: Mapping[str, Any], steps: int | None = None) -> bytes:
+    """The file for the built-in network. Raises unless `load_weights` would accept it."""
     arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
     check_size(sum(array.nbytes for array in arrays.values()))
     _check_parameters(game, arrays)
-    content, arrays[_HEADER] = io.BytesIO(), np.array(_header(game))
+    content, arrays[_HEADER] = io.BytesIO(), np.array(_header(game, steps))
     np.savez_compressed(content, **arrays)
     _open_archive(content).close()  # its headers count too
-    with atomic_write(path) as file:
-        file.write(content.getbuffer())
+    return content.getvalue()
 
 
-def onnx_content(game: Game, model: Any) -> bytes:
+def onnx_content(game: Game, model: Any, steps: int | None = None) -> bytes:
     """The file for an ONNX model, which is tied to the game. Raises unless `load_weights` would accept it."""
     for part in parts_of(model):  # exporters leave stack traces there, with the author's paths
         for field in {"metadata_props", "doc_string"}.intersection(part.DESCRIPTOR.fields_by_name):
             part.ClearField(field)
-    model.metadata_props.add(key=_HEADER, value=_header(game))
+    model.metadata_props.add(key=_HEADER, value=_header(game, steps))
     content: bytes = model.SerializeToString()
     _read_onnx(io.BytesIO(content))
     return content
 
 
 def load_weights(path: str | os.PathLike[str]) -> Network:
-    """The network in an .npz or .onnx file, as an evaluator. Its `game` is the one that it was trained on."""
+    """Open a weight file. Nothing in it is ever unpickled.
+
+    Args:
+        path: An .npz file of the built-in network, or an .onnx file from any framework.
+
+    Returns:
+        The network, which is an agent and an evaluator. Its `game` is the one that it was trained on, and its `steps`
+        are the actions that its run had played; each is None if the file does not say. `why_not(game)` gives the
+        reason why it was not made for a game, or None.
+
+    Raises:
+        QuarterturnError: If the file is missing, damaged, of a newer format, or holds more than 256 MB.
+    """
     name = repr(os.fspath(path))
     try:
         with open(path, "rb") as file:
@@ -70,13 +101,20 @@ def load_weights(path: str | os.PathLike[str]) -> Network:
 
 
 def check_size(size: int) -> None:
+    """Raise if a weight file may not hold `size` bytes."""
     if size > MAX_BYTES:
         raise QuarterturnError(f"the network is larger than a weight file's limit of {MAX_BYTES >> 20} MB")
 
 
-def _header(game: Game) -> str:
-    options = options_as_text(game.options)
-    return json.dumps({"format": FORMAT, "game": game.name, "version": game.version, "options": options})
+def _header(game: Game, steps: int | None) -> str:
+    header = {"format": FORMAT, "game": game.name, "version": game.version, "options": options_as_text(game.options)}
+    return json.dumps(header if steps is None else header | {"steps": steps})
+
+
+def _with_steps(network: Network, header: str | None) -> Network:
+    if header and (steps := json.loads(header).get("steps")) is not None:
+        network.steps = whole_number("its steps", steps, 0)
+    return network
 
 
 def _game_of(text: str) -> Game:
@@ -99,8 +137,8 @@ def _read_onnx(file: BinaryIO) -> Network:
         model.Clear()
     if not model.graph.node:
         raise QuarterturnError("it is damaged, or is not an ONNX model")
-    metadata = {entry.key: entry.value for entry in model.metadata_props}
-    return OnnxNetwork(model, _game_of(metadata[_HEADER]) if _HEADER in metadata else None)
+    header = {entry.key: entry.value for entry in model.metadata_props}.get(_HEADER)
+    return _with_steps(OnnxNetwork(model, None if header is None else _game_of(header)), header)
 
 
 def _open_archive(file: BinaryIO) -> zipfile.ZipFile:
@@ -115,9 +153,9 @@ def _read_npz(file: BinaryIO) -> Network:
         arrays = {name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name))) for name in archive.namelist()}
     if _HEADER not in arrays:
         raise QuarterturnError("it has no quarterturn header; write it with quarterturn.save_weights")
-    game = _game_of(arrays.pop(_HEADER).item())
+    game = _game_of(header := arrays.pop(_HEADER).item())
     _check_parameters(game, arrays)
-    return ResidualNetwork(game, arrays)
+    return _with_steps(ResidualNetwork(game, arrays), header)
 
 
 def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:

@@ -1,50 +1,72 @@
 """Self-play training with PyTorch, which is imported when a run begins."""
 
-import importlib
-from collections.abc import Collection
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError, one_of
 from quarterturn.core.game import Game
 from quarterturn.extras import require
-from quarterturn.training.defaults import suited
-from quarterturn.training.settings import ALGORITHMS, BUILT_IN_ONLY, Settings, flag_of, flags_of
+from quarterturn.training.algorithms import FLAGS
+from quarterturn.training.history import read_runs
+from quarterturn.training.plan import Request
+from quarterturn.training.settings import Settings, flags_of
 
 if TYPE_CHECKING:
     from quarterturn.training.run import Run
 
-__all__ = ["train"]
+__all__ = ["read_runs", "train"]
 
 
-def train(game: str | Game, algorithm: str = "ppo", *, plain: bool = False, **keywords: Any) -> "Run[Any]":
-    """Train a network, with defaults that suit the game unless `plain` is set.
+def train(game: str | Game, algorithm: str | None = None, *, plain: bool = False, **keywords: Any) -> "Run":
+    """Train one network to play every seat, and write its weights, checkpoint and figures to a folder.
 
-    The keywords are the flags of `quarterturn train`, and the game's options.
+    Args:
+        game: A game, or its name.
+        algorithm: "ppo", "alphazero", "lookahead", "playouts" or "tablebase". If None, the run chooses one that suits
+            the game and the keywords, or goes on with its checkpoint's.
+        plain: Do not suit the settings to the game, and use "ppo" unless an algorithm is given.
+        **keywords: The game's options, and the flags that `quarterturn train --help` lists, such as `minutes`, `out`
+            and `seed`. `measure` is a function from the network, as an agent, to a dict of numbers, which join the
+            history at each evaluation. `starts` is a list of positions at which training games begin. `network` is a
+            class or function that makes a `torch.nn.Module` from the game. `progress=False` prints nothing.
+
+    Returns:
+        The finished run.
+
+    Raises:
+        OptionError: If a setting is wrong, or if `out` is in use or holds another run.
+        QuarterturnError: If training diverges. The last checkpoint stays as it was.
+        KeyboardInterrupt: On Ctrl-C, once the run is saved.
+        SystemExit: On SIGTERM or SIGHUP, once the run is saved.
+
+    Example:
+        >>> import tempfile
+        >>> with tempfile.TemporaryDirectory() as out:
+        ...     run = train("turning_points", board="2x2", steps=4096, evaluations=1, out=out, progress=False)
+        >>> [row["steps"] for row in run.history]
+        [0, 4096]
     """
-    kind = ALGORITHMS[one_of("algorithm", algorithm, tuple(ALGORITHMS))]
-    flags = flags_of(kind)
-    given = {name: keywords.pop(name) for name in flags if name in keywords}
-    for other in ALGORITHMS.values():
-        for name in keywords.keys() & flags_of(other):
-            raise OptionError(f"{flag_of(name)} is a setting of {other.algorithm}, not of {algorithm}")
-    if given.get("network") is not None and (unused := sorted(given.keys() & BUILT_IN_ONLY)):
-        raise OptionError(f"{flag_of(unused[0])} is for the built-in network, so it cannot go with --network")
-    game = registry.game_for(train, game, keywords, also=flags)
-    if plain:
-        return train_with(kind(game, **given))
-    if "minutes" in given:
-        given.setdefault("steps", 0)  # or a resumed run would keep its limit on the steps
-    chosen = {name: value for name, value in suited(game, algorithm, given).items() if name in flags}
-    return train_with(kind(game, **chosen | given), unset=flags.keys() - given)
+    given = {name: keywords.pop(name) for name in FLAGS if name in keywords}
+    return _train(Request(registry.game_for(train, game, keywords, also=FLAGS), algorithm, given, plain))
 
 
-def train_with(settings: Settings, unset: Collection[str] = ()) -> "Run[Any]":
-    """Train with exactly these settings. Those named in `unset` give way to a checkpoint's."""
-    for module in ("torch", "tensorboard", "matplotlib"):
+def train_with(settings: Settings) -> "Run":
+    """Train with exactly these settings.
+
+    Args:
+        settings: Those of one algorithm, with the game and its options.
+
+    Returns:
+        The finished run.
+    """
+    given: Mapping[str, Any] = {name: getattr(settings, name) for name in flags_of(type(settings))}
+    game = registry.game_for(train_with, settings.game, settings.options)
+    return _train(Request(game, settings.algorithm, given, is_plain=True))
+
+
+def _train(request: Request) -> "Run":
+    for module in ("torch", "tensorboard", "matplotlib", "filelock"):
         require(module, "train")
     from quarterturn.training.run import Run
 
-    run = Run(settings, unset)
-    importlib.import_module(f"{__name__}.{settings.algorithm}").learn(run)
-    return run
+    return Run(request)

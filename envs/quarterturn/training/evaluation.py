@@ -1,8 +1,15 @@
-"""Measuring a network as it learns, within a small share of the run's time."""
+"""Measuring a network as it learns.
+
+In a timed run that takes a small share of the time. In a run of so many steps, nothing depends on the clock.
+"""
 
 import contextlib
+import copy
+import math
+import numbers
+import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -10,27 +17,40 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.base import Evaluator
-from quarterturn.core.errors import QuarterturnError
+from quarterturn.agents.base import Agent, Evaluator
+from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
+from quarterturn.evaluation.grading import exam
 from quarterturn.evaluation.grading.grade import grade
-from quarterturn.evaluation.match import Match, match
+from quarterturn.evaluation.match import match
+from quarterturn.evaluation.results import Match
 from quarterturn.evaluation.tournaments.schedule import tournament
 from quarterturn.evaluation.tournaments.tournament import Tournament
-from quarterturn.training.settings import Settings
+from quarterturn.networks.baseline import baseline
+from quarterturn.training.history import AXES
+from quarterturn.training.settings import Settings, length_of
 
 SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has half as much again
 LEAST_SECONDS = 0.5  # that a figure may take, however short the run
-GAIN_GAMES = 4000
+CLOSING_GAMES = 20  # times `evaluation_games`: the most in the tournament, and for a best response's gain
+BEATEN = 1.5  # times an equal share of the wins
+STEPS_FOR_A_GAME = {"baseline:32": 1000, "mcts:1000": 1000, "mcts:10000": 10_000}  # where no clock limits these searches
+OPENING = 4  # random actions, where both sides would play the same game again and again
 
 Result = TypeVar("Result")
 
 
 class Gain(NamedTuple):
-    """How much more a seat earns by the best response than by playing as the others do, averaged over the seats."""
+    """How much more a seat, or a team, earns by the best response than by playing as the others do.
+
+    Attributes:
+        mean: Averaged over the seats or teams.
+        interval: Its 95% interval.
+        games: How many the best response played.
+    """
 
     mean: float
-    interval: tuple[float, float]  # 95%
+    interval: tuple[float, float]
     games: int
 
     def __str__(self) -> str:
@@ -39,65 +59,120 @@ class Gain(NamedTuple):
 
 
 class Evaluation:
-    """The bare network's results, each of them that this game allows."""
+    """The bare network's figures: each that this game allows, and a stronger opponent once the last is beaten."""
 
-    def __init__(self, game: Game, evaluate: Evaluator, settings: Settings) -> None:
-        self._game, self._evaluate, self._settings = game, evaluate, settings
-        self._opponents: dict[str, AgentLike] = {"random": "random", "greedy": "greedy"}
-        if settings.against is not None:
-            self._opponents["against"] = settings.against
-        self._seconds = 60 * settings.minutes * SHARE
-        self.sizes: dict[str, int] = {}  # the games or positions behind each figure
-        names = [*self._opponents, "grade"]
-        seconds = self._seconds / (settings.evaluations + 1) / len(names)
-        for name in names:
-            # Not every game has a heuristic for greedy, or a solver's answers.
-            with contextlib.suppress(*([QuarterturnError] if name in ("greedy", "grade") else [])):
-                self.sizes[name], _ = within(seconds, settings.evaluation_games, partial(self._figure, name))
+    def __init__(self, game: Game, evaluate: Evaluator, settings: Settings, say: Callable[[str], None]) -> None:
+        self._game, self._evaluate, self._settings, self._say = game, evaluate, settings, say
+        self._against: AgentLike | None = vars(settings).get("against")
+        self._seconds = math.inf if settings.steps else 60 * settings.minutes * SHARE
+        self._opening = min(OPENING, (length_of(game) or 2 * OPENING) // 2)
+        self._ladder = ["random", "greedy"] if game._engine.provides("heuristic") else ["random"]
+        self._always = [*self._ladder, *["against"] * (self._against is not None)]
+        self._ladder += ["baseline", "baseline:32"] if _has_baseline(game) else ["mcts:1000", "mcts:10000"]
+        with contextlib.suppress(QuarterturnError):  # not every game has a solver's answers
+            self._figure("grade", 1)
+            self._always.append("grade")
+        self._sizes: dict[str, int] = {}  # the games or positions behind each figure
 
-    def figures(self) -> dict[str, float]:
-        return {name: self._figure(name, size) for name, size in self.sizes.items()}
+    def figures(self, history: Sequence[Mapping[str, float]]) -> dict[str, float]:
+        figures = {name: self._sized_figure(name) for name in self._always}
+        if paper := exam.find(self._game):
+            figures["exam"] = float(paper.right[np.arange(len(paper)), self._player().act(paper.states)].mean())
+        for weaker, stronger in zip(self._ladder, self._ladder[1:], strict=False):
+            best = max(row.get(weaker, 0) for row in [*history, figures])
+            if stronger not in figures and best >= BEATEN / len(self._game.teams):
+                figures[stronger] = self._sized_figure(stronger)
+        return figures | self._own_figures()
 
     def tournament(self, snapshots: Sequence[Path]) -> Tournament:
-        """Snapshots sample their moves, as in training, so that their games differ. Few play if time is short."""
-        players = [(path.stem, agent(path, temperature=1.0)) for path in snapshots]
+        """Few snapshots play if time is short. In a game that may never end they sample moves, lest they circle."""
+        temperature = 0.0 if self._game._engine.definition.always_ends else 1.0
+        players = [(path.stem, agent(path, temperature=temperature)) for path in snapshots]
 
         def play(count: int, games: int = 1) -> Tournament:
-            chosen = np.linspace(0, len(players) - 1, max(2, count)).round().astype(int)
-            return tournament(self._game, dict(players[index] for index in chosen), games, progress=lambda _: None)
+            chosen = dict(players[at] for at in np.linspace(0, len(players) - 1, max(2, count)).round().astype(int))
+            return tournament(self._game, chosen, games, opening=self._opening, progress=False)
 
-        count, _ = within(self._seconds / 4, len(players), play)
-        return within(self._seconds / 4, self._settings.evaluation_games, partial(play, count))[1]
+        count, first = within(self._seconds / 4, len(players), play)
+        most = self._settings.evaluation_games * min(1, CLOSING_GAMES / len(first.matches))
+        return within(self._seconds / 4, math.ceil(most), partial(play, count))[1]
 
     def gain(self) -> Gain:
-        return within(self._seconds / 2, GAIN_GAMES, self._gain)[1]
+        return within(self._seconds / 2, CLOSING_GAMES * self._settings.evaluation_games, self._gain)[1]
+
+    def _sized_figure(self, name: str) -> float:
+        if name in self._sizes:
+            return self._figure(name, self._sizes[name])
+        settings = self._settings
+        most = affordable = settings.evaluation_games
+        if settings.steps and name in STEPS_FOR_A_GAME:
+            affordable = min(most, max(8, settings.steps // settings.evaluations // STEPS_FOR_A_GAME[name]))
+        seconds = self._seconds / (settings.evaluations + 1) / (len(self._always) + 1)
+        self._sizes[name], figure = within(seconds, affordable, partial(self._figure, name))
+        if self._sizes[name] < most:
+            self._say(f"To save time, {name} is measured {self._sizes[name]:,} times, not {most:,}.")
+        return figure
 
     def _figure(self, name: str, size: int) -> float:
         if name == "grade":
-            return grade(self._game, self._player(), positions=size).accuracy
-        return self._match(self._player(), self._opponents[name], size).scores[0]
+            return grade(self._game, self._player(), positions=size, progress=False).accuracy
+        opening = self._opening if name.startswith("baseline") else 0
+        return self._match(self._player(), self._opponent(1) if name == "against" else name, size, opening).scores[0]
+
+    def _own_figures(self) -> dict[str, float]:
+        figures = self._settings.measure(self._player()) if self._settings.measure else {}
+        if not isinstance(figures, Mapping):
+            raise OptionError(f"measure must return a dict of numbers by name, not {quote(figures)}")
+        for name, value in figures.items():
+            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .:/@=%()+-]{0,79}", name):
+                raise OptionError(f"measure must give each figure a short, plain name, unlike {quote(name)}")
+            if name in (*AXES, *self._always, *self._ladder, "exam"):
+                raise OptionError(f"measure cannot call a figure {quote(name)}, as the run has its own of that name")
+            if not isinstance(value.item() if getattr(value, "ndim", None) == 0 else value, numbers.Real):
+                raise OptionError(f"measure must give a number for {quote(name)}, not {quote(value)}")
+        return {str(name): float(value) for name, value in figures.items()}
 
     def _gain(self, games: int) -> Gain:
-        opponent = self._opponents["against"]
-        played = self._match(self._player(), opponent, games).games
+        played = self._match(self._player(), self._opponent(1), games).games
         responding = np.array([game.returns[game.seating.index(0)] for game in played])
-        conforming = np.array([np.mean(game.returns) for game in self._match(opponent, opponent, games).games])
+        usual = self._match(self._opponent(2), self._opponent(3), games).games
+        conforming = np.array([np.mean(game.returns) for game in usual])
         mean = float(responding.mean() - conforming.mean())
         error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / len(played)))
         return Gain(mean, (mean - error, mean + error), len(played))
 
-    def _match(self, first: AgentLike, others: AgentLike, games: int) -> Match:
-        return match(self._game, [first, *[others] * (self._game.players - 1)], games)
+    def _match(self, first: AgentLike, others: AgentLike, games: int, opening: int = 0) -> Match:
+        return match(self._game, [first, *[others] * (len(self._game.teams) - 1)], games, opening=opening)
 
-    def _player(self) -> AgentLike:
+    def _player(self) -> Agent:
         return agent(self._evaluate, seed=0, simulations=0)
+
+    def _opponent(self, seed: int) -> Agent:
+        assert self._against is not None
+        return reseeded(self._against, seed)
+
+
+def reseeded(opponent: AgentLike, seed: int) -> Agent:
+    """A copy with a random stream of its own, so that no use of the opponent changes another."""
+    player = copy.copy(agent(opponent))
+    player.reseed(seed)
+    return player
 
 
 def within(seconds: float, most: int, measure: Callable[[int], Result]) -> tuple[int, Result]:
     """Measure on ever more games, up to `most`, while that takes under `seconds`. Gives the last size and result."""
-    size, result, took = 1, measure(1), 0.0  # not timed, as it may compile
+    size, took = most if seconds == math.inf else 1, 0.0
+    result = measure(size)  # not timed, as it may compile
     while size < most and 2 * took < max(seconds, LEAST_SECONDS):
         size, began = min(most, 2 * size), time.monotonic()
         result = measure(size)
         took = time.monotonic() - began
     return size, result
+
+
+def _has_baseline(game: Game) -> bool:
+    """One of its own, as one from another board may be weak."""
+    try:
+        return baseline("baseline", game).why_not(game) is None
+    except QuarterturnError:
+        return False

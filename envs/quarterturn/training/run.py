@@ -1,195 +1,215 @@
-"""All of a training run but its algorithm: the network, the schedule, snapshots, logs and checkpoints."""
+"""A training run from start to end: its schedule, evaluations, snapshots and checkpoints."""
 
 import contextlib
+import json
 import signal
 import threading
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+import warnings
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Generic
+from typing import Any
 
-import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
-from quarterturn.agents import agent
-from quarterturn.core import registry
-from quarterturn.core.game import Game, build
-from quarterturn.evaluation.match import match
+from quarterturn.core.game import Game
 from quarterturn.evaluation.tournaments.tournament import Tournament
-from quarterturn.files import atomic_write
-from quarterturn.jit.arrays import Array
-from quarterturn.training import checkpoints
+from quarterturn.files import naming
+from quarterturn.networks.residual import Architecture
+from quarterturn.training.algorithms import ALGORITHMS
 from quarterturn.training.checkpoints import Checkpoint
-from quarterturn.training.evaluation import Gain
-from quarterturn.training.league import League
-from quarterturn.training.model import Model, OwnModel
-from quarterturn.training.optimizer import Optimizer
-from quarterturn.training.processes import Processes
+from quarterturn.training.curves import draw_curves
+from quarterturn.training.evaluation import Evaluation, Gain, reseeded
+from quarterturn.training.folder import CHECKPOINT, Folder
+from quarterturn.training.history import HISTORY, SETTINGS, History, csv_text
+from quarterturn.training.learning.learner import Learner
+from quarterturn.training.learning.model import OwnModel
+from quarterturn.training.learning.processes import Processes
+from quarterturn.training.learning.residual_model import starting_weights
+from quarterturn.training.plan import Request, as_saved, plan
 from quarterturn.training.reports import Reports
-from quarterturn.training.residual_model import ResidualModel, starting_weights, with_architecture_of
-from quarterturn.training.rollouts import SelfPlay
-from quarterturn.training.settings import AnySettings
+
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
-class Run(Generic[AnySettings]):
-    """Under `torchrun` each process has its own games and the same weights, and only rank 0 evaluates and writes."""
+class Run:
+    """A finished training run. `training.train` makes one.
 
-    def __init__(self, settings: AnySettings, unset: Collection[str] = ()) -> None:
-        self.game, self.folder = registry.game_for(Run, settings.game, settings.options), Path(settings.out)
-        self.processes = Processes(settings.device)
-        saved = self.processes.from_first(lambda: checkpoints.load(self.folder / "checkpoint.pt", settings.resume))
-        source = starting_weights(settings.weights, self.game) if settings.weights else None
-        if source:
-            settings = with_architecture_of(source, settings, unset)
-        if saved:
-            settings = checkpoints.continued(settings, self.game, unset, saved.settings)
-        self.settings, against = settings, settings.against
-        self._trained_on = _shaped(self.game) if settings.shaped else self.game
+    Under `torchrun` each process has its own games and the same weights. Only the first evaluates, and has files.
 
-        torch.set_num_threads(settings.threads)
-        torch.manual_seed(settings.seed)
-        self.learner: Model = (
-            ResidualModel(self._trained_on, settings, source)
-            if settings.network is None
-            else OwnModel(settings.network, self.game, settings.bfloat16)
-        )
-        self.learner.to(self.processes.device).eval()
-        self.evaluate = self.learner.evaluate
-        self._optimizer = Optimizer(self.learner, settings, _typical_return(self._trained_on))
-        self.steps, self.seconds = (saved.steps, saved.seconds) if saved else (0, 0.0)
+    Attributes:
+        game: The game, with the rewards that the user chose.
+        settings: Every setting that it used, as attributes, and `algorithm`.
+        folder: Where its files are.
+        steps: The actions that the network played, in all processes.
+        seconds: The time that it trained, without compiling and evaluation.
+        history: A dict for each evaluation: `steps`, `seconds` and the figures.
+        evaluate: The network as an evaluator, from `(observations, masks)` to `(priors, values)`.
+        snapshots: The paths of their weight files. `load_weights(path).steps` says when each was taken.
+        league: Its `members` are the agents that the network played against, besides itself.
+        tournament: That of the snapshots, if there are two or more.
+        gain: That of a best response, if it was trained `against` an agent.
+    """
+
+    def __init__(self, request: Request) -> None:
+        self.game: Game = request.game
+        self._folder, self._processes = Folder(request["out"]), Processes(request["device"])
+        self.folder = self._folder.path
+        saved = self._processes.from_first(lambda: self._folder.checkpoint(request["resume"]))
+        path = "" if saved else request["weights"]
+        start = self._processes.from_first(lambda: starting_weights(path, self.game)) if path else None
+        architecture = Architecture.of(start.parameters) if start else None
+        self._plan = plan(request, saved.settings if saved else {}, architecture, self._processes.has_bfloat16)
+        self.settings = settings = self._plan.settings
+
+        self.steps, self.seconds, self._stage = (saved.steps, saved.seconds, saved.stage) if saved else (0, 0.0, 0)
         self.history = saved.history if saved else []
-        self.snapshots = [self._snapshot(number + 1) for number in range(saved.snapshots if saved else 0)]
+        self._snapshot_steps = saved.snapshots if saved else []
         self.tournament: Tournament | None = None
         self.gain: Gain | None = None
 
-        self.random = np.random.default_rng([settings.seed, self.processes.rank, self.steps])
-        share = settings.league if against is None else 1
-        self.league = League(settings.games, self.game.players, share, self.random)
-        self._enrolled: list[Model] = []
-        if against is not None:
-            self.league.add(agent(against, int(self.random.integers(2**63))))
-            self.league.members[0].admit(self._trained_on)
+        torch.set_num_threads(settings.threads)
+        self._learner = learner = Learner(self._plan.stages[-1].game, settings, self._processes, self.steps, start)
+        self.evaluate, self.league = learner.model.evaluate, learner.league
+        if (against := vars(settings).get("against")) is not None:
+            self.league.add(reseeded(against, learner.new_seed()))
+            self.league.members[0].admit(learner.game, learner.start_rows)
         if saved:
-            for member in saved.league:
-                self.learner.load_state_dict(member)
-                self._enrol()
-            self.learner.load_state_dict(saved.network)
-            self._optimizer.load_state_dict(saved.optimizer)
-        self.model = self.processes.shared(self.learner)
-        self.selfplay = SelfPlay(self._trained_on, settings, self.evaluate, self.league, self.random)
+            learner.restore(saved.network, saved.optimizer, saved.league)
+
+        with contextlib.ExitStack() as stack:
+            self._processes.from_first(lambda: self._begin(stack, request["resume"] and not saved))
+            self._train()
+            if self._processes.is_first:
+                self._conclude()
 
     @property
     def network(self) -> nn.Module:
         """The user's own module, or the built-in network."""
-        return self.learner.module if isinstance(self.learner, OwnModel) else self.learner
+        model = self._learner.model
+        return model.module if isinstance(model, OwnModel) else model
 
     @property
     def progress(self) -> float:
+        """The share of the run that is done, from 0 to 1."""
         settings = self.settings
         return min(1, self.steps / settings.steps if settings.steps else self.seconds / (60 * settings.minutes))
 
-    def minibatches(self, samples: Sequence[Array], epochs: int = 1) -> Iterator[Sequence[Tensor]]:
-        """The samples, shuffled, so many times over. Meanwhile the network is in training mode."""
-        columns = [torch.as_tensor(column, device=self.processes.device) for column in samples]
-        order = np.concatenate([self.random.permutation(len(samples[0])) for _ in range(epochs)])
-        self.learner.train()
-        parts = max(1, len(order) // self.settings.minibatch)
-        for rows in torch.as_tensor(order, device=self.processes.device).tensor_split(parts):
-            yield [column[rows] for column in columns]
-        self.learner.eval()
+    @property
+    def snapshots(self) -> list[Path]:
+        """The paths of their weight files, the earliest first."""
+        numbers = range(1, len(self._snapshot_steps) + 1)
+        return [self.folder / "snapshots" / f"{number:04}{self._learner.model.suffix}" for number in numbers]
 
-    def descend(self, loss: Tensor) -> None:
-        self.learner.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        nn.utils.clip_grad_norm_(self.learner.parameters(), 1.0)
-        self._optimizer.step()
+    def _begin(self, stack: contextlib.ExitStack, lacks_checkpoint: bool) -> None:
+        stack.enter_context(self._folder.held())
+        for warning in self._plan.warnings:
+            warnings.warn(warning, stacklevel=7)
+        self._reports = reports = stack.enter_context(Reports(self.folder, self.steps, self.settings.progress))
+        reports.say("\n".join(self._plan.lines))
+        if lacks_checkpoint:
+            reports.say(f"There is no checkpoint in {self.folder} yet, so the run starts from the beginning.")
+        if self.progress == 1:
+            reports.say("This run is already complete; more --minutes or --steps would extend it.")
+        self._evaluation = Evaluation(self.game, self.evaluate, self.settings, reports.say)
+        if self.history:
+            self._publish(self._learner.weights(self.steps))  # a kill may have fallen just after the checkpoint
+        else:
+            self._measure()
 
-    def repeat(self, iteration: Callable[[], dict[str, float]]) -> None:
-        """Call `iteration`, which plays one rollout, learns from it and returns its losses, until the run ends."""
-        settings = self.settings
-        with contextlib.ExitStack() as stack:
-            reports = None
-            if self.processes.rank == 0:
-                reports = stack.enter_context(Reports(self.game, self.evaluate, settings, self.history, self.steps))
-                if self.progress == 1:
-                    print("This run is already complete; more --minutes or --steps would extend it.")
-            interrupted, is_compiled = stack.enter_context(_deferred_interrupt()), False
-            self.processes.wait()  # so that nobody's clock runs while rank 0 evaluates
+    def _train(self) -> None:
+        settings, learner, stages = self.settings, self._learner, self._plan.stages
+        iterations, is_compiled = None, False
+        self._stage = min(self._stage, len(stages) - 1)
+        with _deferred_stops() as signals:
             while (before := self.progress) < 1:
-                self._optimizer.set_rate(settings.learning_rate * (1 - before))
+                while before >= stages[self._stage].until:  # a run that is extended never goes back to a smaller board
+                    self._stage, iterations = self._stage + 1, None
+                iterations = iterations or ALGORITHMS[settings.algorithm].learn(
+                    learner, settings, stages[self._stage].game
+                )
+                learner.set_progress(before)
                 began = time.monotonic()
-                losses = iteration()
-                took, stop = self.processes.greatest(time.monotonic() - began, interrupted.is_set())
-                self.steps += settings.games * settings.horizon * self.processes.count
+                losses = next(iterations)
+                took, stop = self._processes.greatest(time.monotonic() - began, max(signals, default=0))
+                self.steps += settings.games * settings.horizon * self._processes.count
                 self.seconds += took if is_compiled else 0
                 is_compiled = True
-                evaluates, snaps = (
-                    int(self.progress * count) > int(before * count)
-                    for count in (settings.evaluations, settings.snapshots)
-                )
-                if snaps:
-                    self.snapshots.append(self._snapshot(len(self.snapshots) + 1))
-                    self._enrol()
-                if reports:
-                    reports.note(self.steps, self.progress, losses)
-                    if evaluates:
-                        reports.evaluate(self.steps, self.seconds)
-                    if evaluates or snaps or stop:
-                        self._save(snaps)
-                self.processes.wait()
+                self._after_iteration(before, losses, bool(stop))
+                self._processes.wait()  # so that nobody's clock runs while the first evaluates
                 if stop:
-                    raise KeyboardInterrupt
-        if reports:
-            self.tournament, self.gain = reports.conclude(self.snapshots)
+                    raise KeyboardInterrupt if stop == signal.SIGINT else SystemExit(128 + int(stop))
 
-    def _snapshot(self, number: int) -> Path:
-        return self.folder / "snapshots" / f"{number:04}{self.learner.suffix}"
+    def _after_iteration(self, before: float, losses: dict[str, float], stops: bool) -> None:
+        counts = self.settings.evaluations, self.settings.snapshots
+        evaluates, snaps = (int(self.progress * count) > int(before * count) for count in counts)
+        if saves := evaluates or snaps or stops:
+            self._learner.check_sound()
+        if snaps:
+            self._snapshot_steps.append(self.steps)
+            self._learner.enrol()
+        if self._processes.is_first:
+            try:
+                self._reports.iteration(self.steps, self.progress, losses)
+                if evaluates:
+                    self._measure()
+            finally:  # an error in the user's `measure` loses no training
+                if saves:
+                    self._save()
 
-    def _enrol(self) -> None:
-        """Add the network, as it is now, to the league."""
-        if self.settings.league:
-            self._enrolled.append(member := self.learner.frozen())
-            self.league.add(agent(member.evaluate, int(self.random.integers(2**63)), temperature=1.0))
+    def _measure(self) -> None:
+        self.history.append({"steps": self.steps, "seconds": self.seconds, **self._evaluation.figures(self.history)})
+        self._reports.evaluation(self.history[-1])
 
-    def _save(self, as_snapshot: bool) -> None:
-        weights = self.folder / f"weights{self.learner.suffix}"
-        self.learner.save_weights(weights, self._trained_on)
-        if as_snapshot:
-            self.snapshots[-1].parent.mkdir(exist_ok=True)
-            with atomic_write(self.snapshots[-1]) as file:
-                file.write(weights.read_bytes())
-        place = checkpoints.plain(self.settings, self.game), self.steps, self.seconds, self.history
-        learnt = self.learner.state_dict(), self._optimizer.state_dict()
-        league = len(self.snapshots), [member.state_dict() for member in self._enrolled]
-        checkpoints.save(self.folder / "checkpoint.pt", Checkpoint(*place, *learnt, *league))
+    def _save(self) -> None:
+        weights = self._learner.weights(self.steps)  # if they are unfit for a file, nothing is replaced
+        place = self._saved_settings(), self.steps, self.seconds, self._stage, self.history, self._snapshot_steps
+        self._folder.write(CHECKPOINT, Checkpoint(*place, *self._learner.state()).content())
+        self._publish(weights)
 
+    def _publish(self, weights: bytes) -> None:
+        self._folder.write(f"weights{self._learner.model.suffix}", weights)
+        if self._snapshot_steps[-1:] == [self.steps]:
+            self._folder.write(self.snapshots[-1].relative_to(self.folder), weights)
+        self._folder.write(SETTINGS, json.dumps(self._saved_settings(), indent=1).encode())
+        self._folder.write(HISTORY, csv_text(self.history).encode())
 
-def _shaped(game: Game) -> Game:
-    definition = game._engine.definition
-    return build(type(definition), {**game.options, **definition.shaped_rewards})
+    def _saved_settings(self) -> dict[str, Any]:
+        return as_saved(self.settings, self.game)
 
-
-def _typical_return(game: Game) -> float:
-    """The size of a return in random play, or 1 if those games all give 0."""
-    games = match(game, ["random"] * game.players, 200).games
-    return float(np.std([played.returns for played in games])) or 1.0
+    def _conclude(self) -> None:
+        say, history = self._reports.say, History(str(self.folder), self._saved_settings(), self.history)
+        self._folder.write("curve.png", draw_curves([history], "png"))
+        if len(kept := [path for path in self.snapshots if path.exists()]) > 1:
+            self.tournament = self._evaluation.tournament(kept)
+            say(self.tournament)
+            with naming(picture := self.folder / "tournament.png"):
+                self.tournament.plot(picture)
+        if vars(self.settings).get("against") is not None:
+            self.gain = self._evaluation.gain()
+            say(self.gain)
+        say(f"The weights, the figures and the pictures are in {self.folder}")
 
 
 @contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Turn the first Ctrl-C into a flag, so that the iteration ends and is saved. A second one stops at once."""
-    pressed = threading.Event()
-    if threading.current_thread() is not threading.main_thread():
-        yield pressed
-        return
+def _deferred_stops() -> Iterator[list[int]]:
+    """Note Ctrl-C, SIGTERM and SIGHUP, so that the iteration ends and is saved. A second Ctrl-C stops at once.
 
-    def note(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, previous)
+    A second SIGTERM does not, as a scheduler and `torchrun` may each send one.
+    """
+    received: list[int] = []
 
-    previous = signal.signal(signal.SIGINT, note)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, previous)
+    def note(number: int, _: object) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    numbers = _STOPS if threading.current_thread() is threading.main_thread() else []
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):  # as under nohup
+                stack.callback(signal.signal, number, signal.signal(number, note))
+        yield received
+    if received:  # during the last evaluation, which has been saved
+        raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0])

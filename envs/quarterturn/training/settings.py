@@ -1,24 +1,43 @@
-"""What a run can be told. These defaults take no account of the game; `defaults` replaces some with ones that do."""
+"""What every run can be told. Each algorithm adds its own settings, and `plan` decides what a run gets."""
 
 import dataclasses
 import math
 import numbers
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
-from quarterturn.agents import AgentLike
+from quarterturn.agents.base import MAX_OPENING, Agent
 from quarterturn.core.errors import OptionError, quote
-from quarterturn.core.game import Game
+from quarterturn.core.game import Game, build
+from quarterturn.core.states import Starts
 
-MAX_PLAYOUTS = 2**22  # from one position of each game, all together
-BUILT_IN_ONLY = {"channels", "blocks", "dense", "block_rate", "block_decay", "half"}
+GROUPS = COMMON, FIGURES, NETWORK, MACHINE, LEARNING = "The run", "Figures", "Network", "Machine", "Learning"
+SHORT, LONG = 9, 20  # actions in a whole game
+
 _KINDS = {bool: (bool, "True or False"), int: (numbers.Integral, "a whole number"), float: (numbers.Real, "a number")}
 
 
-def setting(default: Any, description: str, least: float = 0, most: float = math.inf) -> Any:
-    return field(default=default, metadata={"help": description, "range": (least, most)})
+def setting(default: Any, description: str, least: float = 0, most: float = 10**6, group: str = LEARNING) -> Any:
+    return field(default=default, metadata={"help": description, "range": (least, most), "group": group})
+
+
+_SHARED: dict[str, tuple[str, float, float]] = {
+    "opening": ("Each game opens with up to this many random actions", 0, MAX_OPENING),
+    "max_cycles": ("Truncate self-play after this many rounds, opening included; 0 is the game's limit", 0, 10**9),
+    "discount": ("For each action; below 1 it favours quick wins", 0, 1),
+    "trace": ("Lambda of the returns", 0, 1),
+    "league": ("Share of the games that are played against earlier snapshots", 0, 1),
+    "playouts": ("Random continuations of each position, by which it is judged", 0, 2**22),
+    "window": ("How many of the latest rollouts are learnt from", 1, 10**5),
+    "reuse": ("How often a sample is learnt from, on average", 1, 1000),
+}
+
+
+def shared(name: str, default: float) -> Any:
+    """A setting that means the same in each algorithm that has it."""
+    return setting(default, *_SHARED[name])
 
 
 def flag_of(name: str) -> str:
@@ -27,101 +46,68 @@ def flag_of(name: str) -> str:
 
 @dataclass(frozen=True)
 class Settings:
+    """The defaults here take no account of the game. `suited` gives those that do."""
+
     algorithm: ClassVar[str]
+    summary: ClassVar[str]  # what it does, for the first lines of a run
 
     game: str | Game = "turning_points"
     options: dict[str, Any] = field(default_factory=dict)
-    out: str | os.PathLike[str] = setting("runs/latest", "Folder for the weights, the checkpoint and the logs")
-    resume: bool = setting(False, "Carry on from the checkpoint in --out, if there is one")
-    weights: str | os.PathLike[str] = setting("", "Start from this .npz file or baseline, and take its architecture")
-    minutes: float = setting(10.0, "How long to train, without compiling and evaluation", least=0.001)
-    steps: int = setting(0, "If above 0, train for at least this many actions instead, which is repeatable")
-    seed: int = setting(0, "Seed for all that is random", most=2**63 - 1)
-    device: str = setting("cpu", "Where PyTorch computes, such as cpu or cuda")
-    threads: int = setting(1, "PyTorch threads in each process", least=1, most=1024)
-    bfloat16: bool = setting(False, "Compute in 16 bits: faster where the processor can, and slower elsewhere")
-    dense: bool = setting(False, "Fully connected layers, not convolutions")
-    channels: int = setting(32, "Width of the network", least=1, most=1024)
-    blocks: int = setting(2, "Residual blocks in the network", most=64)
-    games: int = setting(256, "Games that each process plays at once", least=1)
-    horizon: int = setting(16, "Actions in each game between updates", least=1)
-    opening: int = setting(0, "Each game opens with up to this many random actions")
-    max_cycles: int = setting(0, "Truncate self-play after this many rounds, opening included; 0 is the game's limit")
-    minibatch: int = setting(256, "Samples in a gradient step", least=1)
-    learning_rate: float = setting(2e-3, "At the start; it falls to zero")
-    discount: float = setting(1.0, "For each action; below 1 it favours quick wins", most=1)
-    trace: float = setting(0.8, "Lambda of the returns", most=1)
-    playouts: int = setting(0, "If above 0, judge each position and its actions by this many random continuations")
-    evaluations: int = setting(10, "How many in a run; each also writes the checkpoint", least=1)
-    evaluation_games: int = setting(200, "The most games or positions for each figure", least=1, most=100_000)
+    out: str | os.PathLike[str] = setting("runs/latest", "Folder for the run's files", group=COMMON)
+    resume: bool = setting(False, "Carry on from the checkpoint in --out, if there is one", group=COMMON)
+    weights: str | os.PathLike[str] = setting("", "Start from this .npz file or baseline", group=COMMON)
+    minutes: float = setting(10.0, "How long to train, without compiling and evaluation", 0.001, math.inf, COMMON)
+    steps: int = setting(0, "If above 0, train for this many actions instead, which is repeatable", 0, math.inf, COMMON)
+    seed: int = setting(0, "Seed for all that is random", 0, 2**63 - 1, COMMON)
+    device: str = setting("cpu", "Where PyTorch computes, such as cpu or cuda", group=MACHINE)
+    threads: int = setting(1, "PyTorch threads in each process", 1, 1024, MACHINE)
+    bfloat16: bool = setting(False, "Learn in 16 bits: faster where the processor can, slower elsewhere", group=MACHINE)
+    dense: bool = setting(False, "Fully connected layers, not convolutions", group=NETWORK)
+    channels: int = setting(32, "Width of the network", 1, 1024, NETWORK)
+    blocks: int = setting(2, "Residual blocks in the network", 0, 64, NETWORK)
+    games: int = setting(256, "Games that each process plays at once", 1, 10**7)
+    horizon: int = setting(16, "Actions in each game between updates: one rollout", least=1)
     _: KW_ONLY
-    shaped: bool = setting(False, "Learn from the game's shaped rewards, if it declares any")
-    snapshots: int = setting(0, "How many to keep in a run, for the league and the closing tournament", most=50)
-    league: float = setting(0.0, "Share of the games that are played against earlier snapshots", most=1)
-    against: AgentLike | None = setting(None, "Learn a best response to this agent, which takes every other seat")
+    minibatch: int = setting(256, "Samples in a gradient step", 1, 10**9)
+    learning_rate: float = setting(2e-3, "At the start; it falls to zero", most=10**9)
     block_rate: float = setting(1.0, "How many times faster the built-in network's blocks learn than its other layers")
     block_decay: float = setting(0.0, "Weight decay in those blocks", most=1)
-    half: bool = setting(False, "Write .npz files in 16 bits, at half the size")
-    network: Callable[[Game], Any] | None = setting(None, "module:Class, a torch.nn.Module that is made from the game")
+    shaped: bool = setting(False, "Learn from the game's shaped rewards, if it declares any")
+    small_boards: float = setting(0.0, "Share of the run that is spent first on the game's smaller boards", most=0.95)
+    starts: Starts = setting(None, "Begin training games at positions from this file, one on each line", group=COMMON)
+    half: bool = setting(False, "Write .npz files in 16 bits, at half the size", group=NETWORK)
+    network: Callable[[Game], Any] | None = setting(None, "module:Class, your own torch.nn.Module", group=NETWORK)
+    evaluations: int = setting(10, "How many in a run; each also writes the checkpoint", least=1, group=FIGURES)
+    evaluation_games: int = setting(200, "The most games or positions for each figure", 1, 100_000, FIGURES)
+    snapshots: int = setting(0, "How many to keep, for the league and the closing tournament", 0, 50, FIGURES)
+    measure: Callable[[Agent], Mapping[str, float]] | None = setting(
+        None, "module:function, from the network as an agent to a dict of your own figures", group=FIGURES
+    )
+    progress: bool = setting(True, "Print the plan, the figures and a progress bar", group=FIGURES)
 
     def __post_init__(self) -> None:
-        for entry in dataclasses.fields(self):
-            if type(entry.default) in _KINDS:
-                object.__setattr__(self, entry.name, _checked(entry, getattr(self, entry.name)))
-        if (total := self.games * self.playouts) > MAX_PLAYOUTS:
-            raise OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {total:,}")
-        if self.league and self.snapshots < 2:
-            raise OptionError("--league needs two or more --snapshots to play against")
-        if self.league and self.playouts:
-            raise OptionError("--playouts stand in for all opponents, so there can be no --league")
-        if self.against is not None and (self.algorithm != "ppo" or self.league or self.playouts):
-            raise OptionError(
-                "--against needs ppo, with no --league or --playouts, as all else imagines other opponents"
-            )
-        if self.network is not None and self.weights:
-            raise OptionError("--weights is for the built-in network; your own can load its parameters when it is made")
+        for name, entry in flags_of(type(self)).items():
+            object.__setattr__(self, name, checked(entry, getattr(self, name)))
 
+    @classmethod
+    def suited(cls, game: Game) -> dict[str, Any]:
+        """What to use for this game in place of the plain defaults."""
+        raise NotImplementedError
 
-@dataclass(frozen=True)
-class PPOSettings(Settings):
-    algorithm = "ppo"
+    def check(self, game: Game) -> None:
+        """Raise unless the algorithm can learn this game with these settings."""
 
-    epochs: int = setting(1, "Passes over each rollout", least=1)
-    clip: float = setting(0.2, "How far an action's probability ratio may move from 1")
-    entropy: float = setting(0.05, "Weight of the entropy bonus at the start; it falls to zero")
-    anchor: float = setting(0.05, "Weight of the pull towards earlier versions")
-    anchor_rate: float = setting(0.02, "How far their average moves towards the network after a rollout", most=1)
+    def idle(self) -> dict[str, str]:
+        """The algorithm's own settings that the others leave without effect, each with the cause."""
+        return {}
 
+    def heads(self) -> tuple[str, ...]:
+        """What the built-in network predicts only in order to learn: "ending", "gain", both or neither."""
+        return ()
 
-@dataclass(frozen=True)
-class AlphaZeroSettings(Settings):
-    algorithm = "alphazero"
-
-    simulations: int = setting(16, "For each move", least=1)
-    value_scale: float = setting(0.1, "How much the search trusts values over priors", least=0.001)
-    window: int = setting(16, "How many of the latest rollouts are learnt from", least=1)
-    reuse: int = setting(3, "How often a sample is learnt from, on average", least=1)
-    temperature: float = setting(1.0, "Of the search's priors: above 1, unlikely actions stay in view", least=1)
-
-
-@dataclass(frozen=True)
-class TablebaseSettings(Settings):
-    algorithm = "tablebase"
-
-    positions: int = setting(1_000_000, "How many are drawn from the tablebase to start from", least=1, most=10**7)
-    window: int = setting(8, "How many of the latest rollouts are learnt from", least=1)
-    reuse: int = setting(1, "How often a sample is learnt from, on average", least=1)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.league or self.playouts:
-            raise OptionError("a tablebase has the exact answers, so it takes no --league or --playouts")
-
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
-ALGORITHMS: dict[str, type[Settings]] = {
-    kind.algorithm: kind for kind in (PPOSettings, AlphaZeroSettings, TablebaseSettings)
-}
+    def rollouts_held(self) -> int:
+        """How many are in memory at once."""
+        return 1
 
 
 def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:
@@ -129,9 +115,11 @@ def flags_of(kind: type[Settings]) -> dict[str, dataclasses.Field[Any]]:
     return {entry.name: entry for entry in dataclasses.fields(kind) if entry.metadata}
 
 
-def _checked(entry: dataclasses.Field[Any], value: Any) -> Any:
-    """As a plain Python value, which a checkpoint can hold."""
+def checked(entry: dataclasses.Field[Any], value: Any) -> Any:
+    """A number or a truth value as a plain Python one, which a checkpoint can hold. Others stay as they are."""
     plain: type = type(entry.default)
+    if plain not in _KINDS:
+        return value
     kind, described = _KINDS[plain]
     least, most = entry.metadata["range"]
     if kind is numbers.Integral and isinstance(value, float) and value.is_integer():  # such as steps=1e6
@@ -139,6 +127,22 @@ def _checked(entry: dataclasses.Field[Any], value: Any) -> Any:
     if not isinstance(value, kind):
         raise OptionError(f"{flag_of(entry.name)} must be {described}, not {quote(value)}")
     if not least <= value <= most:
-        allowed = f"{least} or more" if most == math.inf else f"from {least} to {most}"
+        allowed = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
         raise OptionError(f"{flag_of(entry.name)} must be {allowed}, not {quote(value)}")
     return plain(value)
+
+
+def length_of(game: Game) -> int:
+    """The most actions in a whole game, or 0 if that is not known."""
+    definition = game._engine.definition
+    return (definition.max_actions(2**31) or 0) if definition.always_ends else 0
+
+
+def with_shaped_rewards(game: Game) -> Game:
+    definition = game._engine.definition
+    return build(type(definition), {**game.options, **definition.shaped_rewards})
+
+
+def smaller_games(game: Game) -> list[Game]:
+    definition = game._engine.definition
+    return [build(type(definition), options) for options in definition.smaller_boards()]

@@ -2,36 +2,61 @@
 
 import dataclasses
 import inspect
+import itertools
 import sys
 from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from quarterturn import training
-from quarterturn.cli.agents import command_line_agent, imported
+from quarterturn.cli.agents import command_line_agent, imported, rules_for
 from quarterturn.cli.flags import GameName, with_game_options
-from quarterturn.core import registry
-from quarterturn.training.settings import ALGORITHMS, flags_of
+from quarterturn.records.starts import read_starts
+from quarterturn.training.algorithms import ALGORITHMS, FLAGS, owners_of
+from quarterturn.training.settings import COMMON, GROUPS
+
+_GAME, _SOME = "The game", "Only for some algorithms"
+_ORDER = [COMMON, _GAME, *GROUPS[1:], _SOME]
+
+
+class Command(TyperCommand):
+    """Its help lists the flags in groups."""
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        def group_of(parameter: Any) -> str:
+            return getattr(parameter, "rich_help_panel", None) or (COMMON if parameter.name == "help" else _GAME)
+
+        parameters = sorted(self.get_params(ctx), key=lambda parameter: _ORDER.index(group_of(parameter)))
+        for group, members in itertools.groupby(parameters, group_of):
+            with formatter.section(group):
+                formatter.write_dl([*filter(None, (each.get_help_record(ctx) for each in members))])
 
 
 def _flag(setting: dataclasses.Field[Any]) -> inspect.Parameter:
     """Its value is None unless it is given."""
     kind = str if setting.default is None else type(setting.default)
-    owners = [name for name, settings in ALGORITHMS.items() if setting.name in flags_of(settings)]
-    line = ("" if len(owners) == len(ALGORITHMS) else f"For {' and '.join(owners)}. ") + setting.metadata["help"]
-    defaults = dict.fromkeys(str(getattr(ALGORITHMS[name], setting.name)) for name in owners)
-    line += f". [plain: {' and '.join(defaults)}]" if str(setting.default) not in ("None", "False", "") else "."
-    annotation = Annotated[kind | None, typer.Option(help=line, show_default=False)]  # type: ignore[valid-type]
+    owners, line, group = owners_of(setting.name), setting.metadata["help"] + ".", setting.metadata["group"]
+    if len(owners) < len(ALGORITHMS):
+        line, group = f"{line} For {', '.join(owners)}.", group if group == COMMON else _SOME
+    if str(setting.default) not in ("None", "True", "False", ""):
+        defaults = dict.fromkeys(str(getattr(ALGORITHMS[name].settings, setting.name)) for name in owners)
+        line += f" [plain: {' or '.join(defaults)}]"
+    option = typer.Option(help=line, show_default=False, rich_help_panel=group)
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(setting.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
 
 def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
     """Put a flag for each setting of each algorithm in place of the command's last parameter."""
     *own, _ = inspect.signature(command).parameters.values()
-    settings = {name: setting for kind in ALGORITHMS.values() for name, setting in flags_of(kind).items()}
-    vars(command)["__signature__"] = inspect.Signature([*own, *map(_flag, settings.values())])
+    vars(command)["__signature__"] = inspect.Signature([*own, *map(_flag, FLAGS.values())])
     return command
+
+
+_ALGORITHM = typer.Option(help=f"One of {', '.join(ALGORITHMS)}; or else the run chooses.", rich_help_panel=COMMON)
+_PLAIN = typer.Option("--plain", help="Do not suit the defaults to the game.", rich_help_panel=COMMON)
 
 
 @with_game_options
@@ -39,19 +64,20 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
 def command(
     game: GameName,
     options: dict[str, str],
-    algorithm: Annotated[str, typer.Option(help=f"One of {', '.join(ALGORITHMS)}.")] = "ppo",
-    plain: Annotated[bool, typer.Option("--plain", help="Do not suit the defaults to the game.")] = False,
+    algorithm: Annotated[str | None, _ALGORITHM] = None,
+    plain: Annotated[bool, _PLAIN] = False,
     other_game: Annotated[str | None, typer.Option("--game", help="Replaces GAME, for the example scripts.")] = None,
     **settings: Any,
 ) -> None:
-    """Train a network by self-play, with settings that suit the game. Ctrl-C saves the run and stops it."""
+    """Train a network, with settings that suit the game. Ctrl-C or SIGTERM saves the run and stops it."""
     given = {name: value for name, value in settings.items() if value is not None}
-    if "network" in given:
-        given["network"] = imported(given["network"], "--network")
+    for name in given.keys() & {"network", "measure"}:
+        given[name] = imported(given[name], f"--{name}")
     if "against" in given:
         given["against"] = command_line_agent(given["against"], given.get("seed", 0))
+    rules = rules_for(other_game or game, options, [given["against"]] if "against" in given else [])
     try:
-        training.train(registry.game_from_text(other_game or game, options), algorithm, plain=plain, **given)
-    except KeyboardInterrupt:
+        training.train(rules, algorithm, plain=plain, **given | {"starts": read_starts(rules, given.get("starts"))})
+    except (KeyboardInterrupt, SystemExit):
         print("Stopped. The same command with --resume carries on.", file=sys.stderr)
         raise

@@ -1,5 +1,7 @@
 """Opponents other than the learner itself: its earlier snapshots, or one agent to find a best response to."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from quarterturn.agents.base import Agent, choose_each
@@ -11,13 +13,16 @@ MEMORY = 0.995  # how much of a member's standing outlasts one more game against
 
 
 class League:
-    """In a `share` of the games the learner takes one seat, and one member takes all the others."""
+    """In a `share` of the games the learner takes one team, which may be one seat, and one member the others."""
 
-    def __init__(self, games: int, players: int, share: float, random: np.random.Generator) -> None:
+    def __init__(self, games: int, teams: Sequence[Sequence[int]], share: float, random: np.random.Generator) -> None:
         self.members: list[Agent] = []
         self.standings = np.empty(0)  # how often of late each member ended ahead of the learner; a tie counts half
-        self._players, self._share, self._random = players, share, random
-        self._member, self._seat = np.full(games, NOBODY), np.zeros(games, np.int64)
+        self._share, self._random = share, random
+        self._captains = [seats[0] for seats in teams]  # a team's seats all have the same return
+        team_of = {seat: team for team, seats in enumerate(teams) for seat in seats}
+        self._team_of = np.array([team_of[seat] for seat in sorted(team_of)])
+        self._member, self._team = np.full(games, NOBODY), np.zeros(games, np.int64)
 
     def add(self, member: Agent) -> None:
         self.members.append(member)
@@ -29,16 +34,17 @@ class League:
             count, odds = np.count_nonzero(rows), self.standings**2 + 1e-3
             drawn = self._random.choice(len(odds), count, p=odds / odds.sum())
             self._member[rows] = np.where(self._random.random(count) < self._share, drawn, NOBODY)
-            self._seat[rows] = self._random.integers(self._players, size=count)
+            self._team[rows] = self._random.integers(len(self._captains), size=count)
 
     def note(self, rows: Array, returns: Array) -> None:
         """The marked games ended with these returns, which are games x seats."""
         for row in np.flatnonzero(rows & (self._member != NOBODY)):
-            lead = np.sign(returns[row] - returns[row, self._seat[row]]).sum() / (self._players - 1)
+            by_team = returns[row, self._captains]
+            lead = np.sign(by_team - by_team[self._team[row]]).sum() / (len(by_team) - 1)
             self.standings[self._member[row]] += (1 - MEMORY) * ((1 + lead) / 2 - self.standings[self._member[row]])
 
     def is_to_move(self, movers: Integers) -> Array:
-        due: Array = (self._member != NOBODY) & (movers != self._seat)
+        due: Array = (self._member != NOBODY) & (self._team_of[movers] != self._team)
         return due
 
     def act(self, states: States, rows: Array, actions: Integers) -> None:

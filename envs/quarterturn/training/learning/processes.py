@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed, nn
 
-from quarterturn.core.errors import OptionError, quote
+from quarterturn.core.errors import OptionError, QuarterturnError, quote
 
 Value = TypeVar("Value")
 
@@ -26,16 +26,33 @@ class Processes:
             distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
         self._is_group = distributed.is_initialized()
         self.rank, self.count = (distributed.get_rank(), distributed.get_world_size()) if self._is_group else (0, 1)
+        self.is_first = self.rank == 0
 
-    def shared(self, network: nn.Module) -> nn.Module:
+    @property
+    def has_bfloat16(self) -> bool:
+        """Whether 16 bits are known to be faster here."""
+        can = torch.cpu.get_capabilities()
+        return self.device.type == "cpu" and bool(can.get("avx512_bf16") or can.get("amx_bf16"))
+
+    def shared(self, network: nn.Module, may_skip_parameters: bool) -> nn.Module:
         """Gradients that go through the result are averaged over the processes."""
-        return nn.parallel.DistributedDataParallel(network) if self._is_group else network
+        if not self._is_group:
+            return network
+        return nn.parallel.DistributedDataParallel(network, find_unused_parameters=may_skip_parameters)
 
     def from_first(self, read: Callable[[], Value]) -> Value:
-        """Rank 0 reads for everyone, so machines need no shared disk."""
-        found: list[Any] = [read() if self.rank == 0 else None]
-        if self._is_group:
-            distributed.broadcast_object_list(found)
+        """Rank 0 does it for everyone, so machines need no shared disk. All get its result, or its refusal."""
+        if not self._is_group:
+            return read()
+        found: list[Any] = [None, None]
+        if self.is_first:
+            try:
+                found[0] = read()
+            except (QuarterturnError, OSError) as error:
+                found[1] = error
+        distributed.broadcast_object_list(found)
+        if found[1]:
+            raise found[1]
         value: Value = found[0]
         return value
 

@@ -1,27 +1,29 @@
 import itertools
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.training.league import League
-from quarterturn.training.playouts import play_out
-from quarterturn.training.rollouts import SelfPlay, from_mover, own_turn_returns, sampled
+from quarterturn.training.algorithms.random_play import play_out
+from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover, own_turn_returns, sampled
+from quarterturn.training.learning.league import League
 from quarterturn.training.settings import Settings
-from tests.samples import GAMES
+from tests.samples import GAMES, walk
 
 
 def no_opinion(observations, masks):
     return masks, np.zeros((len(masks), 2), np.float32)
 
 
-def selfplay(game, evaluate=no_opinion, opponents=(), **settings):
+def selfplay(game, evaluate=no_opinion, opponents=(), *, games, horizon, opening=0, **rules):
     """The games, and a `decide` that plays at random and notes each step's positions."""
-    settings, random, seen = Settings(**settings), np.random.default_rng(0), []
-    league = League(settings.games, game.players, 1.0, random)
+    settings, random, seen = Settings(games=games, horizon=horizon), np.random.default_rng(0), []
+    league = League(games, game.teams, 1.0, random)
     for opponent in opponents:
         league.add(qt.agent(opponent, 0))
-    games = SelfPlay(game, settings, evaluate, league, random)
+    parts = {"settings": settings, "evaluate": evaluate, "league": league, "random": random, "start_rows": ()}
+    games = SelfPlay(SimpleNamespace(**parts, new_seed=lambda: 0), game, opening, **rules)
 
     def decide(step):
         seen.append(games.batch.states())
@@ -53,9 +55,9 @@ def test_rollouts_bootstrap_from_where_a_game_was_truncated():
         evaluated.append(observations[0])
         return masks, np.array([[0.5, -0.5]])
 
-    games, decide, _, _ = selfplay(game, evaluate, games=1, horizon=5, max_cycles=1, trace=1, discount=0.5)
-    games._step, evaluated[:] = games.batch.reset(), []
-    state, samples = games.batch.position(0), games.collect(decide)
+    games, decide, _, _ = selfplay(game, evaluate, games=1, horizon=5, max_cycles=1, discount=0.5)
+    games.step, evaluated[:] = games.batch.reset(), []
+    state, samples = games.batch.position(0), games.rollout(decide, trace=1)
     for action in samples.actions[:4]:
         state = state.play(action)
     assert np.array_equal(evaluated[0], state.observation(0))
@@ -79,19 +81,15 @@ def after_action(state, action, seat, discount):
 @pytest.mark.parametrize(("options", "discount"), [({"reward": "margin"}, 0.5), ({"players": 3}, 1)], ids=str)
 def test_playouts_give_the_means_of_random_play_after_an_action_of_the_policy(options, discount):
     game = qt.game("turning_points", board="2x2", **options)
-    games, decide, seen, _ = selfplay(game, games=3, horizon=4, playouts=40_000, discount=discount)
-
-    def uneven(step):
-        actions, masks, values = decide(step)
-        odds = masks * np.arange(16) ** 3
-        return actions, odds / odds.sum(axis=1, keepdims=True), values
-
-    samples = games.collect(uneven)
-    for row, state in enumerate(state for step in seen for state in step):
+    states = qt.States([state for seed in range(3) for state in walk(game.start(), seed) if not state.is_over])
+    odds = states.action_masks() * np.arange(16) ** 3
+    policies = odds / odds.sum(axis=1, keepdims=True)
+    samples = play_out(states, policies, 40_000, discount, np.random.default_rng(0))
+    for row, state in enumerate(states):
         legal = list(state.legal_actions())
         outcomes = [after_action(state, action, state.mover, discount) for action in legal]
-        policy, (rewards, views) = samples.policy[row, legal], map(np.array, zip(*outcomes, strict=True))
-        assert samples.returns[row] == pytest.approx(np.roll(policy @ rewards, -state.mover), abs=0.015)
+        policy, (rewards, views) = policies[row, legal], map(np.array, zip(*outcomes, strict=True))
+        assert samples.rewards[row] == pytest.approx(np.roll(policy @ rewards, -state.mover), abs=0.015)
         assert samples.endings[row] == pytest.approx(np.tensordot(policy, views, 1), abs=0.015)
         own = rewards[:, state.mover]
         assert samples.advantages[row, legal] == pytest.approx(policy * (own - policy @ own), abs=0.006)
@@ -107,10 +105,10 @@ def test_playouts_of_a_game_that_never_ends_are_truncated():
     assert endings[..., 0].sum() == pytest.approx(1)  # the mover's token
 
 
-@pytest.mark.parametrize("label", ["four-margin", pytest.param("doors-random", marks=pytest.mark.slow)])
-def test_against_an_opponent_the_learner_keeps_its_seat_and_collects_all_of_its_games_rewards(label):
+@pytest.mark.parametrize("label", ["four-margin", "teams-holes", pytest.param("doors-random", marks=pytest.mark.slow)])
+def test_against_an_opponent_the_learner_keeps_its_team_and_collects_all_of_its_games_rewards(label):
     game, ended = GAMES[label], []
-    games, decide, seen, league = selfplay(game, opponents=["random"], games=1, horizon=600, trace=1, max_cycles=999)
+    games, decide, seen, league = selfplay(game, opponents=["random"], games=1, horizon=600, max_cycles=999)
     games._evaluate = lambda _, masks: (masks, np.zeros((len(masks), game.players)))
     step = games.batch.step
 
@@ -121,33 +119,42 @@ def test_against_an_opponent_the_learner_keeps_its_seat_and_collects_all_of_its_
         return after
 
     games.batch.step = watched
-    samples, seats = games.collect(decide), set()
+    samples, seats = games.rollout(decide, trace=1), set()
     for (first, _), (last, final) in itertools.pairwise(ended):
         if first < last:
-            (seat,) = {states.movers[0] for states in seen[first:last]}
-            seats.add(seat)
+            movers, seat = {states.movers[0] for states in seen[first:last]}, seen[first].movers[0]
+            assert any(movers <= set(team) for team in game.teams)
+            seats.add(frozenset(movers))
             assert samples.returns[first] == pytest.approx(np.roll(final - seen[first].returns[0], -seat), abs=1e-6)
-    assert seats == set(range(game.players))
+    assert seats >= set(map(frozenset, game.teams))
     assert league.standings[0] != 0.5
 
 
 def test_openings_are_of_every_length_and_give_no_samples():
     games, decide, seen, _ = selfplay(qt.game("turning_points", board="3x3"), games=1, horizon=500, opening=4)
-    games.collect(decide)
+    games.rollout(decide, trace=1)
     arrows = [9 - states.action_masks().sum() // 4 for states in seen]
     assert {now for before, now in itertools.pairwise(arrows) if before == 8} == {0, 1, 2, 3, 4}
     assert all(now == before + 1 for before, now in itertools.pairwise(arrows) if before < 8)
 
 
+def test_an_opening_longer_than_the_game_stops_before_its_last_move():
+    games, decide, seen, _ = selfplay(qt.game("turning_points", board="2x2"), games=1, horizon=60, opening=1000)
+    step, calls = games.batch.step, []
+    games.batch.step = lambda *arguments, **keywords: calls.append(1) or step(*arguments, **keywords)
+    games.rollout(decide, trace=1)
+    assert len(seen) < len(calls) <= 4 * len(seen)
+
+
 def test_a_league_plays_its_share_of_games_and_favours_those_that_the_learner_loses_to():
-    league, everyone = League(4000, 3, 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
+    league, everyone = League(4000, [[0], [1], [2]], 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
     league.seat(everyone)
     assert not league.is_to_move(np.zeros(4000, np.int64)).any()
     league.add("beaten"), league.add("stronger")
     for _ in range(3):
         league.seat(everyone)
         learners_lead = np.where(league._member == 0, 1, -1)[:, None] * [1, 0, 0]
-        league.note(everyone, from_mover(learners_lead, -league._seat))
+        league.note(everyone, from_mover(learners_lead, -league._team))
     league.seat(everyone)
     assert league.standings == pytest.approx([0, 1], abs=0.05)
     assert np.mean(league._member == 1) == pytest.approx(0.25, abs=0.03)

@@ -10,12 +10,16 @@ from quarterturn.core.steps import count_turn, turn_limit
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
+from quarterturn.training.algorithms.selfplay import from_mover
+
+# The result of one long game says little about any of its moves; the mean of many playouts does.
+SUITED = {"shaped": True, "playouts": 128, "horizon": 4, "minibatch": 128, "learning_rate": 4e-3}
 
 
 class Playouts(NamedTuple):
     """Means over each position's playouts."""
 
-    rewards: Array  # positions x seats
+    rewards: Array  # positions x seats, the mover first
     endings: Array  # the mover's last observation
     advantages: Array  # positions x actions: the policy's probability, times how much more than usual the mover gets
 
@@ -32,7 +36,7 @@ def play_out(states: States, policy: Array, count: int, discount: float, random:
     game._engine.run(_add_playouts, rows, counts, turn_limit(game), discount, *scratch, payoffs, earned, endings)
     advantages = earned - counts * earned.sum(axis=1, keepdims=True) / count
     return Playouts(
-        (payoffs / count - states.returns).astype(np.float32),
+        from_mover(payoffs / count - states.returns, states.movers).astype(np.float32),
         endings.reshape(-1, *game.observation_shape) / count,
         (advantages / count).astype(np.float32),
     )

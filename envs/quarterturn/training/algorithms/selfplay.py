@@ -1,25 +1,25 @@
 """Playing games, and working out what each of the learner's actions earned."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from quarterturn.agents.base import Evaluator
 from quarterturn.core.batch import Step, batch
 from quarterturn.core.game import Game
-from quarterturn.core.states import States
+from quarterturn.core.states import States, states_of
 from quarterturn.jit.arrays import Array, Integers
-from quarterturn.training.league import League
-from quarterturn.training.playouts import play_out
-from quarterturn.training.settings import Settings
+from quarterturn.training.settings import SHORT, length_of
+
+if TYPE_CHECKING:
+    from quarterturn.training.learning.learner import Learner
 
 Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
 
 STAGGER = 500  # the most random actions before the first rollout, without which all games would be at the same move
 
 
-class Samples(NamedTuple):
+class Rollout(NamedTuple):
     """One row for each of the learner's actions. Column 0 of `values` and `returns` is the seat that played it."""
 
     observations: Array
@@ -28,12 +28,17 @@ class Samples(NamedTuple):
     policy: Array
     values: Array  # as estimated when the action was chosen
     returns: Array  # as it turned out
-    endings: Array  # these two are as in `Playouts`, and empty without them
-    advantages: Array
 
 
-def joined(parts: Iterable[Sequence[Array]]) -> Samples:
-    return Samples(*map(np.concatenate, zip(*parts, strict=True)))
+def suited_to_self_play(game: Game) -> dict[str, Any]:
+    if not game._engine.definition.always_ends:
+        # Equal players wander for ever through safe positions, so short games from random openings teach more.
+        return {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
+    # Without openings, self-play keeps to a few lines, and loses to whoever leaves them.
+    if 0 < (length := length_of(game)) <= SHORT:
+        # A network can learn nearly every position of a short game, if it sees them, and linear layers hold the most.
+        return {"opening": length - 1, "dense": True, "channels": 160}
+    return {"opening": length // 2}
 
 
 def sampled(policy: Array, random: np.random.Generator) -> Integers:
@@ -54,7 +59,7 @@ def own_turn_returns(
     """Each seat's lambda-return from each step. Less the mover's value, that is its generalised advantage.
 
     A seat collects every reward, whoever moved, but leans on an estimate only where it is itself to move.
-    So double moves and extra players need no special case.
+    So double moves, extra players and teams need no special case.
 
     `movers` and `discounts` are steps x games, and a discount is 0 where a game ends. `values` and `rewards` have a
     last axis of absolute seats. `afterwards` is games x seats: what is still to come after the last step.
@@ -70,52 +75,42 @@ def own_turn_returns(
 class SelfPlay:
     """A batch of games that goes on from one rollout to the next. Between steps, the learner is to move in each."""
 
-    def __init__(
-        self, game: Game, settings: Settings, evaluate: Evaluator, league: League, random: np.random.Generator
-    ) -> None:
-        size, seed = settings.games, int(random.integers(2**63))
-        self.batch = batch(game, size, seed=seed, max_cycles=settings.max_cycles or "default")
-        self._settings, self._evaluate, self._league, self._random = settings, evaluate, league, random
+    def __init__(self, learner: "Learner", game: Game, opening: int, max_cycles: int = 0, discount: float = 1) -> None:
+        size, starts = learner.settings.games, states_of(game, learner.start_rows) if len(learner.start_rows) else None
+        self.batch = batch(game, size, seed=learner.new_seed(), max_cycles=max_cycles or "default", starts=starts)
+        self._evaluate, self._league, self._random = learner.evaluate, learner.league, learner.random
+        self._horizon, self._discount = learner.settings.horizon, discount
+        self._longest_opening = min(opening, length - 1) if (length := length_of(game)) else opening
         self._totals = np.zeros((size, game.players))  # of each game's rewards so far
-        self._opening = random.integers(1, STAGGER + 1, size)  # the random actions that are still to be played
-        self._step = self.batch.reset()
-        league.seat(np.ones(size, np.bool_))
-        self._advance(self.batch.random_actions())
+        self._opening = self._random.integers(1, STAGGER + 1, size)  # the random actions that are still to be played
+        self.step = self.batch.reset()
+        self._league.seat(np.ones(size, np.bool_))
+        self.advance(self.batch.random_actions())
 
-    def collect(self, decide: Decide) -> Samples:
-        settings, steps, courses = self._settings, [], []
-        for _ in range(settings.horizon):
-            before, states = self._step, self.batch.states()
+    def rollout(self, decide: Decide, trace: float) -> Rollout:
+        steps, courses = [], []
+        for _ in range(self._horizon):
+            before = self.step
             actions, policy, values = decide(before)
-            courses.append((before.mover, from_mover(values, -before.mover), *self._advance(actions)))
-            returns = endings = advantages = values[:, :0]
-            if settings.playouts:
-                rewards, endings, advantages = play_out(
-                    states, policy, settings.playouts, settings.discount, self._random
-                )
-                returns = from_mover(rewards, before.mover)
-            steps.append(
-                (before.observation, before.action_mask, actions, policy, values, returns, endings, advantages)
-            )
-        if settings.playouts:  # they take the place of the games' own courses
-            return joined(steps)
+            courses.append((before.mover, from_mover(values, -before.mover), *self.advance(actions)))
+            steps.append((before.observation, before.action_mask, actions, policy, values))
         movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
         afterwards = self._value(self.batch.states(), discounts[-1] > 0)
-        returns = own_turn_returns(movers, values, rewards, discounts, afterwards, settings.trace)
-        return joined(steps)._replace(returns=np.concatenate(from_mover(returns, movers)))
+        returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, trace), movers)
+        return Rollout._make(map(np.concatenate, [*zip(*steps, strict=True), returns]))
 
-    def _advance(self, actions: Integers) -> tuple[Array, Array]:
+    def advance(self, actions: Integers) -> tuple[Array, Array]:
         """Play the learner's actions, then openings and opponents until its next ones.
 
-        Gives the discounted rewards on the way, and the discount of what follows. At a truncation, the estimate for
-        the position where the game stopped counts as a reward.
+        Gives the discounted rewards on the way, and the discount of what follows, which is 0 where a game ended.
+        At a truncation, the estimate for the position where the game stopped counts as a reward.
         """
         due = np.ones(len(actions), np.bool_)
-        rewards, discounts = np.zeros_like(self._step.rewards), np.ones(len(actions), np.float32)
+        rewards, discounts = np.zeros_like(self.step.rewards), np.ones(len(actions), np.float32)
         while due.any():
-            step = self._step = self.batch.step(actions, where=due)
+            step = self.step = self.batch.step(actions, where=due)
             rewards += discounts[:, None] * step.rewards
-            discounts[due] *= self._settings.discount
+            discounts[due] *= self._discount
             if (cut := step.truncated & (discounts > 0)).any():
                 rewards += discounts[:, None] * self._value(self.batch.states(final=True), cut)
             self._totals += step.rewards
@@ -135,11 +130,11 @@ class SelfPlay:
         self._league.note(played, self._totals)
         self._league.seat(ended)
         self._totals[ended] = 0
-        self._opening[played] = self._random.integers(self._settings.opening + 1, size=np.count_nonzero(played))
+        self._opening[played] = self._random.integers(self._longest_opening + 1, size=np.count_nonzero(played))
 
     def _value(self, states: States, rows: Array) -> Array:
         """The network's estimates for the marked positions, by absolute seat; 0 for the others."""
-        values = np.zeros_like(self._step.rewards)
+        values = np.zeros_like(self.step.rewards)
         if rows.any():
             marked = states[rows]
             values[rows] = from_mover(self._evaluate(marked.observations(), marked.action_masks())[1], -marked.movers)

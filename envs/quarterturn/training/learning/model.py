@@ -7,7 +7,6 @@ import logging
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -17,59 +16,58 @@ from torch import Tensor, nn
 from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
 from quarterturn.extras import require
-from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
 from quarterturn.networks.onnx_runtime import runtime
 from quarterturn.networks.weights import onnx_content
 
 ILLEGAL = -1e30  # a logit whose probability is exactly 0, yet finite, so that 0 times it is 0
 ENDING_WEIGHT = 100
+DIVERGED = "training diverged: the network's numbers are not finite; lower the learning rate. Saved files are untouched"
 
 
 class Outputs(NamedTuple):
     log_policy: Tensor
     values: Tensor  # the rewards still to come for the mover and each seat after it
-    endings: Tensor | None  # the game's last observation, where there are playouts to learn it from
+    endings: Tensor | None = None  # the mover's last observation; this and the next are the built-in network's
+    gains: Tensor | None = None  # what each action pays at once
 
-    def forecast_loss(self, values: Tensor, endings: Tensor) -> Tensor:
+    def policy_loss(self, policy: Tensor) -> Tensor:
+        return -(policy * self.log_policy).sum(dim=1).mean()
+
+    def value_loss(self, values: Tensor) -> Tensor:
+        return (self.values - values).square().mean() / (values.square().mean() + 1e-4)
+
+    def ending_loss(self, endings: Tensor) -> Tensor | float:
         """A value is one number for the whole board. An ending has some for each cell, and so teaches far faster."""
-        loss = (self.values - values).square().mean() / (values.square().mean() + 1e-4)
-        return loss if self.endings is None else loss + ENDING_WEIGHT * (self.endings - endings).square().mean()
+        return 0.0 if self.endings is None else ENDING_WEIGHT * (self.endings - endings).square().mean()
+
+
+def masked(logits: Tensor, masks: Tensor) -> Tensor:
+    return logits.float().masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1)
 
 
 class Model(nn.Module, ABC):
     suffix: ClassVar[str]  # of its weight files
 
-    def __init__(self, bfloat16: bool) -> None:
-        super().__init__()
-        self._bfloat16 = bfloat16
+    @abstractmethod
+    def forward(self, observations: Tensor, masks: Tensor) -> Outputs: ...
 
     @abstractmethod
-    def heads(self, observations: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
-        """The logits, the values and perhaps the endings."""
-
-    @abstractmethod
-    def save_weights(self, path: Path, game: Game) -> None: ...
-
-    def forward(self, observations: Tensor, masks: Tensor) -> Outputs:
-        logits, values, endings = self.heads(observations.float())
-        return Outputs(logits.float().masked_fill(masks == 0, ILLEGAL).log_softmax(dim=1), values.float(), endings)
+    def file_content(self, game: Game, steps: int) -> bytes:
+        """Its weight file."""
 
     @torch.no_grad()
     def evaluate(self, observations: Array, masks: Array) -> tuple[Array, Array]:
         """The network as a quarterturn evaluator."""
         device = next(self.parameters()).device
-        log_policy, values, _ = self(*(torch.as_tensor(array, device=device) for array in (observations, masks)))
+        log_policy, values, *_ = self(*(torch.as_tensor(array, device=device) for array in (observations, masks)))
         outputs = torch.cat([log_policy.exp(), values], dim=1).cpu().numpy()  # one wait for the device
         if not np.isfinite(outputs).all():
-            raise QuarterturnError("training diverged: the network's outputs are not finite; lower the learning rate")
+            raise QuarterturnError(DIVERGED)
         return outputs[:, : masks.shape[1]], outputs[:, masks.shape[1] :]
 
     def frozen(self) -> Self:
         return copy.deepcopy(self).requires_grad_(False).eval()
-
-    def _precision(self, device: torch.device) -> contextlib.AbstractContextManager[Any]:
-        return torch.autocast(device.type, torch.bfloat16) if self._bfloat16 else contextlib.nullcontext()
 
 
 class OwnModel(Model):
@@ -77,8 +75,8 @@ class OwnModel(Model):
 
     suffix = ".onnx"
 
-    def __init__(self, make: Callable[[Game], Any], game: Game, bfloat16: bool) -> None:
-        super().__init__(bfloat16)
+    def __init__(self, make: Callable[[Game], Any], game: Game) -> None:
+        super().__init__()
         if isinstance(make, nn.Module) or not callable(make):
             raise OptionError(f"network must be a class or function that takes the game, not a {type(make).__name__}")
         try:
@@ -91,16 +89,11 @@ class OwnModel(Model):
             self._check_outputs(game, count)
         if not any(weight.requires_grad for weight in self.parameters()):
             raise OptionError("the network has no parameters to train")
-        self._as_onnx(game)
+        self.file_content(game, 0)
 
-    def heads(self, observations: Tensor) -> tuple[Tensor, Tensor, None]:
-        with self._precision(observations.device):
-            logits, values = self.module(observations)
-        return logits, values, None
-
-    def save_weights(self, path: Path, game: Game) -> None:
-        with atomic_write(path) as file:
-            file.write(self._as_onnx(game))
+    def forward(self, observations: Tensor, masks: Tensor) -> Outputs:
+        logits, values = self.module(observations.float())
+        return Outputs(masked(logits, masks), values.float())
 
     @torch.no_grad()
     def _check_outputs(self, game: Game, count: int) -> None:
@@ -119,7 +112,7 @@ class OwnModel(Model):
         if any(part.isnan().any() for part in parts):
             raise OptionError("the network gives NaN before it has learnt anything")
 
-    def _as_onnx(self, game: Game) -> bytes:
+    def file_content(self, game: Game, steps: int) -> bytes:
         runtime()  # before the exporter can import it
         require("onnxscript", "train")
         with _quiet_exporter():
@@ -138,7 +131,7 @@ class OwnModel(Model):
                 raise OptionError(f"PyTorch cannot export the network to ONNX: {cause}") from error
         assert program is not None
         try:
-            return onnx_content(game, program.model_proto)
+            return onnx_content(game, program.model_proto, steps)
         except QuarterturnError as error:
             advice = "in forward, len(x) fixes the number of positions, and x.shape[0] does not"
             raise OptionError(f"the network's ONNX file would be refused, as {error} ({advice})") from None

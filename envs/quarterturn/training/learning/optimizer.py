@@ -8,19 +8,19 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from quarterturn.training.model import Model
-from quarterturn.training.residual_model import ResidualModel
+from quarterturn.training.learning.model import Model
+from quarterturn.training.learning.residual_model import ResidualModel
 from quarterturn.training.settings import Settings
 
 MOMENTUM = 0.9
 
 
-def orthogonalised(matrix: Tensor) -> Tensor:
+def orthogonalised(matrices: Tensor) -> Tensor:
     """The same directions, all with about the same length: Newton-Schulz steps take each singular value near 1."""
-    x: Tensor = matrix / (matrix.norm() + 1e-12)
+    x: Tensor = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x
 
 
@@ -45,12 +45,15 @@ class Optimizer:
     def step(self) -> None:
         self._adam.step()
         rate = self._settings.block_rate * self._adam.param_groups[0]["lr"]
-        for weight, momentum in self._momenta.items():
-            assert weight.grad is not None
-            momentum.lerp_(weight.grad, 1 - MOMENTUM)
-            change = orthogonalised(weight.grad.lerp(momentum, MOMENTUM).flatten(1))
-            size = 0.2 * change.shape[1] ** 0.5  # as Adam's steps tend to be, so that their rates compare
-            weight.mul_(1 - rate * self._settings.block_decay).sub_(change.view(weight.shape), alpha=rate * size)
+        for shape in {weight.shape for weight in self._momenta}:  # small matrices are faster together
+            steps = {}
+            for weight, momentum in self._momenta.items():
+                if weight.shape == shape:
+                    assert weight.grad is not None
+                    steps[weight] = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+            for weight, change in zip(steps, orthogonalised(torch.stack([*steps.values()])), strict=True):
+                size = 0.2 * change.shape[1] ** 0.5  # as Adam's steps tend to be, so that their rates compare
+                weight.mul_(1 - rate * self._settings.block_decay).sub_(change.view(shape), alpha=rate * size)
 
     def state_dict(self) -> dict[str, Any]:
         return {"adam": self._adam.state_dict(), "momenta": list(self._momenta.values())}

@@ -1,0 +1,167 @@
+"""Self-play that looks one move ahead, and values a position by a forecast of its final board.
+
+A result is one number, but a final board has some for each cell, and so teaches far faster. The network forecasts it
+after a few of its likely actions, and its policy moves towards those whose forecasts pay best. That is Gumbel
+AlphaZero with a search of depth one. It needs a game in which each cell adds to the returns by what it shows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from quarterturn.core.errors import OptionError
+from quarterturn.core.game import Game
+from quarterturn.core.hooks import MOVER, copy_state, payoff, play
+from quarterturn.core.states import States, rows_of
+from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
+from quarterturn.jit.bits import signed
+from quarterturn.jit.compiler import kernel
+from quarterturn.training.algorithms.endings import Endings, endings_of
+from quarterturn.training.algorithms.samples import Column, Samples
+from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover
+from quarterturn.training.settings import LONG, Settings, length_of, setting, shared
+
+if TYPE_CHECKING:
+    from quarterturn.training.learning.learner import Learner
+
+KEPT = 0.9  # of the logits in each improvement, so that unlikely actions come back into view
+WEIGHTS = {"policy": 1.0, "ending": 0.6, "points": 5.0, "gain": 6.0, "value": 0.5}  # of the losses
+
+
+@dataclass(frozen=True, kw_only=True)
+class LookaheadSettings(Settings):
+    algorithm = "lookahead"
+    summary = "in games against itself, it learns which of a few likely actions leads to the best final board"
+
+    opening: int = shared("opening", 0)
+    trace: float = shared("trace", 0.75)
+    candidates: int = setting(4, "Actions that are compared in each position", 2, 256)
+    tolerance: float = setting(0.15, "A lead of so many points makes a candidate e times as likely", least=0.001)
+
+    @classmethod
+    def suited(cls, game: Game) -> dict[str, Any]:
+        length = length_of(game)
+        network = {"channels": 48, "blocks": 4, "bfloat16": True, "learning_rate": 6e-3, "block_rate": 1.5}
+        large = {"minibatch": 128, "small_boards": 0.5} if length > LONG else {}
+        return network | large | {"shaped": True, "horizon": 8, "opening": length // 2}
+
+    def check(self, game: Game) -> None:
+        if self.network is not None:
+            raise OptionError("lookahead needs the built-in network's forecasts; with --network, try playouts or ppo")
+        if not endings_of(game):
+            advice = "; add --shaped" if game._engine.definition.shaped_rewards and not self.shaped else ""
+            raise OptionError(f"lookahead needs returns that add up over the final board, unlike {game}'s{advice}")
+
+    def heads(self) -> tuple[str, ...]:
+        return "ending", "gain"
+
+    def rollouts_held(self) -> int:
+        return 4  # its samples are that much larger
+
+
+@dataclass
+class Forecasts(Samples):
+    policy: Column  # the improved one
+    gains: Column  # positions x actions: the points that each pays at once, from which the network learns the rules
+    endings: Column  # as the mover sees them
+    worth: Column  # of each of their entries, to the mover
+    values: Column  # the rewards still to come, positions x seats, the mover first
+
+
+class Move(NamedTuple):
+    """One action in each game. The forecasts are common endings."""
+
+    states: States
+    policy: Array
+    expected: Array  # by the improved policy
+    played: Array  # after the action that was played
+    goes_on: Array
+
+
+def learn(learner: "Learner", settings: LookaheadSettings, game: Game) -> Iterator[dict[str, float]]:
+    endings, length = endings_of(game), length_of(game)
+    assert endings
+    part = length / length_of(learner.game)  # below 1 on a smaller board
+    selfplay = SelfPlay(learner, game, round(settings.opening * part))
+    while True:
+        moves = [_move(learner, settings, selfplay, endings) for _ in range(settings.horizon)]
+        targets = lambda_targets(moves, settings.trace)
+        samples = Forecasts.joined([_samples(*pair, endings) for pair in zip(moves, targets, strict=True)])
+        for minibatch in learner.minibatches(samples, settings.minibatch * (2 if part < 0.5 else 1)):
+            outputs = learner.outputs(minibatch)
+            assert outputs.endings is not None
+            assert outputs.gains is not None
+            errors = outputs.endings[..., endings.planes].flatten(1) - minibatch.endings
+            slips = (outputs.gains - minibatch.gains).abs()
+            slips = (slips * slips / 2).where(slips < 1, slips - 0.5)  # Huber's loss, as a few gains are far out
+            losses = {
+                "policy": outputs.policy_loss(minibatch.policy),
+                "ending": errors.square().sum(dim=1).mean(),
+                "points": (errors * minibatch.worth).sum(dim=1).square().mean() / length,
+                "gain": (slips * minibatch.masks).sum() / minibatch.masks.sum(),
+                "value": outputs.value_loss(minibatch.values),
+            }
+            learner.descend(sum(WEIGHTS[name] * loss for name, loss in losses.items()))
+        yield {name: loss.item() for name, loss in losses.items()}
+
+
+def lambda_targets(moves: list[Move], trace: float) -> list[Array]:
+    """Each expected ending, corrected by how far the next position's target differs from its forecast."""
+    targets = [moves[-1].expected]
+    for move in reversed(moves[:-1]):
+        targets.append(move.expected + trace * move.goes_on[:, None] * (targets[-1] - move.played))
+    return targets[::-1]
+
+
+def _move(learner: "Learner", settings: LookaheadSettings, selfplay: SelfPlay, endings: Endings) -> Move:
+    step, states, random = selfplay.step, selfplay.batch.states(), learner.random
+    rows, count = np.arange(len(states))[:, None], min(settings.candidates, states.game.num_actions)
+    priors, _ = learner.evaluate(step.observation, step.action_mask)
+    logits = np.where(step.action_mask, KEPT * np.log(priors + 1e-20), -np.inf)
+    noisy = logits - np.log(random.standard_exponential(logits.shape, np.float32) + 1e-30)
+    candidates = np.argpartition(-noisy, count - 1, axis=1)[:, :count]  # a sample without replacement
+
+    # Where too few actions are legal, a legal one stands in for the others, which have no weight.
+    legal = np.where(step.action_mask[rows, candidates], candidates, noisy.argmax(axis=1)[:, None])
+    after = states[rows.repeat(count)].play(legal.ravel())
+    views = learner.forecast(observations := after.observations())
+    views[after.is_over] = observations[after.is_over]
+    forecasts = endings.common(views, after.movers).reshape(len(states), count, -1)
+    points = (forecasts @ endings.worth[step.mover, :, None])[..., 0]
+    usual = (_softmax(logits[rows, candidates]) * points).sum(axis=1, keepdims=True)
+    advantages = (points - usual) / settings.tolerance
+    logits[rows, candidates] += advantages
+
+    best = (noisy[rows, candidates] + advantages).argmax(axis=1)[:, None]
+    actions, played = candidates[rows, best][:, 0], forecasts[rows, best][:, 0]
+    expected = (_softmax(logits[rows, candidates])[:, None] @ forecasts)[:, 0]
+    return Move(states, _softmax(logits), expected, played, goes_on=selfplay.advance(actions)[1])
+
+
+def _samples(move: Move, target: Array, endings: Endings) -> Forecasts:
+    states, movers, masks = move.states, move.states.movers, move.states.action_masks()
+    gains = np.zeros(masks.shape, np.float32)
+    states.game._engine.run(_write_gains, rows_of(states), masks, rows_of(states)[0].copy(), gains)
+    values = from_mover(target @ endings.worth.T * endings.point - states.returns, movers).astype(np.float32)
+    seen, worth = endings.seen_by(target, movers), endings.seen_by(endings.worth[movers], movers)
+    return Forecasts(states.observations(), masks, move.policy, gains / endings.point, seen, worth, values)
+
+
+def _softmax(logits: Array) -> Array:
+    odds: Array = np.exp(logits - logits.max(axis=1, keepdims=True))
+    odds /= odds.sum(axis=1, keepdims=True)
+    return odds
+
+
+@kernel
+def _write_gains(tables: Tables, states: Bytes, masks: Flags, state: Bytes, gains: Array) -> None:
+    for row in range(len(states)):
+        mover = signed(states[row, MOVER])
+        before = payoff(tables, states[row], mover)
+        for action in range(tables.num_actions):
+            if masks[row, action]:
+                copy_state(states[row], state)
+                play(tables, state, action)
+                gains[row, action] = payoff(tables, state, mover) - before
