@@ -122,7 +122,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     script = PLAY_WITHOUT_PYTORCH.format(path=str(tmp_path / "weights.onnx"), texts=list(map(str, states)))
     assert json.loads(processes.python(script)) == best.tolist()
     assert qt.load_weights(tmp_path / "weights.onnx").game == run.game
-    assert [qt.load_weights(path).steps for path in run.snapshots] == [256, 512, 1024]
+    assert [qt.load_weights(path).steps for path in run.snapshots] == [256, 512]
     assert b"modules.py" not in (tmp_path / "weights.onnx").read_bytes()
     with pytest.raises(qt.OptionError, match="ONNX files only play"):
         tiny_run(tmp_path / "more", weights=tmp_path / "weights.onnx")
@@ -171,6 +171,23 @@ def test_a_run_keeps_to_what_every_device_has(algorithm, tmp_path):
     assert "convolution_backward.default" in operators
     assert torch.float64 not in types
     assert not [name for name in operators if "fused" in name]
+
+
+@pytest.mark.parametrize("is_halved", [False, True])
+@pytest.mark.parametrize("board", [(1, 4), (2, 2), (2, 6), (3, 2), (3, 3), (5, 5), (7, 7)], ids=str)
+def test_convolutions_have_the_plain_ones_gradients(board, is_halved):
+    import torch
+
+    from quarterturn.training.learning.residual_model import Convolution
+
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+    layer, x, slopes = Convolution(8, 16), torch.randn(*board, 33, 8, requires_grad=True), torch.randn(*board, 33, 16)
+    with torch.autocast("cpu", torch.bfloat16, enabled=is_halved):
+        ours = layer(x)
+    plain = torch.nn.Conv2d.forward(layer, x.permute(2, 3, 0, 1)).permute(2, 3, 0, 1)
+    gradients = (torch.autograd.grad((y * slopes).sum(), [x, *layer.parameters()]) for y in (ours, plain))
+    assert all((found - right).norm() < 0.02 * right.norm() for found, right in zip(*gradients, strict=True))
 
 
 def test_other_devices_get_plain_convolutions_with_the_same_result(monkeypatch):

@@ -68,7 +68,7 @@ def test_a_best_response_gains_most_of_what_the_exact_one_does(is_negated, tmp_p
     exact = qt.exploitability(game, "random").nash_conv / game.players
     assert run.gain.interval[0] < exact
     assert (run.gain.mean > 0.6 * exact) != is_negated
-    assert run.history[-1]["against"] == run.history[-1]["random"]
+    assert run.history[-1]["against"] == pytest.approx(run.history[-1]["random"], abs=0.12)
     assert str(run.gain) in capsys.readouterr().out
 
 

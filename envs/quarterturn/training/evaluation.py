@@ -34,7 +34,11 @@ SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has h
 LEAST_SECONDS = 0.5  # that a figure may take, however short the run
 CLOSING_GAMES = 20  # times `evaluation_games`: the most in the tournament, and for a best response's gain
 BEATEN = 1.5  # times an equal share of the wins
-STEPS_FOR_A_GAME = {"baseline:32": 1000, "mcts:1000": 1000, "mcts:10000": 10_000}  # where no clock limits these searches
+STEPS_FOR_A_GAME = {
+    "baseline:32": 1000,
+    "mcts:1000": 1000,
+    "mcts:10000": 10_000,
+}  # where no clock limits these searches
 OPENING = 4  # random actions, where both sides would play the same game again and again
 
 Result = TypeVar("Result")

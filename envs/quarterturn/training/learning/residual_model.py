@@ -1,6 +1,6 @@
 """The built-in network, which `networks.residual` describes, in PyTorch.
 
-Its boards are height x width x positions x channels. With the positions inside, a processor works through long runs
+Its boards are height x width x positions x channels. With the positions inside, one thread works through long runs
 of memory even on a small board, which makes it about 1.7 times as fast.
 """
 
@@ -34,10 +34,12 @@ class Convolution(nn.Conv2d):
         super().__init__(inputs, outputs, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
-        if not x.is_cpu:  # other devices get the layout that all of them do well
-            return super().forward(x.permute(2, 3, 0, 1).contiguous()).permute(2, 3, 0, 1)
-        x = nn.functional.conv3d(x[None].permute(0, 4, 1, 2, 3), self.weight[..., None], self.bias, padding=(1, 1, 0))
-        return x.permute(0, 2, 3, 4, 1).squeeze(0)
+        # With two rows, oneDNN's 16-bit gradient of these weights is wrong. Several threads share out positions.
+        if x.is_cpu and len(x) > 2 and torch.get_num_threads() == 1:
+            x, weight = x[None].permute(0, 4, 1, 2, 3), self.weight[..., None]
+            return nn.functional.conv3d(x, weight, self.bias, padding=(1, 1, 0)).permute(0, 2, 3, 4, 1).squeeze(0)
+        layout = torch.channels_last if x.is_cpu or x.is_cuda else torch.contiguous_format
+        return super().forward(x.permute(2, 3, 0, 1).contiguous(memory_format=layout)).permute(2, 3, 0, 1)
 
 
 class Block(nn.Module):
