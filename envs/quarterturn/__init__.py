@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from quarterturn.evaluation.exploitability import exploitability
     from quarterturn.evaluation.grading.exam import exam
     from quarterturn.evaluation.grading.grade import grade
-    from quarterturn.evaluation.match import match
+    from quarterturn.evaluation.matches.schedule import match
     from quarterturn.evaluation.tournaments.schedule import tournament
     from quarterturn.networks.weights import load_weights, save_weights
     from quarterturn.records.dataset import dataset
@@ -43,7 +43,7 @@ _LAZY = {
     "check": "checking.checks",
     "exam": "evaluation.grading.exam",
     "grade": "evaluation.grading.grade",
-    "match": "evaluation.match",
+    "match": "evaluation.matches.schedule",
     "tournament": "evaluation.tournaments.schedule",
     "dataset": "records.dataset",
     "read_records": "records.reader",

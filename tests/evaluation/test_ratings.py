@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from quarterturn.evaluation import seatings
+from quarterturn.evaluation.matches import seatings
 from quarterturn.evaluation.statistics import quantile
 from quarterturn.evaluation.tournaments import ratings
 

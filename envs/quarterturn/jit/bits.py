@@ -1,9 +1,4 @@
-"""Word-at-a-time work on byte arrays, for tuned kernels. A word is a signed, little-endian 64-bit integer.
-
-`load(array, at)` and `store(array, at, word)` read and write the word that starts at a byte, and `popcount(word)`
-counts its set bits. `copy4`, `copy16` and `copy32` take `(out, at, array, start)`. `signed` and `unsigned` convert an
-integer, since Numba merges the two kinds into floats.
-"""
+"""Word-at-a-time work on byte arrays, for tuned kernels. A word is a signed, little-endian 64-bit integer."""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -98,12 +93,23 @@ def unpacker(sources: Iterable[int | None]) -> Callable[[Flags, int, int, int], 
     return instruction
 
 
-load: Callable[[Any, int], int] = intrinsic(_load)  # the word that starts at a byte
-store: Callable[[Any, int, int], None] = intrinsic(_store)
-popcount: Callable[[int], int] = intrinsic(_popcount)
-signed: Callable[[Any], int] = intrinsic(_signed)  # Numba merges signed and unsigned integers into floats
-unsigned: Callable[[Any], int] = intrinsic(_unsigned)  # as an index, it is spared the test for a negative one
-copy4, copy16, copy32 = map(_copier, (4, 16, 32))
+def _described(instruction: Any, description: str) -> Any:
+    instruction.__doc__ = description
+    return instruction
+
+
+load: Callable[[Any, int], int] = _described(intrinsic(_load), "`load(array, at)` is the word that starts at a byte.")
+store: Callable[[Any, int, int], None] = _described(intrinsic(_store), "`store(array, at, word)` overwrites that word.")
+popcount: Callable[[int], int] = _described(intrinsic(_popcount), "`popcount(word)` counts its set bits.")
+signed: Callable[[Any], int] = _described(
+    intrinsic(_signed), "`signed(value)` is an int64. Numba merges signed and unsigned integers into floats."
+)
+unsigned: Callable[[Any], int] = _described(
+    intrinsic(_unsigned), "`unsigned(value)` is a uint64, which as an index is spared the test for a negative one."
+)
+copy4, copy16, copy32 = (
+    _described(_copier(count), f"`copy{count}(out, at, array, start)` copies {count} bytes.") for count in (4, 16, 32)
+)
 
 
 _NTH_BIT_OF_BYTE = np.argsort(

@@ -22,8 +22,8 @@ from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
 from quarterturn.evaluation.grading import exam
 from quarterturn.evaluation.grading.grade import grade
-from quarterturn.evaluation.match import match
-from quarterturn.evaluation.results import Match
+from quarterturn.evaluation.matches.match import Match
+from quarterturn.evaluation.matches.schedule import match
 from quarterturn.evaluation.tournaments.schedule import tournament
 from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.networks.baseline import baseline

@@ -17,9 +17,9 @@ from quarterturn.cli.standings import print_standings, standings_as_json
 from quarterturn.cli.terminal import print_json
 from quarterturn.core.errors import OptionError, printable, quote
 from quarterturn.core.steps import MaxCycles
+from quarterturn.evaluation.matches.match import Match
 from quarterturn.evaluation.plots import picture_format
 from quarterturn.evaluation.progress import progress_bar
-from quarterturn.evaluation.results import Match
 from quarterturn.evaluation.tournaments.schedule import Schedule
 from quarterturn.evaluation.tournaments.spreadsheet import csv_text
 from quarterturn.records.starts import read_starts

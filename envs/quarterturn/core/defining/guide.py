@@ -43,7 +43,7 @@ class Guide(ABC):
     """Teaches a game, and puts its positions into words.
 
     Attributes:
-        boards: What the browser offers, by name, each with the options that are not defaults.
+        boards: The buttons of New game, by name, each with the options that it sets.
         labels: Other names for options whose own would mislead a newcomer.
         compass_joiner: Set it if a move is a cell and one or two compass points, to what stands between the points:
             "" in c3NE, "-" in b2N-W. `text.read` then also understands "c3 north".

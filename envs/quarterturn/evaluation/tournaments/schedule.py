@@ -14,11 +14,11 @@ from quarterturn.core.errors import OptionError, quote, whole_number
 from quarterturn.core.game import Game
 from quarterturn.core.states import Starts, start_rows_of, states_of
 from quarterturn.core.steps import MaxCycles
-from quarterturn.evaluation import seatings
 from quarterturn.evaluation.finished import leave_on, take_from
-from quarterturn.evaluation.match import MAX_GAMES, match
+from quarterturn.evaluation.matches import seatings
+from quarterturn.evaluation.matches.match import Match
+from quarterturn.evaluation.matches.schedule import MAX_GAMES, match
 from quarterturn.evaluation.progress import Progress, reporting
-from quarterturn.evaluation.results import Match
 from quarterturn.evaluation.tournaments.tournament import Tournament
 
 MAX_AGENTS = 500

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from quarterturn.core.errors import printable
-from quarterturn.evaluation.log import NOBODY
-from quarterturn.evaluation.results import Match
+from quarterturn.evaluation.matches.log import NOBODY
+from quarterturn.evaluation.matches.match import Match
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 

@@ -11,8 +11,8 @@ from quarterturn.agents.base import normalised
 from quarterturn.agents.names import short_names
 from quarterturn.core.errors import printable
 from quarterturn.core.game import Game
-from quarterturn.evaluation import seatings
-from quarterturn.evaluation.results import Match, seat_intervals
+from quarterturn.evaluation.matches import seatings
+from quarterturn.evaluation.matches.match import Match, seat_intervals
 from quarterturn.evaluation.statistics import effective_samples, interval
 from quarterturn.evaluation.tournaments import ratings
 from quarterturn.evaluation.tournaments.picture import draw_standings

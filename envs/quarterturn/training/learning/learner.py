@@ -12,7 +12,7 @@ from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game, row_of
 from quarterturn.core.rows import views
 from quarterturn.core.states import States, rows_of
-from quarterturn.evaluation.match import match
+from quarterturn.evaluation.matches.schedule import match
 from quarterturn.jit.arrays import Array
 from quarterturn.training.algorithms.samples import Samples
 from quarterturn.training.learning.league import League

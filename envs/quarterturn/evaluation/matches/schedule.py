@@ -18,12 +18,12 @@ from quarterturn.core.game import Game, row_of
 from quarterturn.core.referee import loses
 from quarterturn.core.states import Starts, start_rows_of
 from quarterturn.core.steps import MaxCycles, turn_limit
-from quarterturn.evaluation import seatings
 from quarterturn.evaluation.finished import leave_on
-from quarterturn.evaluation.log import Log, joined
-from quarterturn.evaluation.playing import draw_opening, play_games
+from quarterturn.evaluation.matches import seatings
+from quarterturn.evaluation.matches.log import Log, joined
+from quarterturn.evaluation.matches.match import Match, Setting, match_of
+from quarterturn.evaluation.matches.playing import draw_opening, play_games
 from quarterturn.evaluation.progress import Progress, check_progress
-from quarterturn.evaluation.results import Match, Setting, match_of
 
 MAX_GAMES = 1_000_000
 

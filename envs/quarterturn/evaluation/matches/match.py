@@ -12,7 +12,7 @@ import numpy as np
 from quarterturn.core.errors import printable
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.record import Record
-from quarterturn.evaluation.log import ACTION, NOBODY, Log
+from quarterturn.evaluation.matches.log import ACTION, NOBODY, Log
 from quarterturn.evaluation.statistics import interval
 from quarterturn.jit.arrays import Array
 

@@ -9,7 +9,7 @@ from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, row_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, share, winners
 from quarterturn.core.steps import FORFEITED, LIVE, advance_rows, count_turn, forfeit_rewards
-from quarterturn.evaluation.log import ACTION, NOBODY, Log
+from quarterturn.evaluation.matches.log import ACTION, NOBODY, Log
 from quarterturn.evaluation.progress import Progress
 from quarterturn.jit.arrays import Array, Bytes, Integers, Tables
 from quarterturn.jit.compiler import kernel

@@ -1,0 +1,1 @@
+"""Matches: who sits where, playing the games, and what they show."""
