@@ -1,4 +1,4 @@
-"""The rules in JAX against the kernels, on random boards: python -m tests.benchmarks.jax_agreement [--boards 48]"""
+"""The rules in JAX against the kernels, on random boards: python -m tests.benchmarks.jax_agreement [--boards 18]"""
 
 import argparse
 import collections
@@ -98,14 +98,14 @@ def compare(game, games, steps, seed, with_starts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--boards", type=int, default=48, help="a third of them of House of Doors")
-    parser.add_argument("--steps", type=int, default=25_000, help="on each")
+    parser.add_argument("--boards", type=int, default=18, help="a third of them of House of Doors")
+    parser.add_argument("--steps", type=int, default=56_000, help="on each")
     parser.add_argument("--seed", type=int, default=100, help="of the first; the tests take the lowest")
     given, total = parser.parse_args(), collections.Counter()
     for make, boards in (points_game, given.boards - given.boards // 3), (doors_game, given.boards // 3):
         for seed in range(given.seed, given.seed + boards):
             game = make(seed)
-            total += (counts := compare(game, 128, given.steps, seed, with_starts=seed % 7 % 2 == 1))
+            total += (counts := compare(game, 256, given.steps, seed, with_starts=seed % 7 % 2 == 1))
             print(game, dict(counts), flush=True)
     print("All agree:", ", ".join(f"{count:,} {name}" for name, count in total.items()))
 
