@@ -49,6 +49,13 @@ def test_a_turn_with_no_second_action_ends_and_counts(qj):
     assert after._turns_left == 1
 
 
+def test_a_draw_of_three_pays_exactly_zero_and_a_win_exactly_one(jax, qj):  # as pgx's scripts compare with ==
+    env = qj.make("turning_points", players=3, board=".#.#.")
+    before = qt.States(map(env.game.parse, ["a1S c1N", "a1W c1W"]))
+    after = jax.vmap(env.step)(env.state(before), np.array([state.action("e1W") for state in before]))
+    assert after.rewards.tolist() == [[0, 0, 0], [-0.5, 1, -0.5]]
+
+
 def test_holes_are_drawn_uniformly(jax, qj):
     env = qj.make("turning_points", board="3x2", holes="1-3")
     holes = ~np.asarray(jax.vmap(env.init)(jax.random.split(jax.random.key(0), 6000)).observation).any(

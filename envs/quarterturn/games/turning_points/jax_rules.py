@@ -80,7 +80,8 @@ class PointsRules(JaxRules[Position]):
             by_team = (teams * gains - gains.sum()) / ((teams - 1) * self.cells)
         else:
             wins = (scores == scores.max()).astype(jnp.float32)
-            by_team = jnp.where(after.cells_left == 0, (teams * wins / wins.sum() - 1) / (teams - 1), 0)
+            shares = (teams * wins - wins.sum()) / ((teams - 1) * wins.sum())  # in this form a draw is exactly 0
+            by_team = jnp.where(after.cells_left == 0, shares, 0)
         return jnp.tile(by_team, self.players // teams)
 
     def observe(self, position: Position, seat: jax.Array) -> jax.Array:
