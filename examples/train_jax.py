@@ -13,6 +13,7 @@ import dataclasses
 import functools
 import json
 import time
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -111,6 +112,7 @@ class Trainer:
 
     def __init__(self, env: qj.Env, settings: Settings) -> None:
         self.env, self.settings, self.network = env, settings, Network(env.num_players, settings.width)
+        self.apply: Callable[..., tuple[jax.Array, jax.Array]] = self.network.apply  # type: ignore[assignment]
         self.games = settings.games // jax.device_count()
         rate = optax.linear_schedule(
             settings.learning_rate, 0, settings.updates * settings.epochs * settings.minibatches
@@ -121,8 +123,8 @@ class Trainer:
         return jax.vmap(self.env.init)(jax.random.split(key, self.games))
 
     def evaluate(self, weights: Any, states: qj.State) -> tuple[jax.Array, jax.Array]:
-        log_policy, values = self.network.apply(weights, states.observation, states.legal_action_mask)
-        return log_policy, from_mover(jnp.asarray(values), -states.current_player)
+        log_policy, values = self.apply(weights, states.observation, states.legal_action_mask)
+        return log_policy, from_mover(values, -states.current_player)
 
     def play(self, weights: Any, states: qj.State, key: jax.Array) -> tuple[qj.State, Rollout]:
         """One action in every game. A game that ends starts again."""
@@ -149,7 +151,7 @@ class Trainer:
         return jax.lax.scan(back, afterwards, rollout, reverse=True)[1]
 
     def loss(self, weights: Any, rows: Rollout, returns: jax.Array, bonus: jax.Array) -> jax.Array:
-        log_policy, values = self.network.apply(weights, rows.observations, rows.masks)
+        log_policy, values = self.apply(weights, rows.observations, rows.masks)
         advantages = from_mover(returns - rows.values, rows.movers)[:, 0]
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
         ratio = jnp.exp(of_actions(log_policy, rows.actions) - rows.log_probabilities)
@@ -171,7 +173,8 @@ class Trainer:
 
         def descend(learner: tuple[Any, Any], minibatch: tuple[Rollout, jax.Array]) -> tuple[Any, None]:
             weights, moments = learner
-            gradients = jax.lax.pmean(jax.grad(self.loss)(weights, *minibatch, bonus), "devices")
+            gradients = jax.grad(self.loss)(weights, *minibatch, bonus)
+            gradients = jax.lax.pmean(gradients, "devices")  # type: ignore[no-untyped-call]
             changes, moments = self.optimizer.update(gradients, moments)
             return (optax.apply_updates(weights, changes), moments), None
 
@@ -195,7 +198,7 @@ def train(game: qt.Game, settings: Settings) -> list[Any]:
     """The weights for each seed."""
     run = jax.vmap(Trainer(qj.make(game), settings).run)
     # With `shard_map`, a device's loops wait only for its own games.
-    mesh, shared = jax.make_mesh((jax.device_count(),), ("devices",)), jax.P()
+    mesh, shared = jax.make_mesh((jax.device_count(),), ("devices",)), jax.P()  # type: ignore[no-untyped-call]
     program = jax.jit(jax.shard_map(run, mesh=mesh, in_specs=shared, out_specs=shared, check_vma=False))
     weights = jax.device_get(program(settings.seed + np.arange(settings.seeds)))
     return [jax.tree.map(lambda leaf, index=index: leaf[index], weights) for index in range(settings.seeds)]
