@@ -56,7 +56,7 @@ def test_two_processes_share_weights_but_not_games(tmp_path):
 def test_two_machines_with_no_shared_folder_resume_after_one_is_killed(tmp_path):
     # In a namespace of processes too, so that none can outlive the test.
     isolated = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
-    link = ["ip", "link", "add", "a", "type", "veth", "peer", "name", "b"]
+    link = ["ip", "link", "add", "left", "type", "veth", "peer", "name", "right"]
     if not all(map(shutil.which, ("unshare", "nsenter", "ip"))) or subprocess.run([*isolated, *link]).returncode:
         pytest.skip("network namespaces cannot be made here")
     command = [*isolated, sys.executable, "-m", "tests.training.two_machines", tmp_path]

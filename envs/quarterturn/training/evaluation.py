@@ -6,13 +6,12 @@ In a timed run that takes a small share of the time. In a run of so many steps, 
 import contextlib
 import copy
 import math
-import numbers
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, SupportsFloat, TypeVar
 
 import numpy as np
 
@@ -119,7 +118,7 @@ class Evaluation:
 
     def _figure(self, name: str, size: int) -> float:
         if name == "grade":
-            return grade(self._game, self._player(), positions=size, progress=False).accuracy
+            return grade(self._game, self._player(), positions=size, progress=lambda _: None).accuracy
         opening = self._opening if name.startswith("baseline") else 0
         return self._match(self._player(), self._opponent(1) if name == "against" else name, size, opening).scores[0]
 
@@ -132,7 +131,7 @@ class Evaluation:
                 raise OptionError(f"measure must give each figure a short, plain name, unlike {quote(name)}")
             if name in (*AXES, *self._always, *self._ladder, "exam"):
                 raise OptionError(f"measure cannot call a figure {quote(name)}, as the run has its own of that name")
-            if not isinstance(value.item() if getattr(value, "ndim", None) == 0 else value, numbers.Real):
+            if not isinstance(value, SupportsFloat) or np.ndim(value):
                 raise OptionError(f"measure must give a number for {quote(name)}, not {quote(value)}")
         return {str(name): float(value) for name, value in figures.items()}
 

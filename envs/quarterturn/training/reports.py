@@ -11,8 +11,8 @@ from typing import Any
 
 from rich.console import Console
 from rich.progress import Progress
-from tensorboard.compat.proto import event_pb2, summary_pb2
-from tensorboard.summary.writer.record_writer import RecordWriter
+from tensorboard.compat.proto import event_pb2, summary_pb2  # type: ignore[import-untyped]
+from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
 from quarterturn.files import naming
 from quarterturn.training.history import AXES

@@ -10,8 +10,8 @@ from quarterturn.core.game import Game
 from quarterturn.jit.arrays import Array
 from quarterturn.training.algorithms import random_play
 from quarterturn.training.algorithms.imitation import Answers, imitate
-from quarterturn.training.algorithms.samples import Column
 from quarterturn.training.algorithms.selfplay import SelfPlay, suited_to_self_play
+from quarterturn.training.learning.samples import Column
 from quarterturn.training.settings import LONG, SHORT, Settings, length_of, setting, shared
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from quarterturn.training.algorithms.samples import Column, Samples
+from quarterturn.training.learning.samples import Column, Samples
 from quarterturn.training.settings import Settings, setting, shared
 
 if TYPE_CHECKING:

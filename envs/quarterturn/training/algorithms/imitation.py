@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from quarterturn.core.game import Game
-from quarterturn.training.algorithms.samples import Column, Samples
+from quarterturn.training.learning.samples import Column, Samples
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.learner import Learner
@@ -54,10 +54,11 @@ def augment(samples: Answers, game: Game, random: np.random.Generator) -> None:
         game: It has the symmetries.
         random: It draws them.
     """
-    drawn, endings = random.integers(len(game.symmetries), size=len(samples.masks)), getattr(samples, "endings", ())
+    drawn = random.integers(len(game.symmetries), size=len(samples.masks))
+    boards = [getattr(samples, name) for name in ("observations", "endings") if np.size(getattr(samples, name, ()))]
     for number, symmetry in enumerate(game.symmetries[1:], 1):
         rows = drawn == number
-        for column in [samples.observations, *[endings] * bool(np.size(endings))]:
+        for column in boards:
             column[rows] = symmetry.observation(column[rows])
         for column in (samples.masks, samples.policy):
             column[rows] = symmetry.policy(column[rows])

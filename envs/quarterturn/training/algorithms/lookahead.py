@@ -19,8 +19,8 @@ from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
 from quarterturn.training.algorithms.endings import Endings, endings_of
-from quarterturn.training.algorithms.samples import Column, Samples
 from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover
+from quarterturn.training.learning.samples import Column, Samples
 from quarterturn.training.settings import LONG, Settings, length_of, setting, shared
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.training.algorithms import random_play
 from quarterturn.training.algorithms.clipped import ClippedSettings, Judged, improve
-from quarterturn.training.algorithms.samples import Column
 from quarterturn.training.algorithms.selfplay import SelfPlay, sampled, suited_to_self_play
+from quarterturn.training.learning.samples import Column
 from quarterturn.training.settings import LONG, length_of, shared
 
 if TYPE_CHECKING:

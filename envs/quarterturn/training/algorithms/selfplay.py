@@ -97,7 +97,7 @@ class SelfPlay:
         movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
         afterwards = self._value(self.batch.states(), discounts[-1] > 0)
         returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, trace), movers)
-        return Rollout._make(map(np.concatenate, [*zip(*steps, strict=True), returns]))
+        return Rollout._make([*map(np.concatenate, zip(*steps, strict=True)), np.concatenate(returns)])
 
     def advance(self, actions: Integers) -> tuple[Array, Array]:
         """Play the learner's actions, then openings and opponents until its next ones.

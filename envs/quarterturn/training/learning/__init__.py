@@ -1,1 +1,1 @@
-"""What all algorithms learn with: the network in PyTorch, its optimizer, its opponents and its fellow processes."""
+"""What all algorithms learn with: the network in PyTorch, samples, the optimizer, opponents and other processes."""

@@ -14,12 +14,12 @@ from quarterturn.core.rows import views
 from quarterturn.core.states import States, rows_of
 from quarterturn.evaluation.matches.schedule import match
 from quarterturn.jit.arrays import Array
-from quarterturn.training.algorithms.samples import Samples
 from quarterturn.training.learning.league import League
 from quarterturn.training.learning.model import DIVERGED, Model, Outputs, OwnModel
 from quarterturn.training.learning.optimizer import Optimizer
 from quarterturn.training.learning.processes import Processes
 from quarterturn.training.learning.residual_model import ResidualModel, StartingWeights
+from quarterturn.training.learning.samples import Samples
 from quarterturn.training.settings import Settings
 
 AnySamples = TypeVar("AnySamples", bound=Samples)

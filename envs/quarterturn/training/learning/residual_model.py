@@ -111,7 +111,7 @@ class ResidualModel(Model):
         assert self.ending
         given = torch.as_tensor(observations, device=self.stem.weight.device)
         rows = _ROWS_AT_ONCE if given.is_cpu else len(given)
-        endings = torch.cat([_by_position(self.ending(self._features(part))) for part in given.split(rows)])
+        endings = torch.cat([_by_position(self.ending(self._features(part))) for part in torch.split(given, rows)])
         forecasts = endings.view(given.shape).cpu().numpy()
         if not np.isfinite(forecasts).all():
             raise QuarterturnError(DIVERGED)
