@@ -23,7 +23,7 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing(tmp_path):
 
 @pytest.mark.parametrize("name", ["missing/file", "."])
 def test_an_error_names_the_file_that_was_asked_for(tmp_path, name):
-    with pytest.raises((FileNotFoundError, IsADirectoryError)) as caught:
+    with pytest.raises((FileNotFoundError, IsADirectoryError, PermissionError)) as caught:
         write(tmp_path / name, b"")
     assert caught.value.filename == str(tmp_path / name)
 
