@@ -84,6 +84,21 @@ def test_turning_points_is_learnt_at_every_depth_and_rarely_where_the_table_must
     assert 0 < 3 * counts[3] < np.delete(counts, 3).min()
 
 
+@pytest.mark.filterwarnings("ignore:weights that were trained on")
+def test_with_focus_a_network_keeps_its_preferences_among_the_right_actions(tables, tmp_path, monkeypatch):
+    from quarterturn.training.algorithms import imitation
+
+    game, seen = qt.game("turning_points", board="3x2"), []
+    qt.tablebase(game, build=True)
+    monkeypatch.setattr(imitation, "augment", lambda samples, *_: seen.append(samples))
+    for focus in (0, 1):
+        short = {"steps": 1, "positions": 100, "bfloat16": False}
+        tiny_run(tmp_path / str(focus), game, "tablebase", weights="baseline", focus=focus, **short)
+    own = qt.agent("baseline").evaluator(game)(seen[0].observations, seen[0].masks)[0]
+    odds = (own + 1e-9) * (seen[0].policy > 0)
+    assert seen[1].policy == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=1e-3)
+
+
 def test_a_missing_table_says_how_to_build_it(tables, tmp_path):
     with pytest.raises(qt.QuarterturnError, match="quarterturn tablebase house_of_doors"):
         tiny_run(tmp_path / "run", "house_of_doors", "tablebase")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from quarterturn.agents.base import normalised
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
@@ -33,6 +34,7 @@ class TablebaseSettings(Settings):
     discount: float = shared("discount", 1.0)
     window: int = shared("window", 8)
     reuse: int = shared("reuse", 1)
+    focus: float = setting(0.0, "How far it keeps its own preferences among actions of equal result", most=1)
     positions: int = setting(1_000_000, "How many are drawn to start from", 1, 10**7)
 
     @classmethod
@@ -76,8 +78,9 @@ def learn(learner: "Learner", settings: TablebaseSettings, game: Game) -> Iterat
             views = states.observations(), states.action_masks()
             parts = (states[rows] for rows in np.array_split(np.arange(len(states)), settings.threads) if len(rows))
             results, turns = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
-            steps.append(Answers(*views, *targets(results, turns, settings.discount)))
-            states = states.play(sampled(learner.evaluate(*views)[0], random))
+            (policy, values), (own, _) = targets(results, turns, settings.discount), learner.evaluate(*views)
+            steps.append(Answers(*views, normalised(policy * (own + 1e-9) ** settings.focus), values))
+            states = states.play(sampled(own, random))
         return Answers.joined(steps)
 
     with ThreadPoolExecutor(settings.threads) as threads:
