@@ -112,11 +112,11 @@ def test_a_full_disk_names_the_file(name, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_saves_the_run_between_evaluations(name, tmp_path, monkeypatch):
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
-    number, descend = getattr(signal, name), Learner.descend
+    number, descend = getattr(signal, name), Trainer.descend
     usual = signal.signal(number, signal.default_int_handler)  # it may have been ignored, as under nohup
-    monkeypatch.setattr(Learner, "descend", lambda *given: signal.raise_signal(number) or descend(*given))
+    monkeypatch.setattr(Trainer, "descend", lambda *given: signal.raise_signal(number) or descend(*given))
     with pytest.raises(KeyboardInterrupt if name == "SIGINT" else SystemExit):
         tiny_run(tmp_path, steps=10**9)
     assert signal.signal(number, usual) is signal.default_int_handler

@@ -41,17 +41,17 @@ def test_a_short_run_learns_to_keep_wins_unless_values_are_negated(sign, table, 
 
 
 def test_no_image_of_the_exam_is_learnt_from(table, tmp_path, monkeypatch):
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
     deepest = table.sample(2000, turns=(16, None), seed=0)
     images = {view.tobytes() for each in table.game.symmetries for view in each.observation(deepest.observations())}
-    seen, minibatches = [], Learner.minibatches
+    seen, minibatches = [], Trainer.minibatches
 
-    def watched(learner, samples, size):
+    def watched(trainer, samples, size):
         seen.extend(samples.observations)
-        return minibatches(learner, samples, size)
+        return minibatches(trainer, samples, size)
 
-    monkeypatch.setattr(Learner, "minibatches", watched)
+    monkeypatch.setattr(Trainer, "minibatches", watched)
     found = []
     for held_out in (None, exam.Exam(deepest, (), None, None, deepest.action_masks())):
         monkeypatch.setattr(exam, "find", lambda _, held_out=held_out: held_out)

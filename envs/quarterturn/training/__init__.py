@@ -41,8 +41,10 @@ def train(game: str | Game, algorithm: str | None = None, *, plain: bool = False
 
     Example:
         >>> import tempfile
+        >>> from quarterturn import training
+        >>> game = qt.game("turning_points", board="2x2")
         >>> with tempfile.TemporaryDirectory() as out:
-        ...     run = train("turning_points", board="2x2", steps=4096, evaluations=1, out=out, progress=False)
+        ...     run = training.train(game, steps=4096, evaluations=1, out=out, progress=False)
         >>> [row["steps"] for row in run.history]
         [0, 4096]
     """

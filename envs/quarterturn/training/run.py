@@ -23,10 +23,10 @@ from quarterturn.training.curves import draw_curves
 from quarterturn.training.evaluation import Evaluation, Gain, reseeded
 from quarterturn.training.folder import CHECKPOINT, Folder
 from quarterturn.training.history import HISTORY, SETTINGS, History, csv_text
-from quarterturn.training.learning.learner import Learner
 from quarterturn.training.learning.model import OwnModel
 from quarterturn.training.learning.processes import Processes
 from quarterturn.training.learning.residual_model import starting_weights
+from quarterturn.training.learning.trainer import Trainer
 from quarterturn.training.plan import Request, as_saved, plan
 from quarterturn.training.reports import Reports
 
@@ -34,7 +34,7 @@ _STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if h
 
 
 class Run:
-    """A finished training run. `training.train` makes one.
+    """A finished training run. `training.train` makes one from its arguments, the `request`.
 
     Under `torchrun` each process has its own games and the same weights. Only the first evaluates, and has files.
 
@@ -70,13 +70,13 @@ class Run:
         self.gain: Gain | None = None
 
         torch.set_num_threads(settings.threads)
-        self._learner = learner = Learner(self._plan.stages[-1].game, settings, self._processes, self.steps, start)
-        self.evaluate, self.league = learner.model.evaluate, learner.league
+        self._trainer = trainer = Trainer(self._plan.stages[-1].game, settings, self._processes, self.steps, start)
+        self.evaluate, self.league = trainer.model.evaluate, trainer.league
         if (against := vars(settings).get("against")) is not None:
-            self.league.add(reseeded(against, learner.new_seed()))
-            self.league.members[0].admit(learner.game, learner.start_rows)
+            self.league.add(reseeded(against, trainer.new_seed()))
+            self.league.members[0].admit(trainer.game, trainer.start_rows)
         if saved:
-            learner.restore(saved.network, saved.optimizer, saved.league)
+            trainer.restore(saved.network, saved.optimizer, saved.league)
 
         with contextlib.ExitStack() as stack:
             self._processes.from_first(lambda: self._begin(stack, request["resume"] and not saved))
@@ -87,8 +87,13 @@ class Run:
     @property
     def network(self) -> nn.Module:
         """The user's own module, or the built-in network."""
-        model = self._learner.model
+        model = self._trainer.model
         return model.module if isinstance(model, OwnModel) else model
+
+    @property
+    def learner(self) -> nn.Module:
+        """The network as it was trained: a module from observations and masks to log-probabilities and values."""
+        return self._trainer.model
 
     @property
     def progress(self) -> float:
@@ -100,7 +105,7 @@ class Run:
     def snapshots(self) -> list[Path]:
         """The paths of their weight files, the earliest first."""
         numbers = range(1, len(self._snapshot_steps) + 1)
-        return [self.folder / "snapshots" / f"{number:04}{self._learner.model.suffix}" for number in numbers]
+        return [self.folder / "snapshots" / f"{number:04}{self._trainer.model.suffix}" for number in numbers]
 
     def _begin(self, stack: contextlib.ExitStack, lacks_checkpoint: bool) -> None:
         stack.enter_context(self._folder.held())
@@ -114,12 +119,12 @@ class Run:
             reports.say("This run is already complete; more --minutes or --steps would extend it.")
         self._evaluation = Evaluation(self.game, self.evaluate, self.settings, reports.say)
         if self.history:
-            self._publish(self._learner.weights(self.steps))  # a kill may have fallen just after the checkpoint
+            self._publish(self._trainer.weights(self.steps))  # a kill may have fallen just after the checkpoint
         else:
             self._measure()
 
     def _train(self) -> None:
-        settings, learner, stages = self.settings, self._learner, self._plan.stages
+        settings, trainer, stages = self.settings, self._trainer, self._plan.stages
         iterations, is_compiled = None, False
         self._stage = min(self._stage, len(stages) - 1)
         with _deferred_stops() as signals:
@@ -127,9 +132,9 @@ class Run:
                 while before >= stages[self._stage].until:  # a run that is extended never goes back to a smaller board
                     self._stage, iterations = self._stage + 1, None
                 iterations = iterations or ALGORITHMS[settings.algorithm].learn(
-                    learner, settings, stages[self._stage].game
+                    trainer, settings, stages[self._stage].game
                 )
-                learner.set_progress(before)
+                trainer.set_progress(before)
                 began = time.monotonic()
                 losses = next(iterations)
                 took, stop = self._processes.greatest(time.monotonic() - began, max(signals, default=0))
@@ -145,10 +150,10 @@ class Run:
         counts = self.settings.evaluations, self.settings.snapshots
         evaluates, snaps = (int(self.progress * count) > int(before * count) for count in counts)
         if saves := evaluates or snaps or stops:
-            self._learner.check_sound()
+            self._trainer.check_sound()
         if snaps:
             self._snapshot_steps.append(self.steps)
-            self._learner.enrol()
+            self._trainer.enrol()
         if self._processes.is_first:
             try:
                 self._reports.iteration(self.steps, self.progress, losses)
@@ -163,13 +168,13 @@ class Run:
         self._reports.evaluation(self.history[-1])
 
     def _save(self) -> None:
-        weights = self._learner.weights(self.steps)  # if they are unfit for a file, nothing is replaced
+        weights = self._trainer.weights(self.steps)  # if they are unfit for a file, nothing is replaced
         place = self._saved_settings(), self.steps, self.seconds, self._stage, self.history, self._snapshot_steps
-        self._folder.write(CHECKPOINT, Checkpoint(*place, *self._learner.state()).content())
+        self._folder.write(CHECKPOINT, Checkpoint(*place, *self._trainer.state()).content())
         self._publish(weights)
 
     def _publish(self, weights: bytes) -> None:
-        self._folder.write(f"weights{self._learner.model.suffix}", weights)
+        self._folder.write(f"weights{self._trainer.model.suffix}", weights)
         if self._snapshot_steps[-1:] == [self.steps]:
             self._folder.write(self.snapshots[-1].relative_to(self.folder), weights)
         self._folder.write(SETTINGS, json.dumps(self._saved_settings(), indent=1).encode())

@@ -1,6 +1,6 @@
 """One file for each algorithm, with its settings, its samples and `learn`.
 
-`learn(learner, settings, game)` is a generator. Each of its steps plays one rollout, learns from it, and yields the
+`learn(trainer, settings, game)` is a generator. Each of its steps plays one rollout, learns from it, and yields the
 losses. These files import no PyTorch, so that the command can list their settings without it.
 """
 

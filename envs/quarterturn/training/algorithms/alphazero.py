@@ -15,8 +15,8 @@ from quarterturn.training.learning.samples import Column
 from quarterturn.training.settings import LONG, SHORT, Settings, length_of, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
     from quarterturn.training.learning.model import Outputs
+    from quarterturn.training.learning.trainer import Trainer
 
 _SHORT_GAME = {
     **{"channels": 144, "blocks": 3, "games": 1024, "horizon": 4, "minibatch": 1024, "window": 8},
@@ -67,17 +67,17 @@ class AnswersWithEndings(Answers):
         return outputs.value_loss(self.values) + outputs.ending_loss(self.endings)
 
 
-def learn(learner: "Learner", settings: AlphaZeroSettings, game: Game) -> Iterator[dict[str, float]]:
+def learn(trainer: "Trainer", settings: AlphaZeroSettings, game: Game) -> Iterator[dict[str, float]]:
     """A value's target is the mean of the search's, which is steadier, and of what followed, which is less biased."""
-    selfplay = SelfPlay(learner, game, settings.opening, settings.max_cycles, settings.discount)
+    selfplay = SelfPlay(trainer, game, settings.opening, settings.max_cycles, settings.discount)
 
     def evaluate(observations: Array, masks: Array) -> tuple[Array, Array]:
-        priors, values = learner.evaluate(observations, masks)
+        priors, values = trainer.evaluate(observations, masks)
         return priors ** (1 / settings.temperature), values
 
     def decide(_: Step) -> tuple[Array, Array, Array]:
         scale = settings.value_scale
-        return search(selfplay.batch, evaluate, settings.simulations, learner.new_seed(), value_scale=scale)
+        return search(selfplay.batch, evaluate, settings.simulations, trainer.new_seed(), value_scale=scale)
 
     def from_games() -> Answers:
         played = selfplay.rollout(decide, settings.trace)
@@ -87,11 +87,11 @@ def learn(learner: "Learner", settings: AlphaZeroSettings, game: Game) -> Iterat
         step, states = selfplay.step, selfplay.batch.states()
         actions, policy, values = decide(step)
         selfplay.advance(actions)
-        rewards, endings, _ = random_play.play_out(states, policy, settings.playouts, settings.discount, learner.random)
+        rewards, endings, _ = random_play.play_out(states, policy, settings.playouts, settings.discount, trainer.random)
         return AnswersWithEndings(step.observation, step.action_mask, policy, (values + rewards) / 2, endings)
 
     def from_playouts() -> Answers:
         return Answers.joined([move() for _ in range(settings.horizon)])
 
     collect = from_playouts if settings.playouts else from_games
-    yield from imitate(learner, game, collect, settings.window, settings.reuse)
+    yield from imitate(trainer, game, collect, settings.window, settings.reuse)

@@ -12,8 +12,8 @@ from quarterturn.training.learning.samples import Column, Samples
 from quarterturn.training.settings import Settings, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
     from quarterturn.training.learning.model import Outputs
+    from quarterturn.training.learning.trainer import Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,12 +45,12 @@ AnyJudged = TypeVar("AnyJudged", bound=Judged)
 
 
 def improve(
-    learner: "Learner", settings: ClippedSettings, collect: Callable[[], AnyJudged]
+    trainer: "Trainer", settings: ClippedSettings, collect: Callable[[], AnyJudged]
 ) -> Iterator[dict[str, float]]:
-    earlier = learner.model.frozen()
+    earlier = trainer.model.frozen()
 
     def losses(samples: AnyJudged) -> dict[str, Any]:
-        outputs = learner.outputs(samples)
+        outputs = trainer.outputs(samples)
         log_policy, policy = outputs.log_policy, outputs.log_policy.exp()
         log_earlier = earlier(samples.observations, samples.masks).log_policy if settings.anchor else log_policy
         ratio = policy / samples.policy.clamp(min=1e-9)
@@ -63,11 +63,11 @@ def improve(
         }
 
     while True:
-        bonus = settings.entropy * (1 - learner.progress)
-        for minibatch in learner.minibatches(collect(), settings.minibatch, settings.epochs):
+        bonus = settings.entropy * (1 - trainer.progress)
+        for minibatch in trainer.minibatches(collect(), settings.minibatch, settings.epochs):
             loss = losses(minibatch)
-            learner.descend(loss["policy"] + loss["value"] - bonus * loss["entropy"] + settings.anchor * loss["drift"])
-        for average, current in zip(earlier.state_dict().values(), learner.model.state_dict().values(), strict=True):
+            trainer.descend(loss["policy"] + loss["value"] - bonus * loss["entropy"] + settings.anchor * loss["drift"])
+        for average, current in zip(earlier.state_dict().values(), trainer.model.state_dict().values(), strict=True):
             if average.is_floating_point():
                 average.lerp_(current, settings.anchor_rate)
         yield {name: value.item() for name, value in loss.items()}

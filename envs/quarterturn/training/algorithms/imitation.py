@@ -11,8 +11,8 @@ from quarterturn.core.game import Game
 from quarterturn.training.learning.samples import Column, Samples
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
     from quarterturn.training.learning.model import Outputs
+    from quarterturn.training.learning.trainer import Trainer
 
 
 @dataclass
@@ -25,17 +25,17 @@ class Answers(Samples):
 
 
 def imitate(
-    learner: "Learner", game: Game, collect: Callable[[], Answers], window: int, reuse: int
+    trainer: "Trainer", game: Game, collect: Callable[[], Answers], window: int, reuse: int
 ) -> Iterator[dict[str, float]]:
     recent: deque[Answers] = deque(maxlen=window)
     while True:
         recent.append(collect())
-        samples = replayed(recent, reuse, learner.random)
-        augment(samples, game, learner.random)
-        for minibatch in learner.minibatches(samples, learner.settings.minibatch):
-            outputs = learner.outputs(minibatch)
+        samples = replayed(recent, reuse, trainer.random)
+        augment(samples, game, trainer.random)
+        for minibatch in trainer.minibatches(samples, trainer.settings.minibatch):
+            outputs = trainer.outputs(minibatch)
             policy_loss, value_loss = outputs.policy_loss(minibatch.policy), minibatch.value_loss(outputs)
-            learner.descend(policy_loss + value_loss)
+            trainer.descend(policy_loss + value_loss)
         yield {"policy": policy_loss.item(), "value": value_loss.item()}
 
 

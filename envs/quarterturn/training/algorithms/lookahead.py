@@ -24,7 +24,7 @@ from quarterturn.training.learning.samples import Column, Samples
 from quarterturn.training.settings import LONG, Settings, length_of, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
 KEPT = 0.9  # of the logits in each improvement, so that unlikely actions come back into view
 WEIGHTS = {"policy": 1.0, "ending": 0.6, "points": 5.0, "gain": 6.0, "value": 0.5}  # of the losses
@@ -80,17 +80,17 @@ class Move(NamedTuple):
     goes_on: Array
 
 
-def learn(learner: "Learner", settings: LookaheadSettings, game: Game) -> Iterator[dict[str, float]]:
+def learn(trainer: "Trainer", settings: LookaheadSettings, game: Game) -> Iterator[dict[str, float]]:
     endings, length = endings_of(game), length_of(game)
     assert endings
-    part = length / length_of(learner.game)  # below 1 on a smaller board
-    selfplay = SelfPlay(learner, game, round(settings.opening * part))
+    part = length / length_of(trainer.game)  # below 1 on a smaller board
+    selfplay = SelfPlay(trainer, game, round(settings.opening * part))
     while True:
-        moves = [_move(learner, settings, selfplay, endings) for _ in range(settings.horizon)]
+        moves = [_move(trainer, settings, selfplay, endings) for _ in range(settings.horizon)]
         targets = lambda_targets(moves, settings.trace)
         samples = Forecasts.joined([_samples(*pair, endings) for pair in zip(moves, targets, strict=True)])
-        for minibatch in learner.minibatches(samples, settings.minibatch * (2 if part < 0.5 else 1)):
-            outputs = learner.outputs(minibatch)
+        for minibatch in trainer.minibatches(samples, settings.minibatch * (2 if part < 0.5 else 1)):
+            outputs = trainer.outputs(minibatch)
             assert outputs.endings is not None
             assert outputs.gains is not None
             errors = outputs.endings[..., endings.planes].flatten(1) - minibatch.endings
@@ -103,7 +103,7 @@ def learn(learner: "Learner", settings: LookaheadSettings, game: Game) -> Iterat
                 "gain": (slips * minibatch.masks).sum() / minibatch.masks.sum(),
                 "value": outputs.value_loss(minibatch.values),
             }
-            learner.descend(sum(WEIGHTS[name] * loss for name, loss in losses.items()))
+            trainer.descend(sum(WEIGHTS[name] * loss for name, loss in losses.items()))
         yield {name: loss.item() for name, loss in losses.items()}
 
 
@@ -115,10 +115,10 @@ def lambda_targets(moves: list[Move], trace: float) -> list[Array]:
     return targets[::-1]
 
 
-def _move(learner: "Learner", settings: LookaheadSettings, selfplay: SelfPlay, endings: Endings) -> Move:
-    step, states, random = selfplay.step, selfplay.batch.states(), learner.random
+def _move(trainer: "Trainer", settings: LookaheadSettings, selfplay: SelfPlay, endings: Endings) -> Move:
+    step, states, random = selfplay.step, selfplay.batch.states(), trainer.random
     rows, count = np.arange(len(states))[:, None], min(settings.candidates, states.game.num_actions)
-    priors, _ = learner.evaluate(step.observation, step.action_mask)
+    priors, _ = trainer.evaluate(step.observation, step.action_mask)
     logits = np.where(step.action_mask, KEPT * np.log(priors + 1e-20), -np.inf)
     noisy = logits - np.log(random.standard_exponential(logits.shape, np.float32) + 1e-30)
     candidates = np.argpartition(-noisy, count - 1, axis=1)[:, :count]  # a sample without replacement
@@ -126,7 +126,7 @@ def _move(learner: "Learner", settings: LookaheadSettings, selfplay: SelfPlay, e
     # Where too few actions are legal, a legal one stands in for the others, which have no weight.
     legal = np.where(step.action_mask[rows, candidates], candidates, noisy.argmax(axis=1)[:, None])
     after = states[rows.repeat(count)].play(legal.ravel())
-    views = learner.forecast(observations := after.observations())
+    views = trainer.forecast(observations := after.observations())
     views[after.is_over] = observations[after.is_over]
     forecasts = endings.common(views, after.movers).reshape(len(states), count, -1)
     points = (forecasts @ endings.worth[step.mover, :, None])[..., 0]

@@ -18,8 +18,8 @@ from quarterturn.training.learning.samples import Column
 from quarterturn.training.settings import LONG, length_of, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
     from quarterturn.training.learning.model import Outputs
+    from quarterturn.training.learning.trainer import Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,14 +49,14 @@ class PlayedOut(Judged):
         return outputs.value_loss(self.returns) + outputs.ending_loss(self.endings)
 
 
-def learn(learner: "Learner", settings: PlayoutsSettings, game: Game) -> Iterator[dict[str, float]]:
-    selfplay = SelfPlay(learner, game, settings.opening, settings.max_cycles)
+def learn(trainer: "Trainer", settings: PlayoutsSettings, game: Game) -> Iterator[dict[str, float]]:
+    selfplay = SelfPlay(trainer, game, settings.opening, settings.max_cycles)
 
     def move() -> PlayedOut:
         step, states = selfplay.step, selfplay.batch.states()
-        policy, _ = learner.evaluate(step.observation, step.action_mask)
-        selfplay.advance(sampled(policy, learner.random))
-        means = random_play.play_out(states, policy, settings.playouts, settings.discount, learner.random)
+        policy, _ = trainer.evaluate(step.observation, step.action_mask)
+        selfplay.advance(sampled(policy, trainer.random))
+        means = random_play.play_out(states, policy, settings.playouts, settings.discount, trainer.random)
         return PlayedOut(step.observation, step.action_mask, policy, means.advantages, means.rewards, means.endings)
 
     def collect() -> PlayedOut:
@@ -64,4 +64,4 @@ def learn(learner: "Learner", settings: PlayoutsSettings, game: Game) -> Iterato
         samples.advantages /= np.abs(samples.advantages).sum(axis=1).mean() + 1e-9
         return samples
 
-    yield from improve(learner, settings, collect)
+    yield from improve(trainer, settings, collect)

@@ -15,7 +15,7 @@ from quarterturn.training.algorithms.selfplay import SelfPlay, sampled, suited_t
 from quarterturn.training.settings import COMMON, LONG, length_of, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,12 +32,12 @@ class PPOSettings(ClippedSettings):
         return suited_to_self_play(game) | {"shaped": length_of(game) > LONG}
 
 
-def learn(learner: "Learner", settings: PPOSettings, game: Game) -> Iterator[dict[str, float]]:
-    selfplay = SelfPlay(learner, game, settings.opening, settings.max_cycles, settings.discount)
+def learn(trainer: "Trainer", settings: PPOSettings, game: Game) -> Iterator[dict[str, float]]:
+    selfplay = SelfPlay(trainer, game, settings.opening, settings.max_cycles, settings.discount)
 
     def decide(step: Step) -> tuple[Array, Array, Array]:
-        policy, values = learner.evaluate(step.observation, step.action_mask)
-        return sampled(policy, learner.random), policy, values
+        policy, values = trainer.evaluate(step.observation, step.action_mask)
+        return sampled(policy, trainer.random), policy, values
 
     def collect() -> Judged:
         played = selfplay.rollout(decide, settings.trace)
@@ -45,4 +45,4 @@ def learn(learner: "Learner", settings: PPOSettings, game: Game) -> Iterator[dic
         advantages[np.arange(len(gains)), played.actions] = (gains - gains.mean()) / (gains.std() + 1e-6)
         return Judged(played.observations, played.masks, played.policy, advantages, played.returns)
 
-    yield from improve(learner, settings, collect)
+    yield from improve(trainer, settings, collect)

@@ -12,7 +12,7 @@ from quarterturn.jit.arrays import Array, Integers
 from quarterturn.training.settings import SHORT, length_of
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
 Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
 
@@ -75,11 +75,11 @@ def own_turn_returns(
 class SelfPlay:
     """A batch of games that goes on from one rollout to the next. Between steps, the learner is to move in each."""
 
-    def __init__(self, learner: "Learner", game: Game, opening: int, max_cycles: int = 0, discount: float = 1) -> None:
-        size, starts = learner.settings.games, states_of(game, learner.start_rows) if len(learner.start_rows) else None
-        self.batch = batch(game, size, seed=learner.new_seed(), max_cycles=max_cycles or "default", starts=starts)
-        self._evaluate, self._league, self._random = learner.evaluate, learner.league, learner.random
-        self._horizon, self._discount = learner.settings.horizon, discount
+    def __init__(self, trainer: "Trainer", game: Game, opening: int, max_cycles: int = 0, discount: float = 1) -> None:
+        size, starts = trainer.settings.games, states_of(game, trainer.start_rows) if len(trainer.start_rows) else None
+        self.batch = batch(game, size, seed=trainer.new_seed(), max_cycles=max_cycles or "default", starts=starts)
+        self._evaluate, self._league, self._random = trainer.evaluate, trainer.league, trainer.random
+        self._horizon, self._discount = trainer.settings.horizon, discount
         self._longest_opening = min(opening, length - 1) if (length := length_of(game)) else opening
         self._totals = np.zeros((size, game.players))  # of each game's rewards so far
         self._opening = self._random.integers(1, STAGGER + 1, size)  # the random actions that are still to be played

@@ -20,7 +20,7 @@ from quarterturn.training.algorithms.selfplay import sampled
 from quarterturn.training.settings import Settings, length_of, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.learner import Learner
+    from quarterturn.training.learning.trainer import Trainer
 
 SLOWER = 0.8  # the odds of an action that wins one turn later than another, or loses one turn sooner
 SEARCH_TIME = 200  # microseconds; positions whose answers need a longer search are learnt from that much more rarely
@@ -52,9 +52,9 @@ class TablebaseSettings(Settings):
         return self.window + self.reuse
 
 
-def learn(learner: "Learner", settings: TablebaseSettings, game: Game) -> Iterator[dict[str, float]]:
-    table, held_out, random = tablebase(game), exam.find(game), learner.random
-    starts, plan = learner.start_rows, game._engine.definition.tablebase_plan()
+def learn(trainer: "Trainer", settings: TablebaseSettings, game: Game) -> Iterator[dict[str, float]]:
+    table, held_out, random = tablebase(game), exam.find(game), trainer.random
+    starts, plan = trainer.start_rows, game._engine.definition.tablebase_plan()
     assert plan
     if not len(starts):
         draw = starts_after_random_play if length_of(game) else starts_of_every_depth
@@ -78,13 +78,13 @@ def learn(learner: "Learner", settings: TablebaseSettings, game: Game) -> Iterat
             views = states.observations(), states.action_masks()
             parts = (states[rows] for rows in np.array_split(np.arange(len(states)), settings.threads) if len(rows))
             results, turns = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
-            (policy, values), (own, _) = targets(results, turns, settings.discount), learner.evaluate(*views)
+            (policy, values), (own, _) = targets(results, turns, settings.discount), trainer.evaluate(*views)
             steps.append(Answers(*views, normalised(policy * (own + 1e-9) ** settings.focus), values))
             states = states.play(sampled(own, random))
         return Answers.joined(steps)
 
     with ThreadPoolExecutor(settings.threads) as threads:
-        yield from imitate(learner, game, collect, settings.window, settings.reuse)
+        yield from imitate(trainer, game, collect, settings.window, settings.reuse)
 
 
 def starts_after_random_play(table: Tablebase, count: int, random: np.random.Generator) -> Bytes:

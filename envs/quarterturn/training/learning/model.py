@@ -28,8 +28,8 @@ DIVERGED = "training diverged: the network's numbers are not finite; lower the l
 class Outputs(NamedTuple):
     log_policy: Tensor
     values: Tensor  # the rewards still to come for the mover and each seat after it
-    endings: Tensor | None = None  # the mover's last observation; this and the next are the built-in network's
-    gains: Tensor | None = None  # what each action pays at once
+    endings: "Tensor | None" = None  # the mover's last observation; this and the next are the built-in network's
+    gains: "Tensor | None" = None  # what each action pays at once
 
     def policy_loss(self, policy: Tensor) -> Tensor:
         return -(policy * self.log_policy).sum(dim=1).mean()
@@ -37,7 +37,7 @@ class Outputs(NamedTuple):
     def value_loss(self, values: Tensor) -> Tensor:
         return (self.values - values).square().mean() / (values.square().mean() + 1e-4)
 
-    def ending_loss(self, endings: Tensor) -> Tensor | float:
+    def ending_loss(self, endings: Tensor) -> "Tensor | float":
         """A value is one number for the whole board. An ending has some for each cell, and so teaches far faster."""
         return 0.0 if self.endings is None else ENDING_WEIGHT * (self.endings - endings).square().mean()
 

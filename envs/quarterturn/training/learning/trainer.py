@@ -26,7 +26,7 @@ AnySamples = TypeVar("AnySamples", bound=Samples)
 StateDict = dict[str, Any]
 
 
-class Learner:
+class Trainer:
     def __init__(
         self, game: Game, settings: Settings, processes: Processes, steps: int, start: StartingWeights | None
     ) -> None:
