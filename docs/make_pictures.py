@@ -127,7 +127,7 @@ def diagrams() -> dict[str, str]:
     return {
         "layers.svg": layers(),
         "chain.svg": diagram(arrows, "a2E", {"a2E is placed, and faces b2": 0.2499, "b2, c2 and c1 turn": 1}),
-        "observation.svg": observation(qt.game("turning_points", board="4x4").parse("a2E b2W")),
+        "observation.svg": observation(qt.game("turning_points", board="4x4").parse("b2W c2W")),
         "first-moves.svg": first_moves(qt.game("turning_points", board="4x4"), HOLDING, f"The draw holds: {HOLDING}"),
         "swing.svg": diagram(second, "b2N-W", {"b2N-W sweeps through b2": 0.5, "after b2N-W": 1}),
         "push-sweep.svg": diagram(sweep.parse(first), "b2N-W", {'after b2N-W, with push="sweep"': 1}),

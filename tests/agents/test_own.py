@@ -72,6 +72,13 @@ def test_a_network_with_an_act_of_another_kind_stays_a_policy():
     assert qt.agent(Network()).act(GAME.start()) == qt.agent(Both()).act(GAME.start()) == 0
 
 
+def test_a_function_of_one_argument_and_a_runs_folder_are_told_what_to_do(tmp_path):
+    with pytest.raises(qt.OptionError, match=r"give an object with act\(states\)"):
+        qt.agent(lambda states: [0])
+    with pytest.raises(qt.OptionError, match=r"is a folder.*weights\.npz"):
+        qt.agent(tmp_path)
+
+
 def test_its_probabilities_are_used_and_checked():
     class Weighs(First):
         def __init__(self, probabilities):
@@ -105,7 +112,7 @@ def test_an_answer_that_is_no_list_of_the_right_length_is_an_error_even_where_mo
 @pytest.mark.parametrize("answer", ["z9N", "b2N", "", "I \x1b[2J resign", None, -1, 36, 10**30, 1.0, True])
 def test_what_is_no_legal_move_raises_or_forfeits(answer, tmp_path):
     agents, starts = [Says(answer, "mine"), "random"], ["b2N"]
-    with pytest.raises(qt.IllegalMove, match=r"agent 'mine': in '.*b2") as refusal:
+    with pytest.raises(qt.IllegalMove, match=r"agent 'mine' gave no legal move in '.*b2") as refusal:
         qt.match(GAME, agents, 4, starts=starts)
     assert str(refusal.value).isprintable()
     result = qt.match(GAME, agents, 4, starts=starts, illegal="lose")

@@ -143,3 +143,8 @@ def test_what_is_no_reply_or_no_open_position_is_refused():
     ]:
         with pytest.raises(qt.QuarterturnError, match=cause):
             text.read(state, reply)
+
+
+def test_a_marked_answer_that_is_no_move_does_not_fall_back_on_the_reasoning():
+    with pytest.raises(qt.NotationError, match="c3"):
+        text.read(qt.game("turning_points").start(), "I considered a1N.\nAnswer: c3 up")

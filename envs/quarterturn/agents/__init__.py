@@ -125,6 +125,8 @@ def _named(name: Name, seed: int | None) -> Agent:
     if kind in baseline.NAMES:
         return NetworkAgent(text, seed, *_settings(text, number, temperature), kind)
     make, setting = _MAKERS.get(kind, (None, None))
+    if make is None and os.path.isdir(text):
+        raise OptionError(f"agent {quote(text)} is a folder; name a file in it, such as weights.npz")
     if make is None or (setting is None and number is not None):
         raise unknown("agent", text, FORMS)
     if temperature not in (None, 0):

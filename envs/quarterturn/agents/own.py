@@ -41,6 +41,13 @@ class PolicyAgent(Agent):
     def __init__(self, name: str, seed: int | None, policy: Policy, dtype: DTypeLike) -> None:
         super().__init__(name, seed)
         self._policy, self._dtype = policy, board_dtype(dtype)
+        if (
+            inspect.isfunction(policy)
+            and policy.__code__.co_argcount == 1
+            and not inspect.getfullargspec(policy).varargs
+        ):
+            advice = "for positions, give an object with act(states), and for a language model, text.agent(ask)"
+            raise self.error(f"a function must take (observations, masks); {advice}", OptionError)
 
     def attempt(self, game: Game, states: Bytes) -> Integers:
         observations, masks = views(game, states)
@@ -87,8 +94,8 @@ class ActorAgent(Agent):
         answers = self._ask(game, states)
         for state, answer in answers:
             if isinstance(answer, QuarterturnError):
-                cause = f"agent {quote(self.name)}: in {quote(str(state))}, "
-                raise IllegalMove(f"{cause}{answer}", plain=cause + answer.plain)
+                cause = f"agent {quote(self.name)} gave no legal move in {quote(str(state))}: {answer.plain}"
+                raise IllegalMove(f'{cause} (in a match, illegal="lose" forfeits the game instead)', plain=cause)
         return np.array([action for _, action in answers], np.int64)
 
     def weigh(self, game: Game, states: Bytes) -> Array:

@@ -42,7 +42,9 @@ class Network(ABC):
             return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
         ours, theirs = trained._engine.fixed_options, game._engine.fixed_options
         boards = game._engine.definition.board_options
-        for name in sorted(ours | theirs, key=boards.__contains__):  # another board is the least obstacle
-            if ours.get(name) != theirs.get(name):
-                return f"these weights are for {name}={quote(ours.get(name))}, not {quote(theirs.get(name))}"
-        return None
+        differences = [
+            f"{name}={quote(ours.get(name))}, not {quote(theirs.get(name))}"
+            for name in sorted(ours | theirs, key=boards.__contains__)  # another board is the least obstacle
+            if ours.get(name) != theirs.get(name)
+        ]
+        return f"these weights are for {', and for '.join(differences)}" if differences else None

@@ -3,6 +3,7 @@
 import collections
 import re
 
+from quarterturn.core.defining.grid import CELL
 from quarterturn.core.errors import NotationError, QuarterturnError, quote
 from quarterturn.core.game import State
 from quarterturn.text.spelling import Spelling, spelling_in
@@ -21,6 +22,7 @@ _MARK = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _MARKED_LINE = re.compile(r"""(?:```[a-z]{0,12}\n|[\s*_`$])*+(.*?)(?:$|\}|</|["'], ?["'])""", re.MULTILINE)
+_A_CELL_FIRST = re.compile(rf"\W*+({CELL})\b")  # as in c3 up, which is an answer, though no move
 _ONE_WORD = re.compile(r"\W*+(\w[\w-]{0,39})\W*+")
 
 
@@ -83,7 +85,7 @@ def _marked(said: str, spelling: Spelling) -> str | None:
         assert line  # its pattern takes anything
         if first := move.search(after, *line.span(1)):
             return _last(spelling.phrase, (moves.match(after, first.start()) or first)[0])
-        if word := _ONE_WORD.fullmatch(line[1]):
+        if word := _ONE_WORD.fullmatch(line[1]) or _A_CELL_FIRST.match(line[1]):
             return word[1]
     return None
 

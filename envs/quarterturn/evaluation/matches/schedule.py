@@ -54,7 +54,7 @@ def match(
         games: how many, rounded up to keep the seating orders even.
         seed: fixes everything but an `Agent` that you made, which keeps its own.
         opening: how many random actions begin each game. One game in each order shares them, and its start.
-        starts: positions to draw each start from.
+        starts: positions to draw each start from, with replacement.
         max_cycles: the rounds after which a game is truncated; None for never.
         dtype: of the observations that a function gets, `"int8"` or `"float32"`.
         progress: a function that is told how many more games have ended.
