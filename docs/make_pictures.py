@@ -85,7 +85,7 @@ def observation(state: qt.State) -> str:
     """A position on square tiles, beside its planes and its mask."""
     painter, planes = state.game._engine.painter, state.observation()
     height, width, _ = planes.shape
-    shapes: list[Shape] = [box(0, 0, 1400, 560, palette.PAPER), *painter.position(row_of(state))]
+    shapes: list[Shape] = [box(0, 0, 1400, 580, palette.PAPER), *painter.position(row_of(state))]
 
     def grid(flags: Any, left: float, top: float, title: str, across: float = 36) -> None:
         shapes.append(Text((left, top - 18), title, 20, palette.INK, "start"))
@@ -104,7 +104,7 @@ def observation(state: qt.State) -> str:
         "the mask: N, E, S and W for each cell, from id 0 at the bottom left",
         44,
     )
-    return svg(Picture(1400, 560, tuple(shapes), f"The planes and the mask of the position {state}"))
+    return svg(Picture(1400, 580, tuple(shapes), f"The planes and the mask of the position {state}"))
 
 
 def layers() -> str:

@@ -16,12 +16,13 @@ function lesson({ title, text, figures }) {
   return make("section", {}, make("h3", {}, title), make("p", {}, text), make("div", { className: "figures" }, ...row));
 }
 
+const markAsTaught = () => forGood.set(`taught:${table.game.record.game}`, true);
+
 const showLessons = whenChanged((answer) => {
-  const { game } = table.game.record;
   $("lessons").replaceChildren(...(answer?.lessons ?? []).map(lesson));
   $("legend").replaceChildren(...(answer?.legend ?? []).map((mark) => make("li", {}, picture(mark), mark.meaning)));
   $("guide-text").scrollTop = 0;
-  if (answer) forGood.set(`taught:${game}`, true);
+  if (answer) markAsTaught();
 });
 
 export function setUpGuide() {
@@ -29,6 +30,7 @@ export function setUpGuide() {
     $("guide").showModal();
     change();
   };
+  $("guide").addEventListener("close", markAsTaught); // perhaps before its lessons came
   const introduce = whenChanged((name) => {
     $("guide-title").textContent = `How to play ${titleOf(name)}`;
     if (table.game.hasGuide && !forGood.get(`taught:${name}`)) $("guide").showModal();
