@@ -309,6 +309,7 @@ def _write_parameters(game: Game, cycles: int, show_seat: bool) -> dict[str, Any
     parameters = {name: default for name, default in defaults.items() if name in game.options}
     parameters |= {"max_cycles": min(cycles, 2**31 - 1), "show_seat": show_seat}
     for name, text in options_as_text(game.options).items():
-        escaped = re.sub(r"[%=,()]", lambda sign: f"%{ord(sign[0]):02X}", text)
+        # It would also take text such as 4 or 0-8 for a number, so there the first digit is escaped.
+        escaped = re.sub(r"[%=,()]|^[0-9](?=[-+.0-9]*$)", lambda sign: f"%{ord(sign[0]):02X}", text)
         parameters[name] = escaped if isinstance(parameters[name], str) else game.options[name]
     return parameters
