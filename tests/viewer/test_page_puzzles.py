@@ -74,3 +74,10 @@ def test_a_puzzle_of_a_game_that_keeps_score_is_judged_by_who_wins(visit, unhurr
     tab.click("#retry")
     play_hints(tab, game)
     assert goal(tab) == "Solved!"
+
+
+def test_a_puzzle_begins_without_the_marks_that_would_give_it_away(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.check("#exact")
+    begin(tab, "House of Doors", 2)
+    assert not tab.is_checked("#exact")

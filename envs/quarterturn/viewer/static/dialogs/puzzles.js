@@ -2,6 +2,7 @@
 
 import { $, make, setText, whenChanged } from "../common/dom.js";
 import { titleOf } from "../common/words.js";
+import { network, wish } from "../model/analysis.js";
 import { ask } from "../model/ask.js";
 import { HUMAN } from "../model/game.js";
 import { progress } from "../model/goal.js";
@@ -13,6 +14,8 @@ const offers = inquiry("puzzles", () => $("puzzles").open && {});
 
 function start(find) {
   $("puzzles").close();
+  wish("exact", false); // the analysis would give the answer away
+  if (network()) wish("network", "");
   open(async () => {
     const game = await find();
     return { game, seats: game.badges.map((_, seat) => (seat === game.puzzle.seat ? HUMAN : game.defender)) };

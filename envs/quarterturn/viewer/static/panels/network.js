@@ -12,7 +12,7 @@ const FAVOURITES = 3;
 
 const showMenu = whenChanged((networks) => {
   const options = networks.map((name) => new Option(labelOf(table.game, name), name));
-  $("network").replaceChildren(new Option(options.length ? "none" : "none fits this board", ""), ...options);
+  $("network").replaceChildren(new Option(options.length ? "none" : "none fits this game", ""), ...options);
   $("network").disabled = !options.length;
 });
 
