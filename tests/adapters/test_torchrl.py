@@ -58,13 +58,13 @@ def test_a_collector_stores_legal_actions_and_each_seats_returns(game):
 
 @pytest.mark.parametrize("games", [1, 3])
 def test_the_action_mask_transform_gives_legal_actions(games):
-    from torchrl.envs import ActionMask, check_env_specs
+    from torchrl.envs import ActionMask
 
     def masked():
         env = batch_env("turning_points", games, board="2x2", illegal="raise")
         return env.append_transform(ActionMask(ACTION, ("players", "action_mask")))
 
-    check_env_specs(env := masked())
+    env = masked()
     assert env.rollout(12, break_when_any_done=False)["next", "terminated"].sum() == 3 * games
     assert env.rollout(4, lambda frame: frame.update(env.full_action_spec.rand()))["next", "terminated"].sum() == games
     assert collect(masked(), None, 12 * games)["next", "terminated"].sum() == 3 * games

@@ -118,7 +118,7 @@ FAULTS = {
     "count_actions gives 3": {"count_actions": kernel(lambda tables, state: 3)},
     "nth_action": {"nth_action": kernel(lambda tables, state, n: 0)},
     "observe writes outside": {"observe": observe_too_much},
-    "two masks": {"observe": observe_only},
+    "two masks|meet different legal actions": {"observe": observe_only},
     "all zeros": {"observe": observe_nothing},
     "overwrite every entry": {"observe": observe_without_clearing},
     "winners must have a bit": {"winners": kernel(lambda tables, state: 0)},

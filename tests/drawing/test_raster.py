@@ -52,7 +52,7 @@ def test_the_script_makes_the_pictures_of_the_docs(tmp_path):
     run("docs/make_pictures.py", tmp_path)
     kept = ROOT / "docs" / "images"
     made = list(tmp_path.iterdir())
-    assert len(made) == 8
+    assert len(made) == 10
     for path in made:
         assert (kept / path.name).is_file()
         assert path.stat().st_size < 500_000
