@@ -26,6 +26,7 @@ require("torchrl", "torchrl")
 import torch
 from tensordict import TensorDict
 from torchrl.data import Binary, Bounded, Categorical, Composite, Unbounded
+from torchrl.data.utils import ACTION_SPACE_MAP
 from torchrl.envs import EnvBase
 
 __all__ = ["BatchEnv"]
@@ -39,6 +40,9 @@ class _Ids(Categorical):  # type: ignore[misc]
     def __eq__(self, other: Any) -> bool:
         facts = attrgetter("space", "shape", "dtype", "device")
         return isinstance(other, Categorical) and facts(self) == facts(other)
+
+
+ACTION_SPACE_MAP[_Ids] = ACTION_SPACE_MAP[Categorical]  # Q-learning looks a spec up by its exact type
 
 
 class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
