@@ -66,10 +66,15 @@ def command(
     options: dict[str, str],
     algorithm: Annotated[str | None, _ALGORITHM] = None,
     plain: Annotated[bool, _PLAIN] = False,
-    other_game: Annotated[str | None, typer.Option("--game", help="Replaces GAME, for the example scripts.")] = None,
+    other_game: Annotated[
+        str | None, typer.Option("--game", help="Names the game, where an example script has already given one.")
+    ] = None,
     **settings: Any,
 ) -> None:
-    """Train a network, with settings that suit the game. Ctrl-C or SIGTERM saves the run and stops it."""
+    """Train a network, with settings that suit the game. Ctrl-C or SIGTERM saves the run and stops it.
+
+    [plain: X] is a setting's value under --plain. Without that flag, a run prints the values that it chose instead.
+    """
     given = {name: value for name, value in settings.items() if value is not None}
     for name in given.keys() & {"network", "measure"}:
         given[name] = imported(given[name], f"--{name}")

@@ -38,7 +38,7 @@ class LookaheadSettings(Settings):
     opening: int = shared("opening", 0)
     trace: float = shared("trace", 0.75)
     candidates: int = setting(4, "Actions that are compared in each position", 2, 256)
-    tolerance: float = setting(0.15, "A lead of so many points makes a candidate e times as likely", least=0.001)
+    tolerance: float = setting(0.15, "In points; the lower, the more the best candidate is favoured", least=0.001)
 
     @classmethod
     def suited(cls, game: Game) -> dict[str, Any]:
