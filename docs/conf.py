@@ -25,11 +25,13 @@ autodoc_typehints, napoleon_use_ivar = "none", True
 # So that the site builds with no framework installed.
 autodoc_mock_imports = [
     "benchmarl",
+    "filelock",
     "jax",
     "open_spiel",
     "pyspiel",
     "ray",
     "stable_baselines3",
+    "tensorboard",
     "tensordict",
     "torch",
     "torchrl",

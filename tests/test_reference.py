@@ -22,6 +22,7 @@ NEEDS = {
     "jax": "jax",
     "openspiel": "pyspiel",
     "rllib": "ray",
+    "quarterturn.training.run.Run": "tensorboard",
 }
 INTERNAL_MEMBERS = {"Agent": {"act", "probabilities"}}  # of these classes, only the members named here are public
 

@@ -179,7 +179,7 @@ def never(observations, masks):
         ({"agents": ["random"] * 501}, "at most 500"),
         ({"agents": "random"}, "a list of agents"),
         ({"agents": [never, never, "alphabeta:30"]}, "smaller depth"),
-        ({"agents": {"a": never, "b": never, "mine": "baseline_v1"}}, "agent 'mine': none ships"),
+        ({"agents": {"a": never, "b": never, "mine": "alphabeta:30"}}, "agent 'mine': .*smaller depth"),
         ({"games": 0}, "games must be"),
         ({"opening": -1}, "opening must be"),
         ({"seed": 0.5}, "seed must be"),
