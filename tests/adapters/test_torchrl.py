@@ -68,7 +68,7 @@ def test_the_action_mask_transform_gives_legal_actions(games):
     env = masked()
     assert env.rollout(12, break_when_any_done=False)["next", "terminated"].sum() == 3 * games
     assert env.rollout(4, lambda frame: frame.update(env.full_action_spec.rand()))["next", "terminated"].sum() == games
-    assert QValueModule(spec=env.action_spec).action_space == "categorical"
+    assert QValueModule(spec=env.full_action_spec[ACTION]).action_space == "categorical"
 
 
 def test_a_collector_without_masks_runs_or_is_told_how():
