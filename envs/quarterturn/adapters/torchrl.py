@@ -42,7 +42,7 @@ class _Ids(Categorical):  # type: ignore[misc]
         return isinstance(other, Categorical) and facts(self) == facts(other)
 
 
-ACTION_SPACE_MAP[_Ids] = ACTION_SPACE_MAP[Categorical]  # Q-learning looks a spec up by its exact type
+ACTION_SPACE_MAP.update({_Ids: "categorical"})  # Q-learning looks a spec up by its exact type
 
 
 class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]

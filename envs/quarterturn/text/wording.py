@@ -55,7 +55,7 @@ def prompt(state: State, legal_moves: bool = True) -> str:
         legal_moves: Whether to list the legal moves.
 
     Returns:
-        Text for a user message. One of its lines begins with `Position:`, and has the position's text.
+        Text for a user message. One of its lines has the position's text.
 
     Raises:
         QuarterturnError: If the game is over.

@@ -29,7 +29,7 @@ def read_runs(folders: Folders) -> list[dict[str, Any]]:
     """The figures of training runs, finished or not, as rows for `pandas.DataFrame`. It needs no PyTorch.
 
     Args:
-        folders: A run's folder, a pattern such as "runs/*", or a list of these. Plain files are passed over, and so is
+        folders: A run's folder, a pattern such as `"runs/*"`, or a list of these. Plain files are passed over, and so is
             a folder with no history.csv, with a warning.
 
     Returns:

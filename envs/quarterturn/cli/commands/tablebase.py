@@ -59,6 +59,7 @@ def command(
 def _stages() -> Iterator[Report]:
     """A bar for the stage under way. Where no bar can be drawn, a line now and then."""
     console = Console(stderr=True)
+    console.quiet = not console.is_terminal  # in older Rich, a disabled bar still ends a line
     columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task, next_line = bar.add_task(""), 0.0
