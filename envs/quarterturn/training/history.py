@@ -29,8 +29,8 @@ def read_runs(folders: Folders) -> list[dict[str, Any]]:
     """The figures of training runs, finished or not, as rows for `pandas.DataFrame`. It needs no PyTorch.
 
     Args:
-        folders: A run's folder, a pattern such as `"runs/*"`, or a list of these. Plain files are passed over, and so is
-            a folder with no history.csv, with a warning.
+        folders: A run's folder, a pattern such as `"runs/*"`, or a list of these. Plain files are passed over, and so
+            is a folder with no history.csv, with a warning.
 
     Returns:
         A dict for each figure at each evaluation: `run` (the folder), `seed`, `algorithm`, `steps`, `seconds`,
