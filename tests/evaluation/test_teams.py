@@ -130,8 +130,12 @@ def test_a_teams_win_is_no_draw():
     assert result.outcomes[0]["wins"] == won > 90
     assert result.outcomes[0]["draws"] == sum(len(played.winners) == 4 for played in games)
     assert result.ratings[0] > result.ratings[1] > result.ratings[2]
-    assert result.nash == (1, 0, 0)
     assert sum(qt.match(THREE_PAIRS, ["random"] * 3, 12).scores) == pytest.approx(1)
+
+
+@pytest.mark.extra("scipy")
+def test_two_teams_have_a_nash_mixture():
+    assert qt.tournament(PAIRS, ["greedy", "random"], games=40).nash == (1, 0)
 
 
 def test_without_rotation_everybody_keeps_their_place():
