@@ -30,6 +30,8 @@ def command(capsys, *arguments):
 
 
 def replace(path, content):
+    if sys.platform == "win32":
+        pytest.skip("Windows lets nobody change a table that is open")
     path.unlink()
     path.write_bytes(content)
 
