@@ -19,7 +19,7 @@ THREE_PAIRS = qt.game("turning_points", players=6, teams=3, board="hexagon:2")
 
 
 class Neighbours(toy.Pebbles):
-    """Seats 0 and 1 against 2 and 3, so that the sides do not alternate."""
+    """Seats 0 and 1 against 2 and 3, so that the sides do not alternate. The last pebble loses."""
 
     class kernels(Kernels):
         @kernel
@@ -28,7 +28,7 @@ class Neighbours(toy.Pebbles):
 
         @kernel
         def winners(tables, state):
-            return 3 << (state[0] & 2)
+            return 12 >> (state[0] & 2)
 
 
 def endgames(game, left, count=12):
@@ -72,7 +72,7 @@ def test_greedy_counts_its_partners_arrows():
 
 
 def test_partners_who_move_one_after_the_other_are_solved():
-    game = toy.game(Neighbours, players=4, heap=9)
+    game = toy.game(Neighbours, players=4, heap=12)
     qt.check(game)
 
     @functools.cache
@@ -81,8 +81,11 @@ def test_partners_who_move_one_after_the_other_are_solved():
         after = (wins(state.play(action)) for action in state.legal_actions())
         return 0 in state.winners if state.is_over else (any if state.mover < 2 else all)(after)
 
-    for state in (game.parse(f"{heap} {seat}") for heap in range(1, 10) for seat in range(4)):
-        assert qt.solve(state).value == (1 if wins(state) == (state.mover < 2) else -1)
+    for state in (game.parse(f"{heap} {seat}") for heap in range(1, 13) for seat in range(4)):
+        solution = qt.solve(state)
+        assert solution.value == (1 if wins(state) == (state.mover < 2) else -1)
+        assert {wins(state.play(action)) for action in solution.actions} == {wins(state)}
+        assert (0 in functools.reduce(qt.State.play, solution.line, state).winners) == wins(state)
 
 
 def test_check_refuses_teams_that_overlap():
