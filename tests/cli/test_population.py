@@ -72,7 +72,7 @@ def test_a_runs_folder_is_its_snapshots_in_order(run):
     table = run("arena turning_points a_long_way/down@1 greedy --board 4x4 --games 2 --record g.txt").out
     assert table.index("9.npz@1") < table.index("10.npz@1") < table.index("greedy")
     assert "a_long_way" not in table
-    assert set(next(qt.read_records("g.txt")).agents) == {f"{folder}/9.npz@1", f"{folder}/10.npz@1"}
+    assert set(next(qt.read_records("g.txt")).agents) == {str(folder / "9.npz@1"), str(folder / "10.npz@1")}
     assert "holds no weight file" in run(f"{ARENA} random a_long_way", 2).err
 
 
@@ -176,7 +176,7 @@ def test_exploit_prints_each_seats_gain(run):
     ("command", "message"),
     [
         (f"{ARENA} random crowd:broken --plot r.txt", "must end in .png"),
-        (f"{ARENA} random crowd:broken --csv nowhere/g.csv", "nowhere/g.csv"),
+        (f"{ARENA} random crowd:broken --csv nowhere/g.csv", "g.csv'"),
         (f"{ARENA} random crowd:broken --csv g --record ./g", "a file of their own"),
         (f"{ARENA} random crowd:broken --starts crowd.py --record ./crowd.py", "not one that is read"),
         (f"{ARENA} random crowd:broken --max-cycles soon", "whole number or 'never'"),
@@ -184,7 +184,7 @@ def test_exploit_prints_each_seats_gain(run):
         (f"{ARENA} random crowd:even:many", "simulations must be"),
         ("arena house_of_doors crowd:broken random alphabeta:20", "smaller depth"),
         ("exploit turning_points random", "train --against"),
-        ("exploit turning_points crowd:broken --board 2x2 --record nowhere/lines.txt", "nowhere/lines.txt"),
+        ("exploit turning_points crowd:broken --board 2x2 --record nowhere/lines.txt", "lines.txt'"),
     ],
 )
 def test_bad_input_gets_one_line_before_the_first_move(run, command, message):

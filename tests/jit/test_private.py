@@ -18,7 +18,7 @@ def test_numba_still_has_the_private_parts_that_we_use():
 
 
 def test_no_other_file_imports_private_parts():
-    sources = {path.name: path.read_text() for path in Path(qt.__file__).parent.rglob("*.py")}
+    sources = {path.name: path.read_text(encoding="utf-8") for path in Path(qt.__file__).parent.rglob("*.py")}
     assert [name for name, text in sources.items() if re.search(r"numba\.core(?! import event)", text)] == [
         "private.py"
     ]
