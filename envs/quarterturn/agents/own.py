@@ -111,9 +111,10 @@ class ActorAgent(Agent):
             raise self.error(f"probabilities must give positions x actions, {shape}, not {chances.shape}")
         if not ((chances >= 0).all() and (abs(chances.sum(axis=1) - 1) <= _ROUNDING).all()):
             raise self.error("each row of its probabilities must be numbers from 0 to 1 that add up to 1")
-        if (chances.sum(axis=1, where=positions.action_masks() == 0) > _ROUNDING).any():
+        masks = positions.action_masks()
+        if (chances.sum(axis=1, where=masks == 0) > _ROUNDING).any():
             raise self.error("its probabilities must be 0 for illegal actions")
-        return normalised(chances * positions.action_masks())
+        return normalised(chances * masks)
 
     def _ask(self, game: Game, states: Bytes) -> list[tuple[State, int | QuarterturnError]]:
         """Each position, with its legal action or with what is wrong."""

@@ -43,8 +43,6 @@ class Found(NamedTuple):
 class EvaluatorError(QuarterturnError):
     """An evaluator's answer is malformed."""
 
-    pass
-
 
 def evaluate(
     game: Game, states: Bytes, evaluator: Evaluator, dtype: DTypeLike, floor: float = 0

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write
+from quarterturn.files import atomic_write, naming
 
 
 def check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
@@ -22,10 +22,8 @@ def check_writable(path: Path) -> None:
     """Raise now what writing the file would raise in an hour."""
     if path.exists() and not path.is_file():
         return
-    try:
+    with naming(path):
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 class GrowingFile(contextlib.ExitStack):
@@ -42,10 +40,8 @@ class GrowingFile(contextlib.ExitStack):
             check_writable(path)
 
     def add(self, part: bytes) -> None:
-        try:
+        with naming(self._path):
             self._write(part)
-        except OSError as error:
-            raise OSError(error.errno, error.strerror, str(self._path)) from None
         self.parts += 1
 
     def _write(self, part: bytes) -> None:
