@@ -52,7 +52,7 @@ def test_files_without_a_checkpoint_are_never_overwritten(name, resume, tmp_path
 
 def test_a_diverged_run_says_so_and_leaves_the_folder_free(tmp_path):
     with pytest.raises(qt.QuarterturnError, match="diverged"):
-        tiny_run(tmp_path, steps=9999, learning_rate=1e9)
+        tiny_run(tmp_path, steps=9999, learning_rate=1e9, blocks=4)  # deep enough to overflow
     assert tiny_run(tmp_path).steps == 256
 
 

@@ -30,6 +30,36 @@ def test_muon_keeps_a_steps_directions_and_evens_out_their_lengths():
     assert torch.allclose(evened, torch.eye(8), atol=0.35)
 
 
+@pytest.mark.parametrize("dense", [False, True])
+def test_a_unit_that_falls_silent_keeps_its_weights_and_is_raised_until_it_fires(dense):
+    import torch
+
+    from quarterturn.training.learning.optimizer import Optimizer
+    from quarterturn.training.learning.residual_model import ResidualModel
+
+    torch.manual_seed(0)
+    game, settings = qt.game("turning_points", board="3x3"), Settings(channels=8, blocks=1, dense=dense)
+    network = ResidualModel(game, settings)
+    torch.nn.init.normal_(network.value.weight)
+    optimizer, layer = Optimizer(network, settings, 1.0), network.blocks[0].first
+    optimizer.set_rate(0.02)
+
+    def fires():
+        network.zero_grad()
+        network(*map(torch.as_tensor, views_of(game))).values.sin().sum().backward()
+        optimizer.step()
+        return bool(layer.bias.grad[0])
+
+    layer.bias.data[0] = 2
+    assert fires()  # so the unit has momentum
+    layer.bias.data[0], before = -4, layer.weight.detach().clone()
+    assert not fires()
+    assert torch.equal(layer.weight[0], before[0])
+    assert not torch.equal(layer.weight, before)
+    assert any(fires() for _ in range(400))
+    assert layer.bias[0] > -3.5
+
+
 @every_game
 @pytest.mark.parametrize(("dense", "half"), [(False, False), (True, False), (False, True)])
 def test_a_weight_file_gives_what_pytorch_does(game, dense, half, tmp_path):

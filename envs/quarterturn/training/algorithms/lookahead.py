@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
 
 KEPT = 0.9  # of the logits in each improvement, so that unlikely actions come back into view
-WEIGHTS = {"policy": 1.0, "ending": 0.6, "points": 5.0, "gain": 6.0, "value": 0.5}  # of the losses
+WEIGHTS = {"policy": 1.0, "ending": 0.6, "points": 2.5, "gain": 6.0, "value": 0.5}  # of the losses
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +43,11 @@ class LookaheadSettings(Settings):
     @classmethod
     def suited(cls, game: Game) -> dict[str, Any]:
         length = length_of(game)
-        network = {"channels": 48, "blocks": 4, "bfloat16": True, "learning_rate": 6e-3, "block_rate": 1.5}
-        large = {"minibatch": 128, "small_boards": 0.5} if length > LONG else {}
-        return network | large | {"shaped": True, "horizon": 8, "opening": length // 2}
+        network = {"channels": 48, "blocks": 4, "bfloat16": True}
+        # Without decay, steps this large fill the blocks with noise, and the network learns to silence them.
+        rates = {"learning_rate": 6e-3, "block_rate": 1.5, "block_decay": 0.1}
+        large = {"minibatch": 192, "small_boards": 0.5} if length > LONG else {}
+        return network | rates | large | {"shaped": True, "horizon": 8, "opening": length // 2}
 
     def check(self, game: Game) -> None:
         if self.network is not None:

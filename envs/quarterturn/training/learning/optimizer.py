@@ -27,10 +27,12 @@ def orthogonalised(matrices: Tensor) -> Tensor:
 class Optimizer:
     def __init__(self, network: Model, settings: Settings, typical_return: float) -> None:
         self._settings = settings
-        matrices, value = [], []
+        matrices, value, biases = [], [], []
         if isinstance(network, ResidualModel):
             matrices = [weight for weight in network.blocks.parameters() if weight.ndim > 1]
             value = list(network.value.parameters())
+            biases = [bias for name, bias in network.named_parameters() if name.endswith(("stem.bias", "first.bias"))]
+        self._biases = biases  # of the units that can fall silent
         self._momenta = {weight: torch.zeros_like(weight) for weight in matrices}
         rest = [weight for weight in network.parameters() if weight not in {*matrices, *value}]
         # Adam's steps have one size whatever the loss, and would drown small returns in noise.
@@ -44,6 +46,8 @@ class Optimizer:
     @torch.no_grad()
     def step(self) -> None:
         self._adam.step()
+        for bias in self._biases:  # a silent unit gets no gradient, so it is raised until it fires again
+            bias.add_(bias.grad == 0, alpha=self._adam.param_groups[0]["lr"])
         rate = self._settings.block_rate * self._adam.param_groups[0]["lr"]
         for shape in {weight.shape for weight in self._momenta}:  # small matrices are faster together
             steps = {}
@@ -52,6 +56,9 @@ class Optimizer:
                     assert weight.grad is not None
                     steps[weight] = weight.grad.lerp(momentum.lerp_(weight.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
             for weight, change in zip(steps, orthogonalised(torch.stack([*steps.values()])), strict=True):
+                assert weight.grad is not None
+                # A silent unit's fading momentum is stretched to a full step too, which would bury it for good.
+                change *= weight.grad.flatten(1).any(dim=1, keepdim=True)
                 size = 0.2 * change.shape[1] ** 0.5  # as Adam's steps tend to be, so that their rates compare
                 weight.mul_(1 - rate * self._settings.block_decay).sub_(change.view(shape), alpha=rate * size)
 
