@@ -120,11 +120,13 @@ def test_training_games_begin_at_the_starts_which_a_resumed_run_needs_again(tmp_
         tiny_run(tmp_path, game, None, resume=True)
 
 
-def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(tmp_path, monkeypatch):
+def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(tmp_path, monkeypatch, capsys):
     boards, move = [], lookahead._move
     monkeypatch.setattr(lookahead, "_move", lambda *given: boards.append(given[2].batch.game) or move(*given))
     tiny_run(tmp_path, algorithm=None, board="6x6", small_boards=0.5, steps=512)
+    assert "smaller boards: 4x4, 5x5." in capsys.readouterr().out
     tiny_run(tmp_path, algorithm=None, board="6x6", steps=1024, resume=True)
+    assert "smaller boards" not in capsys.readouterr().out
     assert [game.options["board"] for game in boards[::4]] == ["4x4", "5x5", *["6x6"] * 6]
     assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == "6x6"
 

@@ -13,7 +13,7 @@ from tests.samples import every_game
 
 @pytest.fixture
 def plan_of(monkeypatch):
-    monkeypatch.setattr(training, "_train", lambda request: plan(request, {}, None, has_bfloat16=False))
+    monkeypatch.setattr(training, "_train", lambda request: plan(request, {}, 0, None, has_bfloat16=False))
     return training.train
 
 

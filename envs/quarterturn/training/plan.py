@@ -74,8 +74,10 @@ class Plan:
     warnings: list[str]
 
 
-def plan(request: Request, saved: Mapping[str, Any], architecture: Architecture | None, has_bfloat16: bool) -> Plan:
-    """`saved` are the settings in the checkpoint, if any, and `architecture` is that of the starting weights."""
+def plan(
+    request: Request, saved: Mapping[str, Any], stage: int, architecture: Architecture | None, has_bfloat16: bool
+) -> Plan:
+    """`saved` and `stage` are the checkpoint's, if there is one, and `architecture` is that of the starting weights."""
     game, kind = request.game, ALGORITHMS[_algorithm(request, saved)].settings
     flags = flags_of(kind)
     given = {name: value for name, value in request.given.items() if name in flags}
@@ -92,7 +94,8 @@ def plan(request: Request, saved: Mapping[str, Any], architecture: Architecture 
     stages = _stages(settings, game)
     settings.check(stages[-1].game)
     ours = [name for name in chosen if name in flags and name not in {*given, *saved, *fixed}]
-    return Plan(settings, stages, [*_description(settings, stages, ours), *changes], _warnings(settings, request))
+    lines = [*_description(settings, stages[stage:], ours), *changes]
+    return Plan(settings, stages, lines, _warnings(settings, request))
 
 
 def as_saved(settings: Settings, game: Game) -> dict[str, Any]:

@@ -60,10 +60,11 @@ class Run:
         path = "" if saved else request["weights"]
         start = self._processes.from_first(lambda: starting_weights(path, self.game)) if path else None
         architecture = Architecture.of(start.parameters) if start else None
-        self._plan = plan(request, saved.settings if saved else {}, architecture, self._processes.has_bfloat16)
+        self.steps, self.seconds, self._stage = (saved.steps, saved.seconds, saved.stage) if saved else (0, 0.0, 0)
+        kept = saved.settings if saved else {}
+        self._plan = plan(request, kept, self._stage, architecture, self._processes.has_bfloat16)
         self.settings = settings = self._plan.settings
 
-        self.steps, self.seconds, self._stage = (saved.steps, saved.seconds, saved.stage) if saved else (0, 0.0, 0)
         self.history = saved.history if saved else []
         self._snapshot_steps = saved.snapshots if saved else []
         self.tournament: Tournament | None = None
