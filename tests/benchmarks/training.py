@@ -50,6 +50,13 @@ def small(minutes=10, seed=11):
     return *simple_opponents(run, weights, 1000), f"keeps {kept:.3f} of {len(states):,}"
 
 
+def carried(minutes=7, seed=11):
+    """AlphaZero on 8x8, from the network that `small` trains."""
+    _, start = trained("4x4", 10, seed, board="4x4")
+    run, weights = trained("carried", minutes, seed, algorithm="alphazero", weights=start)
+    return run.steps, *(against("baseline", run.game, each, 400, opening=4) for each in (start, weights))
+
+
 def three(minutes=2, seed=11):
     return simple_opponents(*trained("three", minutes, seed, board="hexagon:3", players=3), 3000)
 
@@ -86,7 +93,7 @@ def tables():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (large, snapshots, small, three, teams, holes, exact, tables)}
+    parts = {part.__name__: part for part in (large, snapshots, small, carried, three, teams, holes, exact, tables)}
     for name, *given in (text.split(":") for text in sys.argv[1:] or parts):
         for seed in given[1].split(",") if given[1:] else [None]:
             arguments = [*map(float, given[:1]), *([int(seed)] if seed else [])]
