@@ -1,17 +1,18 @@
 """Writing files so that a reader never sees half of one."""
 
 import contextlib
-import glob
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+_DRAFT_NAME = 50  # characters of a file's name that its draft repeats
+
 
 def remove_drafts(path: Path) -> None:
-    """Those that `atomic_write` left behind when its process was killed."""
-    for draft in path.parent.glob(f".{glob.escape(path.name[:50])}.*.tmp"):
+    """Those that `atomic_write` left behind when its process was killed. The file's name may have wildcards."""
+    for draft in path.parent.glob(f".{path.name[:_DRAFT_NAME]}.*.tmp"):
         draft.unlink(missing_ok=True)
 
 
@@ -23,7 +24,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(f".{target.name[:50]}.{os.urandom(8).hex()}.tmp")
+    draft = target.with_name(f".{target.name[:_DRAFT_NAME]}.{os.urandom(8).hex()}.tmp")
     try:
         with draft.open("xb") as file:
             with contextlib.suppress(OSError):

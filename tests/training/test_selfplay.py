@@ -19,7 +19,7 @@ def no_opinion(observations, masks):
 def selfplay(game, evaluate=no_opinion, opponents=(), *, games, horizon, opening=0, **rules):
     """The games, and a `decide` that plays at random and notes each step's positions."""
     settings, random, seen = Settings(games=games, horizon=horizon), np.random.default_rng(0), []
-    league = League(games, game.teams, 1.0, random)
+    league = League(games, game, 1.0, random)
     for opponent in opponents:
         league.add(qt.agent(opponent, 0))
     parts = {"settings": settings, "evaluate": evaluate, "league": league, "random": random, "start_rows": ()}
@@ -147,7 +147,8 @@ def test_an_opening_longer_than_the_game_stops_before_its_last_move():
 
 
 def test_a_league_plays_its_share_of_games_and_favours_those_that_the_learner_loses_to():
-    league, everyone = League(4000, [[0], [1], [2]], 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
+    game = qt.game("turning_points", players=3)
+    league, everyone = League(4000, game, 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
     league.seat(everyone)
     assert not league.is_to_move(np.zeros(4000, np.int64)).any()
     league.add("beaten"), league.add("stronger")

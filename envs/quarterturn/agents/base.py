@@ -26,6 +26,11 @@ def normalised(weights: Array) -> Array:
     return shares
 
 
+def costly_portion(total: int) -> int:
+    """How many of so many games or positions a costly agent gets at once. An error loses them all."""
+    return max(8, total // 32)
+
+
 class Agent(ABC):
     """A player. Make one with `quarterturn.agent`, and give each thread its own.
 

@@ -1,7 +1,7 @@
 """What the package's layers know of a game beyond the manual. Each Game has one, as `game._engine`."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Concatenate
 
 from quarterturn.core import hooks
@@ -59,6 +59,10 @@ class Engine:
         """The options that weights depend on."""
         free = [option.name for option in self.definition.known_options if not option.affects_weights]
         return {name: value for name, value in self.definition.options.items() if name not in free}
+
+    def rules(self, ignored: Iterable[str] = ()) -> tuple[str, int, dict[str, Any]]:
+        """What two games share if a position or a network of one serves the other."""
+        return self.definition.name, self.definition.version, self.fixed_options | dict.fromkeys(ignored)
 
     @property
     def has_picture(self) -> bool:

@@ -163,8 +163,7 @@ def under_rules_of(game: Game, positions: Iterable[State | str]) -> States:
     """The same, where they may be over, and may all be of a game that differs only in how it starts."""
     listed: Sequence[Any] = positions if isinstance(positions, States | list) else _listed("this call", positions)
     theirs = listed[0].game if len(listed) and isinstance(listed[0], State) else game
-    rules = [(each.name, each.version, each._engine.fixed_options) for each in (game, theirs)]
-    return as_states(listed, theirs if rules[0] == rules[1] else game, unfinished=False)
+    return as_states(listed, theirs if theirs._engine.rules() == game._engine.rules() else game, unfinished=False)
 
 
 def start_rows_of(game: Game, starts: Starts) -> Bytes:

@@ -6,18 +6,17 @@ import warnings
 from quarterturn.core.errors import quote
 from quarterturn.core.game import Game, build
 from quarterturn.networks.network import Network
-from quarterturn.networks.residual import ResidualNetwork, parameter_shapes
+from quarterturn.networks.residual import ResidualNetwork
 
 
 def why_not(network: Network, game: Game) -> str | None:
     """Why it can play this game neither as it is nor on another board, or None if it can."""
     cause, trained = network.why_not(game), network.game
-    if not cause or not trained or not _differs_in_board_alone(trained, game):
+    if not cause or not trained or trained._engine.rules(_board(game)) != game._engine.rules(_board(game)):
         return cause
     if not isinstance(network, ResidualNetwork) or network.architecture.dense:
         return f"{cause}; only the built-in network's convolutions play other boards"
-    shapes = {name: array.shape for name, array in network.parameters.items()}
-    return None if shapes == parameter_shapes(game, *network.architecture) else f"{cause}, which has other tiles"
+    return None if network.fits(game) else f"{cause}, which has other tiles"
 
 
 def fitted(network: Network, game: Game) -> Network:
@@ -42,10 +41,3 @@ def _moved(network: ResidualNetwork, game: Game) -> Network:
 
 def _board(game: Game) -> tuple[str, ...]:
     return game._engine.definition.board_options
-
-
-def _differs_in_board_alone(one: Game, other: Game) -> bool:
-    first, second = (
-        (each.name, each.version, each._engine.fixed_options | dict.fromkeys(_board(each))) for each in (one, other)
-    )
-    return first == second

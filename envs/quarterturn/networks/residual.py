@@ -80,6 +80,11 @@ class ResidualNetwork(Network):
         height, width, _ = game.observation_shape
         self._rows_at_once = max(1, _CELLS_AT_ONCE // (1 if self.architecture.dense else height * width))
 
+    def fits(self, game: Game) -> bool:
+        """Whether its layers have the shapes that this game needs."""
+        shapes = {name: array.shape for name, array in self.parameters.items()}
+        return shapes == parameter_shapes(game, *self.architecture)
+
     def _forward(self, do: Operations[Board], x: Board) -> tuple[Board, Board]:
         def layer(name: str, x: Board) -> Board:
             return do.layer(x, self.parameters[f"{name}.weight"], self.parameters[f"{name}.bias"])

@@ -43,7 +43,12 @@ def too_large(lines: float) -> str | None:
     return f"there are about 1e{lines:.0f} lines of play to search, and the limit is 1e{_MAX_LINES}"
 
 
+def is_two_sided(game: Game) -> bool:
+    return len(game.teams) == 2
+
+
 def not_two_sided(game: Game) -> str | None:
-    if (sides := len(game.teams)) == 2:
+    if is_two_sided(game):
         return None
+    sides = len(game.teams)
     return f"for two players, not {sides}" if sides == game.players else f"for two teams, not {sides}"

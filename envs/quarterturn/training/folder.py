@@ -11,14 +11,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write, naming
+from quarterturn.files import atomic_write, naming, remove_drafts
 from quarterturn.training import checkpoints
 from quarterturn.training.checkpoints import Checkpoint
 from quarterturn.training.history import HISTORY, SETTINGS
 
 CHECKPOINT = "checkpoint.pt"
 _RESULTS = ("weights.npz", "weights.onnx", "snapshots/[!.]*", HISTORY, SETTINGS)
-_WRITTEN = (CHECKPOINT, "weights.*", HISTORY, SETTINGS, "curve.png", "tournament.png")
+_WRITTEN = (CHECKPOINT, "weights.*", "snapshots/*", HISTORY, SETTINGS, "curve.png", "tournament.png")
 
 
 class Folder:
@@ -49,9 +49,8 @@ class Folder:
         with lock:
             if self._stamp() != self._seen:
                 raise in_use
-            for pattern in (*(f".{name}.*.tmp" for name in _WRITTEN), "snapshots/.*.tmp"):
-                for draft in self.path.glob(pattern):
-                    draft.unlink()
+            for name in _WRITTEN:
+                remove_drafts(self.path / name)
             yield
 
     def write(self, name: str | Path, content: bytes) -> None:

@@ -9,11 +9,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress
 from tensorboard.compat.proto import event_pb2, summary_pb2  # type: ignore[import-untyped]
 from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignore[import-untyped]
 
+from quarterturn.evaluation.progress import bars
 from quarterturn.files import naming
 from quarterturn.training.history import AXES
 
@@ -28,10 +27,7 @@ class Reports(contextlib.ExitStack):
         self._add_event(0, file_version="brain.Event:2")
         # This tells TensorBoard to drop what a killed run logged after its checkpoint.
         self._add_event(steps + 1, session_log={"status": "START"})
-        console = Console(stderr=True)
-        console.quiet = not (is_shown and console.is_terminal)
-        bar = Progress(console=console, transient=True, disable=console.quiet, redirect_stdout=sys.stdout.isatty())
-        self._bar = self.enter_context(bar)
+        self._bar = self.enter_context(bars(is_shown=is_shown, redirects=sys.stdout.isatty()))
         self._task = self._bar.add_task("training", total=1)
 
     def say(self, text: object) -> None:

@@ -9,8 +9,8 @@ from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.record import Record
+from quarterturn.solving.alphabeta import is_two_sided
 from quarterturn.viewer.figures import badges
-from quarterturn.viewer.insight import is_two_sided
 from quarterturn.viewer.opponents import HUMAN, SOLVER, Opponents
 from quarterturn.viewer.questions import Json
 

@@ -46,10 +46,6 @@ def trained_with(options: Mapping[str, Any], game: Game) -> str:
     return f"Trained with {', '.join(f'{name}={text}' for name, text in unlike.items())}." if unlike else ""
 
 
-def is_two_sided(game: Game) -> bool:
-    return len(game.teams) == 2
-
-
 def table_command(game: Game) -> str:
     """The one that builds the game's table, if it can have one and has none."""
     return store.command_for(game) if store.can_have(game) and not store.find(game) else ""

@@ -19,8 +19,9 @@ from quarterturn.core.errors import QuarterturnError, one_of, printable, quote
 from quarterturn.core.game import Game, State, playable
 from quarterturn.networks.baseline import NAMES, baseline
 from quarterturn.networks.network import Network
+from quarterturn.solving.alphabeta import is_two_sided
 from quarterturn.solving.solve import solve
-from quarterturn.viewer.insight import SECONDS, TURNS, is_two_sided, trained_with
+from quarterturn.viewer.insight import SECONDS, TURNS, trained_with
 
 HUMAN = "human"
 DEFAULT = "mcts:1000"

@@ -8,8 +8,8 @@ from quarterturn.core.game import State
 from quarterturn.core.record import Record
 from quarterturn.core.steps import NEVER, turn_limit, turns_left_at
 from quarterturn.files import atomic_write
+from quarterturn.solving.alphabeta import is_two_sided
 from quarterturn.viewer.advice import exact_value, hint
-from quarterturn.viewer.insight import is_two_sided
 from quarterturn.viewer.opponents import HUMAN, Opponents
 
 

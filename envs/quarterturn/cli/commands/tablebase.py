@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 
 from quarterturn.cli.flags import AsJson, GameName, with_game_options
 from quarterturn.cli.terminal import print_json
 from quarterturn.core import registry
 from quarterturn.core.errors import printable, whole_number
 from quarterturn.core.rows import MAX_THREADS
+from quarterturn.evaluation.progress import bars
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
 from quarterturn.solving.tablebase.tablebase import longest_win, tablebase
@@ -58,15 +58,12 @@ def command(
 @contextlib.contextmanager
 def _stages() -> Iterator[Report]:
     """A bar for the stage under way. Where no bar can be drawn, a line now and then."""
-    console = Console(stderr=True)
-    console.quiet = not console.is_terminal  # in older Rich, a disabled bar still ends a line
-    columns = TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    with bars(TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()) as bar:
         task, next_line = bar.add_task(""), 0.0
 
         def report(stage: str, done: int, total: int) -> None:
             nonlocal next_line
-            if not console.is_terminal and (elapsed := bar.tasks[0].elapsed or 0) >= next_line:
+            if bar.disable and (elapsed := bar.tasks[0].elapsed or 0) >= next_line:
                 print(f"{elapsed:4.0f} s  {stage}", file=sys.stderr, flush=True)
                 next_line = 2 * elapsed + _FIRST_SILENCE
             bar.update(task, description=stage, completed=done, total=total + 1)  # a finished task stops its clock

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import AgentLike, agent
+from quarterturn.agents.base import costly_portion
 from quarterturn.core import registry
 from quarterturn.core.errors import true_or_false, whole_number
 from quarterturn.core.game import Game, row_of
@@ -145,7 +146,7 @@ def grade(
         bands, unasked, count = [paper.bands[row] for row in rows], _exam_questions(paper, rows), len(rows)
 
     answers: list[tuple[Question, int]] = []
-    at_once = min(_AT_ONCE, max(8, count // 32)) if player.is_costly else _AT_ONCE
+    at_once = min(_AT_ONCE, costly_portion(count)) if player.is_costly else _AT_ONCE
     try:
         with reporting(progress, "positions", count) as advance:
             while asked := list(itertools.islice(unasked, at_once)):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import TeamLike, team_agent
-from quarterturn.agents.base import MAX_OPENING, Agent
+from quarterturn.agents.base import MAX_OPENING, Agent, costly_portion
 from quarterturn.agents.by_seat import TeamAgent
 from quarterturn.agents.names import distinct_names
 from quarterturn.core import registry
@@ -120,7 +120,7 @@ def match(
 def _games_at_once(games: int, round_size: int, players: Sequence[Agent]) -> int:
     """They end together, so an error loses them all. A network wants many, and a progress bar few."""
     if any(player.is_costly for player in players):
-        return -(-min(1024, max(8, games // 32)) // round_size) * round_size
+        return -(-min(1024, costly_portion(games)) // round_size) * round_size
     return min(1024, max(64, games // 8))
 
 

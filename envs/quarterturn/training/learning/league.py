@@ -1,10 +1,9 @@
 """Opponents other than the learner itself: its earlier snapshots, or one agent to find a best response to."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from quarterturn.agents.base import Agent, choose_each
+from quarterturn.core.game import Game
 from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Integers
 
@@ -15,13 +14,12 @@ MEMORY = 0.995  # how much of a member's standing outlasts one more game against
 class League:
     """In a `share` of the games the learner takes one team, which may be one seat, and one member the others."""
 
-    def __init__(self, games: int, teams: Sequence[Sequence[int]], share: float, random: np.random.Generator) -> None:
+    def __init__(self, games: int, game: Game, share: float, random: np.random.Generator) -> None:
         self.members: list[Agent] = []
         self.standings = np.empty(0)  # how often of late each member ended ahead of the learner; a tie counts half
         self._share, self._random = share, random
-        self._captains = [seats[0] for seats in teams]  # a team's seats all have the same return
-        team_of = {seat: team for team, seats in enumerate(teams) for seat in seats}
-        self._team_of = np.array([team_of[seat] for seat in sorted(team_of)])
+        self._captains = [seats[0] for seats in game.teams]  # a team's seats all have the same return
+        self._team_of = np.array(game._engine.team_of)
         self._member, self._team = np.full(games, NOBODY), np.zeros(games, np.int64)
 
     def add(self, member: Agent) -> None:

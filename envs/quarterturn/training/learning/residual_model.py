@@ -150,8 +150,7 @@ def starting_weights(path: str | os.PathLike[str], game: Game) -> StartingWeight
     source = baseline.baseline(str(path), game) if path in baseline.NAMES else load_weights(path)
     if not isinstance(source, ResidualNetwork):
         raise OptionError(f"cannot start from {os.fspath(path)!r}: ONNX files only play; --resume carries a run on")
-    shapes = {name: array.shape for name, array in source.parameters.items()}
-    if source.game.name != game.name or shapes != parameter_shapes(game, *source.architecture):
+    if source.game.name != game.name or not source.fits(game):
         advice = "; a dense network fits only its own board, so train it with --no-dense" * source.architecture.dense
         raise OptionError(f"cannot start from {os.fspath(path)!r}: its layers fit {source.game}, not {game}{advice}")
     return StartingWeights(source.game, source.parameters)

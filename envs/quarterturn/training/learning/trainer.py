@@ -45,7 +45,7 @@ class Trainer:
         self._optimizer = Optimizer(self.model, settings, _typical_return(game))
         self._league_share = vars(settings).get("league", 0.0)
         share = self._league_share if vars(settings).get("against") is None else 1
-        self.league = League(settings.games, game.teams, share, self.random)
+        self.league = League(settings.games, game, share, self.random)
         self._enrolled: list[Model] = []
 
     def new_seed(self) -> int:
