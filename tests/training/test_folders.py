@@ -169,7 +169,7 @@ def test_resuming_keeps_settings_and_the_league_and_says_what_changed(tmp_path, 
         ({"resume": False}, "already holds a run"),
         ({"channels": 4, "blocks": 2}, "has --channels 8, not 4; --blocks 1, not 2"),
         ({"algorithm": "alphazero"}, "has --algorithm ppo, not alphazero"),
-        ({"board": "3x2"}, "has --game .*3x3.*, not .*3x2"),
+        ({"board": "3x2"}, "is on .*3x3.*, not .*3x2.*options again"),
         ({"against": "greedy"}, "has --against None, not greedy"),
     ],
 )
@@ -193,6 +193,27 @@ def test_a_checkpoint_of_each_format_resumes_with_no_flags(sample, board, tmp_pa
     assert run.history[: len(before["history"])] == before["history"] != run.history
     assert all(torch.equal(run.network.state_dict()[name], tensor) for name, tensor in before["network"].items())
     assert torch.load(tmp_path / "checkpoint.pt")["format"] == 2
+
+
+def test_a_run_remembers_the_weights_that_it_began_with_and_curves_set_it_apart(tmp_path):
+    from quarterturn.training.curves import groups_of
+    from quarterturn.training.history import read_histories
+
+    start, shape = DATA / "weights_v1.npz", {"channels": 4, "blocks": 1, "dense": False}
+    tiny_run(tmp_path / "cold", seed=1, steps=384, **shape)
+    tiny_run(tmp_path / "warm", weights=start)
+    with pytest.warns(UserWarning, match="--weights has no effect on a run that has a checkpoint"):
+        run = tiny_run(tmp_path / "warm", weights="baseline", resume=True, steps=384)
+    assert run.settings.weights == str(start)
+    cold, warm = (runs[0].settings for runs in groups_of(read_histories(tmp_path / "*")).values())
+    assert {name for name in cold if cold[name] != warm[name]} == {"seed", "weights"}
+
+
+def test_resuming_without_the_users_figures_warns(tmp_path):
+    tiny_run(tmp_path, measure=lambda _: {"mine": 1})
+    with pytest.warns(UserWarning, match="without --measure, the run goes on without mine$") as caught:
+        tiny_run(tmp_path, resume=True, steps=384)
+    assert [warning.filename for warning in caught] == [__file__.replace("test_folders", "tiny")]
 
 
 def test_a_damaged_or_newer_checkpoint_is_refused(tmp_path):

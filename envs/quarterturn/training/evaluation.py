@@ -87,6 +87,10 @@ class Evaluation:
                 figures[stronger] = self._sized_figure(stronger)
         return figures | self._own_figures()
 
+    def is_built_in(self, name: str) -> bool:
+        """Whether a column of the history is the run's own, and not from `measure`."""
+        return name in (*AXES, *self._always, *self._ladder, "exam")
+
     def tournament(self, snapshots: Sequence[Path]) -> Tournament:
         """Few snapshots play if time is short. In a game that may never end they sample moves, lest they circle."""
         temperature = 0.0 if self._game._engine.definition.always_ends else 1.0
@@ -113,7 +117,8 @@ class Evaluation:
         seconds = self._seconds / (settings.evaluations + 1) / (len(self._always) + 1)
         self._sizes[name], figure = within(seconds, affordable, partial(self._figure, name))
         if self._sizes[name] < most:
-            self._say(f"To save time, {name} is measured {self._sizes[name]:,} times, not {most:,}.")
+            unit = "positions" if name == "grade" else "games"
+            self._say(f"To save time, {name} rests on {self._sizes[name]:,} of {most:,} {unit}.")
         return figure
 
     def _figure(self, name: str, size: int) -> float:
@@ -129,7 +134,7 @@ class Evaluation:
         for name, value in figures.items():
             if not isinstance(name, str) or not re.fullmatch(r"\w[\w .:/@=%()+-]{0,79}", name):
                 raise OptionError(f"measure must give each figure a short, plain name, unlike {quote(name)}")
-            if name in (*AXES, *self._always, *self._ladder, "exam"):
+            if self.is_built_in(name):
                 raise OptionError(f"measure cannot call a figure {quote(name)}, as the run has its own of that name")
             if not isinstance(value, SupportsFloat) or np.ndim(value):
                 raise OptionError(f"measure must give a number for {quote(name)}, not {quote(value)}")

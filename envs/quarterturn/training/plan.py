@@ -34,8 +34,8 @@ from quarterturn.training.settings import (
 
 MAX_PLAYOUTS = 2**22  # from one position of each game, all together
 
-_LOCAL = ("out", "resume", "weights", "device", "threads", "measure", "progress")  # of one command, and not of the run
-_FIXED = ("algorithm", "game", "network", "shaped", "channels", "blocks", "dense", "playouts")
+_LOCAL = ("out", "resume", "device", "threads", "measure", "progress")  # of one command, and not of the run
+_FIXED = ("algorithm", "network", "shaped", "channels", "blocks", "dense", "playouts")
 _BY_NAME = ("network", "against", "starts")  # a checkpoint cannot hold these, so they must be given again
 _SWITCHES = ("league", "playouts", "shaped", "small_boards")  # to turn off what is absent deserves no warning
 _BUILT_IN_ONLY = ("channels", "blocks", "dense", "block_rate", "block_decay", "half")
@@ -81,6 +81,8 @@ def plan(
     game, kind = request.game, ALGORITHMS[_algorithm(request, saved)].settings
     flags = flags_of(kind)
     given = {name: value for name, value in request.given.items() if name in flags}
+    if "weights" in saved:  # the run has begun, and its settings say from what
+        given.pop("weights", None)
     if "minutes" in given:
         given.setdefault("steps", 0)  # or a resumed run would keep its limit on the steps
     chosen = {} if request.is_plain else _suited(kind, request, has_bfloat16)
@@ -166,6 +168,9 @@ def _fixed_by(architecture: Architecture | None, request: Request) -> dict[str, 
 
 def _changes(now: Mapping[str, Any], saved: Mapping[str, Any], out: object) -> list[str]:
     changed = [name for name in now if saved.get(name, now[name]) != now[name]]
+    if "game" in changed:
+        games = f"it is on {saved['game']}, not {now['game']}"
+        raise OptionError(f"cannot resume the run in {out}: {games}; give the game's options again")
     if refused := [name for name in changed if name in _FIXED or None in (saved[name], now[name])]:
         causes = "; ".join(f"{flag_of(name)} {saved[name]}, not {now[name]}" for name in refused)
         advice = "; give that flag again" if any(now[name] is None for name in refused) else ""
@@ -215,6 +220,8 @@ def _warnings(settings: Settings, request: Request) -> list[str]:
         idle |= dict.fromkeys(("block_rate", "block_decay"), "without blocks")
     if settings.network is not None:
         idle |= dict.fromkeys(_BUILT_IN_ONLY, "with --network, as it is for the built-in one")
+    if request["weights"] and _plain(request["weights"]) != _plain(settings.weights):
+        idle["weights"] = "on a run that has a checkpoint"
     if settings.steps:
         idle["minutes"] = "with --steps"
     if not game._engine.definition.shaped_rewards:

@@ -43,7 +43,7 @@ class Run:
         settings: Every setting that it used, as attributes, and `algorithm`.
         folder: Where its files are.
         steps: The actions that the network played, in all processes.
-        seconds: The time that it trained, without compiling and evaluation.
+        seconds: The time that it trained, without evaluation, and without the first rollout, which compiles.
         history: A dict for each evaluation: `steps`, `seconds` and the figures.
         evaluate: The network as an evaluator, from `(observations, masks)` to `(priors, values)`.
         snapshots: The paths of their weight files. `load_weights(path).steps` says when each was taken.
@@ -120,6 +120,9 @@ class Run:
             reports.say("This run is already complete; more --minutes or --steps would extend it.")
         self._evaluation = Evaluation(self.game, self.evaluate, self.settings, reports.say)
         if self.history:
+            own = [name for name in self.history[-1] if not self._evaluation.is_built_in(name)]
+            if own and not self.settings.measure:
+                warnings.warn(f"without --measure, the run goes on without {', '.join(own)}", stacklevel=7)
             self._publish(self._trainer.weights(self.steps))  # a kill may have fallen just after the checkpoint
         else:
             self._measure()
