@@ -183,9 +183,15 @@ def test_each_default_table_has_a_baseline_that_beats_greedy(players, least):
 
 
 @pytest.mark.slow
-def test_the_newer_house_of_doors_baseline_does_better_in_the_exam():
-    old, new = (qt.grade("house_of_doors", name, exam=True) for name in ("baseline", "baseline_v1"))
+@pytest.mark.parametrize("game", [qt.game("house_of_doors"), qt.game("turning_points", board="4x4")], ids=str)
+def test_the_newer_baseline_does_better_in_the_exam(game):
+    old, new = (qt.grade(game, name, exam=True) for name in ("baseline", "baseline_v1"))
     assert new.interval[0] > old.interval[1]
+
+
+@pytest.mark.slow
+def test_the_newer_baseline_beats_the_older_on_8x8():
+    assert qt.match("turning_points", ["baseline_v1", "baseline"], 200, opening=4).intervals[0][0] > 0.65
 
 
 def test_baselines_are_small_and_the_released_ones_never_change():
