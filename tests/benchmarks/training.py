@@ -15,6 +15,11 @@ from tests.benchmarks.points_table import openings
 
 FOLDER = Path("runs/benchmarks")
 SEED = 1225  # of matches and graded positions
+CARRIED = {
+    "lookahead": {},
+    "alphazero": {"algorithm": "alphazero"},
+    "alphazero-no-playouts": {"algorithm": "alphazero", "playouts": 0},
+}
 
 
 def trained(name, minutes, seed, **keywords):
@@ -50,11 +55,14 @@ def small(minutes=10, seed=11):
     return *simple_opponents(run, weights, 1000), f"keeps {kept:.3f} of {len(states):,}"
 
 
-def carried(minutes=7, seed=11):
-    """AlphaZero on 8x8, from the network that `small` trains."""
-    _, start = trained("4x4", 10, seed, board="4x4")
-    run, weights = trained("carried", minutes, seed, algorithm="alphazero", weights=start)
-    return run.steps, *(against("baseline", run.game, each, 400, opening=4) for each in (start, weights))
+def carried(minutes=7, seed=11, ways=tuple(CARRIED)):
+    """On 8x8, from the network that `small` trains."""
+    game, (_, start) = qt.game("turning_points"), trained("4x4", 10, seed, board="4x4")
+    found = ["at first:", against("baseline", game, start, 1000, opening=4)]
+    for way in ways:
+        run, weights = trained(way, minutes, seed, weights=start, **CARRIED[way])
+        found += [f"\n{way}, {run.steps} actions:", against("baseline", game, weights, 1000, opening=4)]
+    return found
 
 
 def three(minutes=2, seed=11):
