@@ -1,6 +1,7 @@
 """Writing files so that a reader never sees half of one."""
 
 import contextlib
+import glob
 import os
 import shutil
 from collections.abc import Iterator
@@ -11,8 +12,13 @@ _DRAFT_NAME = 50  # characters of a file's name that its draft repeats
 
 
 def remove_drafts(path: Path) -> None:
-    """Those that `atomic_write` left behind when its process was killed. The file's name may have wildcards."""
-    for draft in path.parent.glob(f".{path.name[:_DRAFT_NAME]}.*.tmp"):
+    """Those that `atomic_write` left behind when its process was killed."""
+    remove_drafts_matching(path.with_name(glob.escape(path.name[:_DRAFT_NAME])))
+
+
+def remove_drafts_matching(pattern: Path) -> None:
+    """The same for all files whose names match the last part, which may have wildcards."""
+    for draft in pattern.parent.glob(f".{pattern.name}.*.tmp"):
         draft.unlink(missing_ok=True)
 
 

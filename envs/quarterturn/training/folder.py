@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write, naming, remove_drafts
+from quarterturn.files import atomic_write, naming, remove_drafts_matching
 from quarterturn.training import checkpoints
 from quarterturn.training.checkpoints import Checkpoint
 from quarterturn.training.history import HISTORY, SETTINGS
@@ -50,7 +50,7 @@ class Folder:
             if self._stamp() != self._seen:
                 raise in_use
             for name in _WRITTEN:
-                remove_drafts(self.path / name)
+                remove_drafts_matching(self.path / name)
             yield
 
     def write(self, name: str | Path, content: bytes) -> None:
