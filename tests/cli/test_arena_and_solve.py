@@ -1,6 +1,7 @@
 import importlib.metadata
 import json
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -110,7 +111,7 @@ def test_ctrl_c_prints_what_is_proven(run, monkeypatch):
         ("arena turning_points random no_such_module:policy", "agent 'no_such_module:policy'"),
         ("arena turning_points random mine", "module:function"),
         ("arena turning_points random math:pi", "not a function"),
-        ("arena turning_points random random --record nowhere/g.txt", "g.txt'"),
+        ("arena turning_points random random --record nowhere/g.txt", repr(str(Path("nowhere/g.txt")))),
         ("solve turning_points --players 3", "two players"),
         ("solve turning_points --position z9N", "off the board"),
         ("solve turning_points --push sweep", "unknown turning_points option"),

@@ -176,7 +176,7 @@ def test_exploit_prints_each_seats_gain(run):
     ("command", "message"),
     [
         (f"{ARENA} random crowd:broken --plot r.txt", "must end in .png"),
-        (f"{ARENA} random crowd:broken --csv nowhere/g.csv", "g.csv'"),
+        (f"{ARENA} random crowd:broken --csv nowhere/g.csv", repr(str(Path("nowhere/g.csv")))),
         (f"{ARENA} random crowd:broken --csv g --record ./g", "a file of their own"),
         (f"{ARENA} random crowd:broken --starts crowd.py --record ./crowd.py", "not one that is read"),
         (f"{ARENA} random crowd:broken --max-cycles soon", "whole number or 'never'"),
@@ -184,7 +184,10 @@ def test_exploit_prints_each_seats_gain(run):
         (f"{ARENA} random crowd:even:many", "simulations must be"),
         ("arena house_of_doors crowd:broken random alphabeta:20", "smaller depth"),
         ("exploit turning_points random", "train --against"),
-        ("exploit turning_points crowd:broken --board 2x2 --record nowhere/lines.txt", "lines.txt'"),
+        (
+            "exploit turning_points crowd:broken --board 2x2 --record nowhere/lines.txt",
+            repr(str(Path("nowhere/lines.txt"))),
+        ),
     ],
 )
 def test_bad_input_gets_one_line_before_the_first_move(run, command, message):
