@@ -53,7 +53,7 @@ def agents_play(game: qt.Game, names: list[str], lengths: range) -> qt.Record:
 
 def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
     """A position, and beside it moments of one move in it, each with its caption."""
-    painter, before, action = state.game._engine.painter, row_of(state), state.action(move)
+    painter, before, action = state.game.engine.painter, row_of(state), state.action(move)
     after = row_of(state.play(action))
     width, height = math.ceil(painter.width), math.ceil(painter.height) + CAPTION_HEIGHT
 
@@ -70,7 +70,7 @@ def diagram(state: qt.State, move: str, moments: dict[str, float]) -> str:
 
 def first_moves(game: qt.Game, moves: str, description: str) -> str:
     """The start, with a small arrow for each of these moves."""
-    painter, start = game._engine.painter, game.start()
+    painter, start = game.engine.painter, game.start()
     shapes = [box(0, 0, painter.width, painter.height, palette.PAPER), *painter.position(row_of(start))]
     for move in moves.split():
         target = painter.target(row_of(start), start.action(move))
@@ -83,7 +83,7 @@ def first_moves(game: qt.Game, moves: str, description: str) -> str:
 
 def observation(state: qt.State) -> str:
     """A position on square tiles, beside its planes and its mask."""
-    painter, planes = state.game._engine.painter, state.observation()
+    painter, planes = state.game.engine.painter, state.observation()
     height, width, _ = planes.shape
     shapes: list[Shape] = [box(0, 0, 1400, 580, palette.PAPER), *painter.position(row_of(state))]
 

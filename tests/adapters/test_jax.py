@@ -138,7 +138,7 @@ def test_pgxs_ways_to_a_picture_work(jax, tmp_path):
         with pytest.raises(qt.QuarterturnError, match=cause):
             state.save_svg(tmp_path / "one.svg")
     assert (zeros._repr_html_(), ElementTree.parse(tmp_path / "one.svg").getroot().attrib) == (None, saved.attrib)
-    assert (toy._repr_html_() is None) == (not GAMES["toy"]._engine.has_picture)
+    assert (toy._repr_html_() is None) == (not GAMES["toy"].engine.has_picture)
 
 
 @both_ways

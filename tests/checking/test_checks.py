@@ -105,7 +105,7 @@ FAULTS = {
     "make another game": {
         "__init__": lambda self, players=2, heap=5, spare=0: toy.Pebbles.__init__(self, heap=heap + 1)
     },
-    "random_start is not set": {"__init__": set_up(tables=toy.game(spare=9)._engine.tables)},
+    "random_start is not set": {"__init__": set_up(tables=toy.game(spare=9).engine.tables)},
     "not a permutation": {"symmetries": lambda self: [(np.arange(16), np.zeros(3, int))]},
     "two masks": {"symmetries": lambda self: [(np.r_[12:-1:-1, 13:16], np.arange(3))]},
     "symmetry 1 is false: the image": {"symmetries": lambda self: [(np.arange(16), np.array([2, 1, 0]))]},

@@ -106,7 +106,7 @@ def test_no_state_comes_from_bytes():
 
 @pytest.mark.parametrize("name", qt.game_names())
 def test_tables_are_read_only(name):
-    tables = qt.game(name)._engine.tables
+    tables = qt.game(name).engine.tables
     with pytest.raises(ValueError, match="read-only"):
         tables.players = 9
     with pytest.raises(ValueError, match="read-only"):
@@ -136,7 +136,7 @@ def test_a_definition_that_declares_no_options_gets_them_from_its_constructor():
 
     expected = ("heap", int, 5, "how many.", True), ("spare", int, None, "", False), ("name", str, None, "", True)
     assert Undeclared.known_options == expected
-    definition = toy.game(Undeclared)._engine.definition
+    definition = toy.game(Undeclared).definition
     assert (definition.tables.heap, definition.always_ends, definition.objective) == (5, True, "speed")
 
 

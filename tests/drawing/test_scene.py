@@ -15,7 +15,7 @@ from tests import toy
 from tests.samples import GAMES, walk
 
 EXTREMES = ["26x26", "26x1", "1x26", "rhombus:26", "hex:.#/##/#."]
-PAINTED = {name: game for name, game in GAMES.items() if game._engine.has_picture}
+PAINTED = {name: game for name, game in GAMES.items() if game.engine.has_picture}
 PAINTED |= {board: qt.game("turning_points", board=board) for board in EXTREMES}
 PAINTED["doors-8"] = qt.game("house_of_doors", size=8)
 every_painted_game = pytest.mark.parametrize("game", PAINTED.values(), ids=PAINTED)
@@ -56,7 +56,7 @@ def test_every_frame_has_one_even_size_that_holds_all_shapes(game):
 def test_each_legal_move_has_a_target_of_its_own(name):
     game = PAINTED[name]
     for state in walk(game.start(0), limit=12):
-        outlines = [game._engine.painter.target(row_of(state), action).outline for action in state.legal_actions()]
+        outlines = [game.engine.painter.target(row_of(state), action).outline for action in state.legal_actions()]
         for outline in outlines:
             middle = [sum(axis) / len(outline) for axis in zip(*outline, strict=True)]
             assert [other for other in outlines if contains(other, middle)] == [outline]
@@ -85,7 +85,7 @@ def test_the_status_line(name, options, position, status):
 
 @pytest.mark.parametrize("name", ["squares", "four-margin", "six"])
 def test_a_chain_leads_to_the_position_that_play_gives(name):
-    rules, longest = GAMES[name]._engine.definition, 0
+    rules, longest = GAMES[name].definition, 0
     for state in walk(GAMES[name].start()):
         for action in state.legal_actions():
             chain = rules.chain(row_of(state), action)
@@ -97,13 +97,13 @@ def test_a_chain_leads_to_the_position_that_play_gives(name):
 @pytest.mark.parametrize("name", ["four-margin", "six"])
 def test_an_arrow_has_its_owners_colour_and_points_at_the_neighbour_that_it_faces(name):
     game = GAMES[name]
-    board = game._engine.definition.board
+    board = game.definition.board
 
     def piece(cell, direction):
         state = game.parse(f"{'abcd'[cell[0]]}{cell[1] + 1}{board.tiling.directions[direction]}")
-        return list(game._engine.painter.position(row_of(state)))[-2:]
+        return list(game.engine.painter.position(row_of(state)))[-2:]
 
-    for cell, (seat, direction) in itertools.product(board.cells, enumerate(game._engine.definition.seats)):
+    for cell, (seat, direction) in itertools.product(board.cells, enumerate(game.definition.seats)):
         disc, arrow = piece(cell, direction)
         assert disc.colour == palette.seat_colour(seat)
         if (faced := board.tiling.neighbour(cell, direction)) in board.cells:
@@ -114,14 +114,14 @@ def test_an_arrow_has_its_owners_colour_and_points_at_the_neighbour_that_it_face
 def test_a_chain_is_numbered_and_a_long_one_is_hurried():
     game = qt.game("turning_points", board="3x3")
     before = game.parse("b2N c2E c1N")
-    board = game._engine.painter.move(row_of(before), before.action("a2E"), row_of(before.play("a2E")), 1)
+    board = game.engine.painter.move(row_of(before), before.action("a2E"), row_of(before.play("a2E")), 1)
     shapes = list(board)
     assert [shape.text for shape in shapes if isinstance(shape, Text)][-3:] == ["1", "2", "3"]
     assert sum(shape.colour == palette.GLOW for shape in shapes) == 4
 
     crowded = list(walk(qt.game("turning_points").start()))[-2]
     longest = max(
-        crowded.legal_actions(), key=lambda action: crowded.game._engine.painter.seconds(row_of(crowded), action)
+        crowded.legal_actions(), key=lambda action: crowded.game.engine.painter.seconds(row_of(crowded), action)
     )
     assert len(list(animate(crowded, longest))) <= MAX_SECONDS * FRAME_RATE
 
@@ -138,11 +138,11 @@ def test_a_swinging_door_leaves_its_edge_and_arrives_on_the_other(move):
 
     def last_door(progress):
         return door(
-            reversed(list(game._engine.painter.move(row_of(before), before.action(move), row_of(after), progress)))
+            reversed(list(game.engine.painter.move(row_of(before), before.action(move), row_of(after), progress)))
         )
 
-    assert last_door(0.001) == door(game._engine.painter.position(row_of(before)))
-    assert last_door(0.999) == door(game._engine.painter.position(row_of(after)))
+    assert last_door(0.001) == door(game.engine.painter.position(row_of(before)))
+    assert last_door(0.999) == door(game.engine.painter.position(row_of(after)))
 
 
 def test_the_locked_door_looks_different():

@@ -35,7 +35,7 @@ def test_each_band_has_both_seats_both_actions_and_a_choice_that_matters(push):
             assert band.endswith("+") or exam.turns[rows].max() == int(high or low)
         else:
             assert set(zip(exam.values[rows], exam.turns[rows], strict=True)) == {(0, -1)}
-    assert sum(path.stat().st_size for path in SWEEP._engine.definition.exam_path().parent.iterdir()) < 1e6
+    assert sum(path.stat().st_size for path in SWEEP.definition.exam_path().parent.iterdir()) < 1e6
 
 
 @pytest.mark.parametrize(

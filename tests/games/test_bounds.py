@@ -13,7 +13,7 @@ def test_the_switch_catches_an_index_out_of_bounds():
         from quarterturn.core import hooks
         game = qt.game("turning_points")
         try:
-            game._engine.run(hooks.start, np.zeros(4096, np.uint8)[:12], np.zeros(1, np.uint64))
+            game.engine.run(hooks.start, np.zeros(4096, np.uint8)[:12], np.zeros(1, np.uint64))
         except IndexError:
             print("caught")
     """

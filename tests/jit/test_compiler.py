@@ -32,12 +32,12 @@ def exercise(name, **options):
 )
 def test_each_kernel_compiles_only_once_whatever_the_options(name, options):
     exercise(name)
-    compiled = _compiler(type(qt.game(name)._engine.definition))._entries
+    compiled = _compiler(type(qt.game(name).definition))._entries
     before = {source: entry.signatures for source, entry in compiled.items()}
     exercise(name, **options)
     assert {source: compiled[source].signatures for source in before} == before
     for each in (hooks.play, hooks.observe, batch_kernels.step_rows, batch_kernels.random_rows):
-        assert len(qt.game(name)._engine.definition.compiled(each).signatures) == 1
+        assert len(qt.game(name).definition.compiled(each).signatures) == 1
 
 
 def test_look_alike_games_run_their_own_kernels():

@@ -12,9 +12,9 @@ from quarterturn.jit import private
 
 def test_numba_still_has_the_private_parts_that_we_use():
     game = qt.game("turning_points")
-    operator.attrgetter(*private.ATTRIBUTES)(game._engine.definition.compiled(hooks.play))
+    operator.attrgetter(*private.ATTRIBUTES)(game.definition.compiled(hooks.play))
     assert set(private.OPTIONS) <= set(dir(CPUTargetOptions))
-    assert numba.typeof(game._engine.tables) is game._engine.tables._numba_type_
+    assert numba.typeof(game.engine.tables) is game.engine.tables._numba_type_
 
 
 def test_no_other_file_imports_private_parts():

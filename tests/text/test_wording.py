@@ -12,7 +12,7 @@ from tests.samples import every_game, walk
 
 @every_game
 def test_the_rules_have_the_sentences_of_how_to_play(game):
-    assert all(lesson.text in text.rules(game) for lesson in game._engine.definition.guide().lessons())
+    assert all(lesson.text in text.rules(game) for lesson in game.definition.guide().lessons())
 
 
 @every_game

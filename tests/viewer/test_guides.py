@@ -20,7 +20,7 @@ TAUGHT = [
 def figures(game):
     """By its caption, the positions that each goes through."""
     found = {}
-    for lesson in game._engine.definition.guide().lessons():
+    for lesson in game.definition.guide().lessons():
         for figure in lesson.figures:
             states = found[figure.caption] = [qt.game(game.name, **lesson.options).parse(figure.position)]
             for move in figure.moves.split():
@@ -58,7 +58,7 @@ def test_our_variants_are_taught_as_ours_and_do_what_their_captions_say(board, p
 
 def test_the_status_line_counts_a_team_together():
     game = qt.game("turning_points", board="2x2", players=4, teams=2)
-    guide = game._engine.definition.guide()
+    guide = game.definition.guide()
     assert guide.due(row_of(game.parse("a1N"))).endswith("facing west or east.")
     assert guide.why_over(row_of(game.parse("a1N b1N a2S b2E"))).endswith("1 south + 2 north, 0 west + 1 east.")
 
@@ -74,12 +74,12 @@ def test_the_doors_do_what_their_captions_say(game, pushed_to):
 @pytest.mark.parametrize("game", [*TAUGHT[::2], toy.game()], ids=lambda game: game.name)
 def test_each_common_board_is_a_game_that_the_form_knows_as_that_board(game):
     with toy.registered():
-        for name, options in game._engine.definition.guide().boards.items():
+        for name, options in game.definition.guide().boards.items():
             boards = form_of(qt.game(game.name, **options))["boards"]
             assert name in [board["name"] for board in boards if board["isChosen"]]
 
 
-@pytest.mark.parametrize("name", [name for name, game in GAMES.items() if game._engine.has_picture])
+@pytest.mark.parametrize("name", [name for name, game in GAMES.items() if game.engine.has_picture])
 def test_every_picture_has_shapes_and_a_size(name):
     guide = how_to_play(GAMES[name])
     assert len(guide["lessons"]) >= 3 <= len(guide["legend"])

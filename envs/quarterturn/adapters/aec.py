@@ -82,16 +82,16 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._stream = np.zeros(1, np.uint64)
         self._start: State | None = None
         self._mover: str | None = None  # None before the first reset, and once the episode has ended
-        self._state = np.zeros(game._engine.definition.state_size, np.uint8)
+        self._state = np.zeros(game.definition.state_size, np.uint8)
         self._view = np.zeros(np.prod(game.observation_shape) + game.num_actions, np.int8)
         self._step_rewards = np.zeros(game.players)
         self._link()
 
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
-        self._tables, self._num_actions = self.game._engine.tables, self.game.num_actions
+        self._tables, self._num_actions = self.game.engine.tables, self.game.num_actions
         arguments = self._tables, self._state, 0, 0, self._view, self._step_rewards
-        self._advance = unchecked(self.game._engine.definition.compiled(_advance), *arguments)
+        self._advance = unchecked(self.game.definition.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
         self._as_floats = self._dtype == np.float32
@@ -125,11 +125,11 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         if seed is not None or self._start is None:  # not sooner, so that copies of a new environment differ
             self._stream = new_streams(seed, 1)[0]
         if first is None:
-            self.game._engine.run(begin, self._state, self._stream, self._starts)
+            self.game.engine.run(begin, self._state, self._stream, self._starts)
         else:
             self._state[:] = row_of(first)
         self._start = first = state_of(self.game, self._state)
-        self.game._engine.run(show, self._state, first.mover, self._flat_board, self._mask)
+        self.game.engine.run(show, self._state, first.mover, self._flat_board, self._mask)
         self._actions: list[int] = []
         self._turns_left = self._turn_limit
         self._forfeit: int | None = None

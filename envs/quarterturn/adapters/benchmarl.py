@@ -72,7 +72,7 @@ class GameTask(TaskClass):  # type: ignore[misc]
 
     def max_steps(self, env: BatchEnv) -> int:
         turns = turn_limit(env.game, self.config.get("max_cycles", "default"))
-        most = env.game._engine.definition.max_actions(turns) or turns
+        most = env.game.definition.max_actions(turns) or turns
         if most >= NEVER:
             raise OptionError(f"BenchMARL must know how long an episode of {self.name} can be; set max_cycles")
         return most

@@ -118,7 +118,7 @@ class Learner(OwnsArrays):
         self._let_opponents_move()
         self._problem = None
         outcome = Outcome(np.empty(self.size), np.empty(self.size, np.bool_), np.empty(self.size, np.bool_))
-        self.game._engine.run_unchecked(_collect, episodes.owed, episodes.endings, self.seats, *outcome)
+        self.game.engine.run_unchecked(_collect, episodes.owed, episodes.endings, self.seats, *outcome)
         return outcome
 
     def observe(self, rows: Array | slice = slice(None)) -> tuple[Array, Flags]:
@@ -143,7 +143,7 @@ class Learner(OwnsArrays):
             raise no_episode("the episode has ended")
 
     def _restart(self, where: Array, positions: Mapping[int, State]) -> None:
-        if self.game._engine.definition.random_start:
+        if self.game.definition.random_start:
             # Seeded episodes are those of a Batch, which draws a start when it is seeded and when a game ends.
             drawn = self._is_fresh | np.isin(self.episodes.endings, (TRUNCATED, FINISHED))
             self.episodes.restart(where & drawn, {})
@@ -167,7 +167,7 @@ class Learner(OwnsArrays):
 
     def _let_opponents_move(self) -> None:
         games, due, agents = (self.episodes.states, self.episodes.endings, self.seats), self._due, self.pool.agents
-        while count := self.game._engine.run_unchecked(_gather, *games, due, self._gathered):
+        while count := self.game.engine.run_unchecked(_gather, *games, due, self._gathered):
             states = self._gathered[:count]
             if len(agents) == 1:
                 self._actions[due] = agents[0].choose(self.game, states)

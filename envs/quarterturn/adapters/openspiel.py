@@ -62,7 +62,7 @@ def load(game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool
         raise OptionError(f"show_seat must be True or False, not {quote(show_seat)}")
     limit = turn_limit(game, max_cycles)
     cycles = UNSET if limit == NEVER else limit // game.players
-    return _listed(type(game._engine.definition))(_write_parameters(game, cycles, show_seat))
+    return _listed(type(game.definition))(_write_parameters(game, cycles, show_seat))
 
 
 class _Moment(NamedTuple):
@@ -175,7 +175,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         }
         texts = {name: unquote(value) for name, value in options.items() if isinstance(value, str)}
         self.rules = rules = build(self.definition, options | options_from_text(texts))
-        is_random, turns = rules._engine.definition.random_start, turn_limit(rules, self._cycles)
+        is_random, turns = rules.definition.random_start, turn_limit(rules, self._cycles)
         self._first = _Moment(None if is_random else rules.start(), turns)
         facts = pyspiel.GameInfo(
             num_distinct_actions=rules.num_actions,
@@ -184,7 +184,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
             min_utility=-1.0,
             max_utility=1.0,
             utility_sum=0.0,
-            max_game_length=min(rules._engine.definition.max_actions(turns) or LONGEST, LONGEST),
+            max_game_length=min(rules.definition.max_actions(turns) or LONGEST, LONGEST),
         )
         kind = _game_type(self.definition, rules.players, is_random, _pays_early(rules))
         super().__init__(kind, facts, _write_parameters(rules, self._cycles or UNSET, self._show_seat))
@@ -211,7 +211,7 @@ class SpielGame(pyspiel.Game):  # type: ignore[misc]
         return pyspiel.TensorLayout.HWC
 
     def max_chance_nodes_in_history(self) -> int:
-        return SEED_BYTES * self.rules._engine.definition.random_start
+        return SEED_BYTES * self.rules.definition.random_start
 
     def make_py_observer(self, kind: Any = None, parameters: Any = None) -> Any:
         if not isinstance(kind, pyspiel.IIGObservationType):  # C++ leaves it out, and passes the parameters first
@@ -286,7 +286,7 @@ def _game_type(
 @functools.cache
 def _pays_early(game: Game) -> bool:
     """Whether random play meets a reward before the end. OpenSpiel's searches refuse games that declare any."""
-    if not game._engine.provides("payoff"):
+    if not game.engine.provides("payoff"):
         return False
     games = batch(game, 64, seed=0)
     games.reset()
@@ -305,7 +305,7 @@ def _defaults(definition: type[Definition]) -> dict[str, Any]:
 
 def _write_parameters(game: Game, cycles: int, show_seat: bool) -> dict[str, Any]:
     """The game's options in a form that survives OpenSpiel's game strings, whose own signs are escaped."""
-    defaults = _defaults(type(game._engine.definition))
+    defaults = _defaults(type(game.definition))
     parameters = {name: default for name, default in defaults.items() if name in game.options}
     parameters |= {"max_cycles": min(cycles, 2**31 - 1), "show_seat": show_seat}
     for name, text in options_as_text(game.options).items():

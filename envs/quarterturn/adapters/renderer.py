@@ -30,7 +30,7 @@ codecs.register_error(STAND_INS, _stand_in)
 
 def render_metadata(game: Game) -> dict[str, Any]:
     """The entries that an environment's `metadata` needs."""
-    modes = [mode for mode in RENDER_MODES if mode != "rgb_array" or game._engine.has_picture]
+    modes = [mode for mode in RENDER_MODES if mode != "rgb_array" or game.engine.has_picture]
     return {"render_modes": modes, "render_fps": RENDER_FPS}
 
 
@@ -39,7 +39,7 @@ class Renderer:
 
     def __init__(self, game: Game, mode: str | None) -> None:
         self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-        self._has_window = self.mode == "human" and game._engine.has_picture
+        self._has_window = self.mode == "human" and game.engine.has_picture
         self._window: Window | None = None
         self._shown: tuple[State, LastMove | None] | None = None
         if self._has_window:  # rgb_array is not checked here: some libraries ask for it and never render

@@ -35,7 +35,7 @@ class AlphaBetaAgent(GreedyAgent):
         work = new_work(game, self._depth, 64 * int(10 ** min(lines / 2, 5.4)), uses_heuristic=True)
 
         def search(rows: int = len(states)) -> None:
-            game._engine.run(kernels.best_rows, work, self._depth, states[:rows], streams, actions, values)
+            game.engine.run(kernels.best_rows, work, self._depth, states[:rows], streams, actions, values)
 
         if self._depth <= _SHALLOW and lines + math.log10(len(states)) <= QUICK_LINES:
             search()

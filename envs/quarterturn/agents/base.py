@@ -111,7 +111,7 @@ class Agent(ABC):
         They begin at the `starts`, or with none at the game's own, and with so many random actions.
         """
         self.check(game)
-        seeds = range(_STARTS_TRIED if game._engine.definition.random_start else 1)
+        seeds = range(_STARTS_TRIED if game.definition.random_start else 1)
         rows = starts if starts is not None and len(starts) else np.stack([row_of(game.start(seed)) for seed in seeds])
         for ply in range(whole_number("opening", opening, 0, MAX_OPENING)):
             after = states_of(game, rows).play(_random_actions(game, rows, new_streams(ply, len(rows))))
@@ -169,7 +169,7 @@ def choose_each(agents: Sequence[Agent], choosers: Array, game: Game, states: By
 
 def _random_actions(game: Game, states: Bytes, streams: Array) -> Integers:
     actions = np.empty(len(states), np.int64)
-    game._engine.run_unchecked(random_rows, np.ascontiguousarray(states), streams, actions)
+    game.engine.run_unchecked(random_rows, np.ascontiguousarray(states), streams, actions)
     return actions
 
 

@@ -62,6 +62,6 @@ class TeamAgent(SeatedAgent):
     """Takes any team of one game, with a member for each of its seats."""
 
     def __init__(self, seed: int | None, game: Game, members: Sequence[Agent]) -> None:
-        self.places = tuple(team.index(seat) for seat, team in enumerate(game._engine.allies))
+        self.places = tuple(team.index(seat) for seat, team in enumerate(game.engine.allies))
         super().__init__(seed, [members[place] for place in self.places])
         self.members, self.name = tuple(members), " + ".join(member.name for member in members)

@@ -67,7 +67,7 @@ def _greedy_rows(
 
 class GreedyAgent(Agent):
     def check(self, game: Game) -> None:
-        if not game._engine.provides("heuristic"):
+        if not game.engine.provides("heuristic"):
             raise self.error(f"{game.name} has no heuristic to judge a position by; use mcts:N")
 
     def choose(self, game: Game, states: Bytes) -> Integers:
@@ -93,5 +93,5 @@ class GreedyAgent(Agent):
         for rows in (slice(first, first + part) for first in range(0, len(states), part)):
             own = values[rows] if len(values) else np.empty((1, width), values.dtype)
             roots = np.ascontiguousarray(states[rows])
-            game._engine.run_unchecked(_greedy_rows, work, children, roots, streams[rows], own, actions[rows])
+            game.engine.run_unchecked(_greedy_rows, work, children, roots, streams[rows], own, actions[rows])
         return actions

@@ -198,7 +198,7 @@ class MctsAgent(Agent):
         streams, actions = self.streams(len(states)), np.empty(len(states), np.int64)
 
         def search(rows: int = len(states)) -> None:
-            game._engine.run(_search_rows, tree, self._simulations, stop, scratch, states[:rows], streams, actions)
+            game.engine.run(_search_rows, tree, self._simulations, stop, scratch, states[:rows], streams, actions)
 
         if self._simulations * len(states) <= 2000:
             search()

@@ -27,7 +27,7 @@ class PerfectAgent(Agent):
 
     def admit(self, game: Game, starts: Bytes | None = None, opening: int = 0) -> None:
         self.check(game)
-        definition = game._engine.definition
+        definition = game.definition
         is_random = opening or (definition.random_start and (starts is None or not len(starts)))
         if is_random and not definition.always_ends and not store.find(game):
             raise self._needs_table(game, f"few random positions have a forced win within {PERFECT_TURNS} turns")
@@ -37,7 +37,7 @@ class PerfectAgent(Agent):
         if store.find_for(game, states):
             return
         for state in states_of(game, states):
-            if game._engine.definition.always_ends:
+            if game.definition.always_ends:
                 if cause := too_large(survey(game, row_of(state), MAX_DEPTH)[0]):
                     raise self._needs_table(game, cause)
             elif not self._prove([state])[0]:
@@ -62,7 +62,7 @@ class PerfectAgent(Agent):
     def _prove(self, states: list[State]) -> list[tuple[int, ...]]:
         """The best actions of each position, or none if the search does not reach far enough."""
         game = states[0].game
-        turns = None if game._engine.definition.always_ends else PERFECT_TURNS
+        turns = None if game.definition.always_ends else PERFECT_TURNS
         if len(self._proven) > _REMEMBERED:
             self._proven = {}
         if new := [state for state in dict.fromkeys(states) if state not in self._proven]:
@@ -72,7 +72,7 @@ class PerfectAgent(Agent):
         return [self._proven[state] for state in states]
 
     def _needs_table(self, game: Game, cause: str) -> QuarterturnError:
-        what, instead = ("board", "a smaller one") if game._engine.definition.always_ends else ("game", "alphabeta:D")
+        what, instead = ("board", "a smaller one") if game.definition.always_ends else ("game", "alphabeta:D")
         advice = ""
         if table := store.find(game):
             cause += f", and the game's tablebase holds only positions {table.plan.scope}"
@@ -86,6 +86,6 @@ def _safe_for_now(state: State) -> list[int]:
     """For a game that was lost until the opponent threw the win away, and is now past what can be proven."""
 
     def loses(after: State) -> bool:
-        return solve(after, PERFECT_TURNS - 1, megabytes=1).value == -state.game._engine.sign(state.mover, after.mover)
+        return solve(after, PERFECT_TURNS - 1, megabytes=1).value == -state.game.engine.sign(state.mover, after.mover)
 
     return [action for action in state.legal_actions() if not loses(state.play(action))] or state.legal_actions()

@@ -117,7 +117,7 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     def expand(games: Integers, leaves: Integers) -> None:
         states = forest.states[games, leaves]
         forest.untried[games, leaves], values = evaluate(game, states, plan.evaluator, plan.dtype, _LEAST_PRIOR)
-        game._engine.run(kernels.absorb, forest, games, leaves, values)
+        game.engine.run(kernels.absorb, forest, games, leaves, values)
 
     forest.states[:, kernels.ROOT] = roots
     leaves = np.zeros(count, np.int64)
@@ -126,12 +126,12 @@ def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
     most = min(CANDIDATES, max(2, simulations // 2))
     candidates = np.minimum(np.count_nonzero(forest.untried[:, kernels.ROOT], axis=1), most)
     for visits in _halving_schedule(simulations).T:
-        game._engine.run(kernels.descend, forest, visits[candidates], leaves)
+        game.engine.run(kernels.descend, forest, visits[candidates], leaves)
         if len(games := np.flatnonzero(leaves)):
             expand(games, leaves[games])
     policy, values = (np.empty((count, width), np.float32) for width in (game.num_actions, game.players))
     found = Found(np.empty(count, np.int64), policy, values)
-    game._engine.run(kernels.conclude, forest, *found)
+    game.engine.run(kernels.conclude, forest, *found)
     return found
 
 

@@ -69,16 +69,16 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
 
 
 def _check_definition(game: Game) -> None:
-    size, shape = game._engine.definition.state_size, game.observation_shape
+    size, shape = game.definition.state_size, game.observation_shape
     expect(size > 0 and size % 8 == 0, f"state_size must be a multiple of 8, not {size}")
     expect(2 <= game.players <= _MAX_SEATS, f"a game has 2 to {_MAX_SEATS} players, not {game.players}")
-    allies, sizes = game._engine.allies, {len(team) for team in game.teams}
+    allies, sizes = game.engine.allies, {len(team) for team in game.teams}
     is_parted = all(seat in team and {allies[other] for other in team} == {team} for seat, team in enumerate(allies))
     expect(is_parted and len(sizes) == 1 < len(game.teams), f"allies must make two or more equal teams, not {allies}")
     expect(game.num_actions > 0, "num_actions must be 1 or more")
     expect(len(shape) == 3 and min(shape) > 0, f"observation_shape must be (height, width, planes), not {shape}")
     for options in (game.options, options_from_text(options_as_text(game.options))):
-        expect(build(type(game._engine.definition), options) in {game}, f"the options {options} make another game")
+        expect(build(type(game.definition), options) in {game}, f"the options {options} make another game")
     entries, ids = np.arange(math.prod(shape)), np.arange(game.num_actions)
     for number, symmetry in enumerate(game.symmetries):
         images = symmetry.observation(entries.reshape(shape)).ravel(), symmetry.policy(ids)
@@ -87,13 +87,11 @@ def _check_definition(game: Game) -> None:
 
 
 def _checked_start(game: Game, seed: int) -> State:
-    dirty, stream = Scratch(game._engine.definition.state_size, np.uint8), new_streams(seed, 1)[0]
+    dirty, stream = Scratch(game.definition.state_size, np.uint8), new_streams(seed, 1)[0]
     packed = dirty.after(game, hooks.start, dirty.array, stream).tobytes()
     start = game.start(seed)
     expect(packed == start._packed, "start must overwrite every byte of the state")
-    expect(
-        game._engine.definition.random_start or start == game.start(0), "the start varies, but random_start is not set"
-    )
+    expect(game.definition.random_start or start == game.start(0), "the start varies, but random_start is not set")
     expect(not start.is_over, "the start is already over")
     return start
 

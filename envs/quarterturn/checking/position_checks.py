@@ -37,7 +37,7 @@ class Scratch:
         self.array = self._padded[_MARGIN:-_MARGIN]
 
     def after(self, game: Game, writer: Kernel[..., Any], *arguments: object) -> Array:
-        game._engine.run(writer, *arguments)
+        game.engine.run(writer, *arguments)
         margins = self._padded[:_MARGIN].tobytes() + self._padded[-_MARGIN:].tobytes()
         expect(set(margins) == {_DIRT}, f"{writer.function.__name__} writes outside its array")
         return self.array
@@ -71,7 +71,7 @@ def check_move(state: State, action: int) -> None:
 def _check_actions(state: State) -> None:
     game, ids = state.game, state.game.num_actions
     legal, listed = np.zeros(ids, np.int8), np.zeros(ids, np.int64)
-    count = game._engine.run(_list_actions, row_of(state), legal, listed)
+    count = game.engine.run(_list_actions, row_of(state), legal, listed)
     actions = np.flatnonzero(legal)
     expect(len(actions), "no action is legal, but the game is not over")
     expect(count == len(actions), f"count_actions gives {count}, but is_legal allows {len(actions)}")
@@ -91,18 +91,18 @@ def _check_observation(state: State, seat: int) -> None:
 def _check_outcome(state: State) -> None:
     game = state.game
     if state.is_over:
-        winning = game._engine.run(hooks.winners, row_of(state))
+        winning = game.engine.run(hooks.winners, row_of(state))
         expect(0 < winning < 1 << game.players, f"winners must have a bit for one seat or more, but gives {winning}")
-    elif game._engine.provides("heuristic"):
-        values = [game._engine.run(hooks.heuristic, row_of(state), seat) for seat in range(game.players)]
+    elif game.engine.provides("heuristic"):
+        values = [game.engine.run(hooks.heuristic, row_of(state), seat) for seat in range(game.players)]
         expect(max(map(abs, values)) <= MAX_POINTS, f"the heuristic gives {values}, beyond {MAX_POINTS} either way")
     returns = state.returns
     expect(abs(sum(returns)) < TOLERANCE, f"the returns {returns} do not sum to zero")
     expect(all(len({returns[seat] for seat in team}) == 1 for team in game.teams), f"allies get unequal {returns}")
     if (scores := state.scores) is not None:
         expect(0 <= min(scores) <= max(scores) <= MAX_POINTS, f"the scores {scores} are not from 0 to {MAX_POINTS}")
-        totals = [sum(scores[seat] for seat in team) for team in game._engine.allies]
-        found = [game._engine.run(hooks.team_score, row_of(state), seat) for seat in range(game.players)]
+        totals = [sum(scores[seat] for seat in team) for team in game.engine.allies]
+        found = [game.engine.run(hooks.team_score, row_of(state), seat) for seat in range(game.players)]
         expect(found == totals, f"team_score gives {found}, but the teams' scores add up to {totals}")
         leaders = tuple(seat for seat, points in enumerate(totals) if points == max(totals))
         expect(not state.is_over or state.winners == leaders, f"the winners are not the top scorers of {scores}")

@@ -58,7 +58,7 @@ def rules_for(name: str | None, options: dict[str, str], players: Iterable[Agent
         with contextlib.suppress(OptionError):  # the flags contradict the file, which will then refuse their game
             usual = registry.game(name, version=trained.version).options
             variants = {option: value for option, value in trained.options.items() if option not in usual}
-            needs = options_as_text({"version": trained.version, **trained._engine.fixed_options, **variants})
+            needs = options_as_text({"version": trained.version, **trained.engine.fixed_options, **variants})
             return registry.game_from_text(name, needs | options)
     return registry.game_from_text(name, options)
 

@@ -61,7 +61,7 @@ class Batch(OwnsArrays):
         self._turn_limit = turn_limit(game, max_cycles)
         self._starts = start_rows_of(game, starts)
         self._streams = new_streams(seed, size)
-        self._states = np.zeros((size, game._engine.definition.state_size), np.uint8)
+        self._states = np.zeros((size, game.definition.state_size), np.uint8)
         self._finals = np.zeros_like(self._states)
         self._ended = np.zeros(size, np.bool_)
         self._turns_left = np.zeros(size, np.int64)
@@ -102,11 +102,11 @@ class Batch(OwnsArrays):
         self._started = True
         self._ended[:] = False
         if packed is None:
-            self._game._engine.run(batch_kernels.start_rows, self._starts, self._states, self._streams, self._everyone)
+            self._game.engine.run(batch_kernels.start_rows, self._starts, self._states, self._streams, self._everyone)
         else:
             self._states[:] = packed
         self._turns_left[:] = self._turn_limit
-        self._game._engine.run(batch_kernels.payoff_rows, self._states, self._paid)
+        self._game.engine.run(batch_kernels.payoff_rows, self._states, self._paid)
         return self.step(self._turns_left, where=~self._everyone)
 
     def step(self, actions: ArrayLike, where: ArrayLike | None = None, out: Step | None = None) -> Step:
@@ -128,7 +128,7 @@ class Batch(OwnsArrays):
         actions = one_per_row("actions", actions, self._size)
         where = self._everyone if where is None else one_per_row("where", where, self._size, np.bool_)
         step = Step(*[aligned(*array) for array in self._layout]) if out is None else self._reusable(out)
-        run = self._game._engine.run_unchecked
+        run = self._game.engine.run_unchecked
         if max(self._workers.run(run, (batch_kernels.first_illegal_row,), (states, actions, where))) >= 0:
             check_actions(self._game, states, actions, where)
         boards = step.observation if self._dtype.itemsize == 1 else np.empty(step.observation.shape, np.int8)
@@ -161,7 +161,7 @@ class Batch(OwnsArrays):
         """A uniformly random legal action for each game, as int64, from that game's own stream."""
         actions = np.empty(self._size, np.int64)
         self._workers.run(
-            self._game._engine.run_unchecked, (batch_kernels.random_rows,), (self._rows(), self._streams, actions)
+            self._game.engine.run_unchecked, (batch_kernels.random_rows,), (self._rows(), self._streams, actions)
         )
         return actions
 

@@ -1,4 +1,4 @@
-"""What the package's layers know of a game beyond the manual. Each Game has one, as `game._engine`."""
+"""What the package's layers share of a game: its kernels, its teams and its painter. It is `game.engine`."""
 
 import functools
 from collections.abc import Callable, Iterable

@@ -34,7 +34,7 @@ class Episodes(OwnsArrays):
         self.size, self._workers = plan_rows(game, size, threads, itemsize)
         self.starts = start_rows_of(game, starts)
         self._turn_limit, self.referee = turn_limit(game, max_cycles), Referee(illegal)
-        self.states = np.zeros((self.size, game._engine.definition.state_size), np.uint8)
+        self.states = np.zeros((self.size, game.definition.state_size), np.uint8)
         self.endings = np.full(self.size, FINISHED, np.uint8)
         self.owed = np.zeros((self.size, game.players))  # rewards that nobody has collected
         self.everyone = np.ones(self.size, np.bool_)
@@ -53,16 +53,16 @@ class Episodes(OwnsArrays):
 
     def restart(self, where: Array, positions: Mapping[int, State]) -> None:
         """Begin anew in the marked rows, from `positions` in those that it has."""
-        self.game._engine.run_unchecked(start_rows, self.starts, self.states, self._streams, where)
+        self.game.engine.run_unchecked(start_rows, self.starts, self.states, self._streams, where)
         for row, position in positions.items():
             if where[row]:
                 self.states[row] = row_of(position)
         self._turns_left[where], self.endings[where], self.owed[where] = self._turn_limit, LIVE, 0.0
-        self.game._engine.run_unchecked(payoff_rows, self.states, self._returns)
+        self.game.engine.run_unchecked(payoff_rows, self.states, self._returns)
 
     def check(self, actions: Integers, where: Array, ids: int, offender: str) -> None:
         """Before `play`: refuse what is not in `range(ids)`, and have the referee see to an illegal action."""
-        row = self.game._engine.run_unchecked(first_illegal_row, self.states, actions, where)
+        row = self.game.engine.run_unchecked(first_illegal_row, self.states, actions, where)
         if row < 0:
             return
         outside = np.flatnonzero(where & ((actions < 0) | (actions >= ids)))
@@ -74,7 +74,7 @@ class Episodes(OwnsArrays):
 
     def play(self, actions: Integers, where: Array) -> None:
         rows = self.states, self._turns_left, self.endings, self._returns, self.owed, actions, where
-        self._workers.run(self.game._engine.run_unchecked, (advance_rows,), (*rows, self._played, self._scratch))
+        self._workers.run(self.game.engine.run_unchecked, (advance_rows,), (*rows, self._played, self._scratch))
 
     def position(self, row: int) -> State:
         return state_of(self.game, self.states[row])

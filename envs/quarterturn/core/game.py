@@ -44,7 +44,7 @@ def build(definition: type[Definition], options: Mapping[str, Any]) -> Game:
     engine = Engine(
         definition(**{option.name: typed(option, given[option.name]) for option in definition.known_options})
     )
-    return _games.setdefault(engine.identity, Game(engine))
+    return _games.setdefault(engine.identity, Game(engine.definition, engine))
 
 
 def _unpickle(identity: tuple[Any, ...]) -> Game:
@@ -53,57 +53,63 @@ def _unpickle(identity: tuple[Any, ...]) -> Game:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Game:
-    """One game with its options fixed. Make one with `quarterturn.game`. It is immutable, hashable and picklable."""
+    """One game with its options fixed. Make one with `quarterturn.game`. It is immutable, hashable and picklable.
 
-    _engine: Engine
+    Attributes:
+        definition: the `authoring.Definition` of its rules.
+        engine: what runs its kernels. It serves the package's own layers, and may change in any release.
+    """
+
+    definition: Definition
+    engine: Engine
 
     @property
     def name(self) -> str:
         """The game's name, such as `"turning_points"`."""
-        return self._engine.definition.name
+        return self.definition.name
 
     @property
     def version(self) -> int:
         """The version of its rules, observations and action ids."""
-        return self._engine.definition.version
+        return self.definition.version
 
     @property
     def options(self) -> dict[str, Any]:
         """Its options in one spelling, as a new dict. With the name and the version they rebuild the game."""
-        return dict(self._engine.definition.options)
+        return dict(self.definition.options)
 
     @functools.cached_property
     def players(self) -> int:
         """How many seats there are. They count from 0."""
-        return int(self._engine.tables.players)
+        return int(self.engine.tables.players)
 
     @functools.cached_property
     def teams(self) -> tuple[tuple[int, ...], ...]:
         """The seats of each team, such as `((0, 2), (1, 3))`. In a game without teams, each seat is alone."""
-        return tuple(dict.fromkeys(self._engine.allies))
+        return tuple(dict.fromkeys(self.engine.allies))
 
     @functools.cached_property
     def num_actions(self) -> int:
         """How many action ids there are, which is the length of a mask."""
-        return int(self._engine.tables.num_actions)
+        return int(self.engine.tables.num_actions)
 
     @property
     def observation_shape(self) -> tuple[int, int, int]:
         """The height, the width and the number of planes of an observation."""
-        return self._engine.definition.observation_shape
+        return self.definition.observation_shape
 
     @functools.cached_property
     def symmetries(self) -> tuple[Symmetry, ...]:
         """Each true `Symmetry` of a seat's view, for data augmentation. The identity is first."""
         shape = self.observation_shape
         identity = np.arange(math.prod(shape)), np.arange(self.num_actions)
-        sources = identity, *self._engine.definition.symmetries()
+        sources = identity, *self.definition.symmetries()
         return tuple(Symmetry(cells.reshape(shape), actions) for cells, actions in sources)
 
     def start(self, seed: int | None = None) -> State:
         """The first position, as a `State`. The `seed` matters only where the start is random."""
-        state = np.zeros(self._engine.definition.state_size, np.uint8)
-        self._engine.run(hooks.start, state, new_streams(seed, 1)[0])
+        state = np.zeros(self.definition.state_size, np.uint8)
+        self.engine.run(hooks.start, state, new_streams(seed, 1)[0])
         return state_of(self, state)
 
     def parse(self, text: str) -> State:
@@ -118,16 +124,16 @@ class Game:
         Raises:
             NotationError: if the text is no position of this game.
         """
-        return state_of(self, self._engine.definition.read_position(words(text, "position")))
+        return state_of(self, self.definition.read_position(words(text, "position")))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Game) and self._engine.identity == other._engine.identity
+        return isinstance(other, Game) and self.engine.identity == other.engine.identity
 
     def __hash__(self) -> int:
-        return hash(self._engine.identity)
+        return hash(self.engine.identity)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _unpickle, (self._engine.identity,)
+        return _unpickle, (self.engine.identity,)
 
     def __deepcopy__(self, memo: object) -> Game:
         return self
@@ -188,7 +194,7 @@ class State:
     @property
     def scores(self) -> tuple[int, ...] | None:
         """Each seat's own points, or None in a game that keeps no score."""
-        if not self.game._engine.provides("score"):
+        if not self.game.engine.provides("score"):
             return None
         return tuple(self._run(hooks.score, seat) for seat in range(self.game.players))
 
@@ -228,7 +234,7 @@ class State:
         if self.is_over or not self._run(hooks.is_legal, action):
             raise refusal(self, action)
         state = row_of(self)
-        self.game._engine.run(hooks.play, state, action)
+        self.game.engine.run(hooks.play, state, action)
         return state_of(self.game, state)
 
     def action(self, move: str) -> int:
@@ -236,11 +242,11 @@ class State:
         found = words(move, "move")
         if len(found) != 1:
             raise NotationError(f"a move is one word, not {quote(move)}")
-        return self.game._engine.definition.read_move(row_of(self), found[0])
+        return self.game.definition.read_move(row_of(self), found[0])
 
     def move(self, action: int) -> str:
         """The text of the mover's `action`, legal or not. An id that stands for no move raises `IllegalMove`."""
-        return self.game._engine.definition.write_move(row_of(self), _in_range(self.game, action))
+        return self.game.definition.write_move(row_of(self), _in_range(self.game, action))
 
     def diagram(self) -> str:
         """The board and who is to move, as text for a person."""
@@ -250,17 +256,17 @@ class State:
             status = "game over: a draw"
         else:
             status = f"game over: won by {' and '.join(f'player_{seat}' for seat in self.winners)}"
-        return "\n".join([self.game._engine.definition.diagram(row_of(self)), *_team_lines(self), status])
+        return "\n".join([self.game.definition.diagram(row_of(self)), *_team_lines(self), status])
 
     def svg(self) -> str:
         """The position's picture, as the text of an SVG file."""
-        return svg(picture_of(self, self.game._engine.painter.position(row_of(self))))
+        return svg(picture_of(self, self.game.engine.painter.position(row_of(self))))
 
     def _repr_svg_(self) -> str | None:
-        return self.svg() if self.game._engine.has_picture else None
+        return self.svg() if self.game.engine.has_picture else None
 
     def _run(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
-        return self.game._engine.definition.compiled(kernel)(self.game._engine.tables, row_of(self), *arguments)
+        return self.game.definition.compiled(kernel)(self.game.engine.tables, row_of(self), *arguments)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.game.parse, (str(self),)
@@ -269,13 +275,13 @@ class State:
         """Opens a pickle from the first release, which holds bytes."""
         game, packed = fields
         object.__setattr__(self, "game", game)
-        object.__setattr__(self, "_packed", game.parse(game._engine.definition._position_in_old_pickle(packed))._packed)
+        object.__setattr__(self, "_packed", game.parse(game.definition._position_in_old_pickle(packed))._packed)
 
     def __deepcopy__(self, memo: object) -> State:
         return self
 
     def __str__(self) -> str:
-        return self.game._engine.definition.write_position(row_of(self))
+        return self.game.definition.write_position(row_of(self))
 
     def __repr__(self) -> str:
         return f"<{self.game.name} position {self}>"
@@ -329,7 +335,7 @@ def refusal(state: State, action: int) -> IllegalMove:
         move = state.move(action)
     except IllegalMove as error:
         return error
-    cause = f"is illegal: {state.game._engine.definition.why_illegal(row_of(state), action)}"
+    cause = f"is illegal: {state.game.definition.why_illegal(row_of(state), action)}"
     return IllegalMove(
         f"{move} (action {action}) {cause}; the action mask shows what is legal", plain=f"{move} {cause}"
     )
@@ -358,5 +364,5 @@ def _team_lines(state: State) -> Iterator[str]:
 def picture_of(state: State, board: Iterable[Shape], move: str = "", status: str | None = None) -> Picture:
     """A board, with this position's legend below it."""
     game, status, marked = state.game, status or describe(state), state.winners or (state.mover,)
-    legend = Legend(game._engine.team_of, marked, state.is_over, state.scores, status, move)
-    return scene(game._engine.painter, board, legend, f"{game.name}: {state}; {status}")
+    legend = Legend(game.engine.team_of, marked, state.is_over, state.scores, status, move)
+    return scene(game.engine.painter, board, legend, f"{game.name}: {state}; {status}")

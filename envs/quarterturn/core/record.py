@@ -101,7 +101,7 @@ class Record:
             headers["agents"] = ", ".join(map(_write_name, self.agents))
         if self.opening and "opening" not in self.game.options:
             headers["opening"] = str(min(self.opening, len(self.actions)))
-        if self.game._engine.definition.random_start or self.start != self.game.start():
+        if self.game.definition.random_start or self.start != self.game.start():
             headers["position"] = str(self.start)
         states = self.states()
         moves = " ".join(map(State.move, states, self.actions))

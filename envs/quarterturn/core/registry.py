@@ -128,7 +128,7 @@ def game_for(
     """`game`, for a function that passes its spare keywords on. A misspelt one may have been meant for it."""
     if options:
         version = options.get("version")
-        definition = type(name._engine.definition) if isinstance(name, Game) else find(name, version or 0)
+        definition = type(name.definition) if isinstance(name, Game) else find(name, version or 0)
         settings = [key for key, own in inspect.signature(caller).parameters.items() if own.default is not own.empty]
         known = [*(option.name for option in definition.known_options), *settings, *also]
         check_keywords(definition.name, [key for key in options if key != "version"], known)

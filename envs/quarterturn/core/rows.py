@@ -73,7 +73,7 @@ def seat_per_row(game: Game, seats: Any, rows: int) -> Integers:
 
 
 def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) -> None:
-    row = game._engine.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
+    row = game.engine.run_unchecked(batch_kernels.first_illegal_row, states, actions, where)
     if row >= 0:
         raise IllegalMove(f"row {row}: {refusal(state_of(game, states[row]), int(actions[row]))}")
 
@@ -83,5 +83,5 @@ def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Fla
     seats = states[:, MOVER].astype(np.int64) if seats is None else seats
     observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
     masks = np.empty((len(states), game.num_actions), np.int8)
-    game._engine.run(batch_kernels.show_rows, states, seats, observations, masks)
+    game.engine.run(batch_kernels.show_rows, states, seats, observations, masks)
     return observations.reshape(-1, *game.observation_shape), masks

@@ -71,7 +71,7 @@ class States(Sequence[State]):
     def returns(self) -> Array:
         """Each seat's return, as float64, positions x seats."""
         returns = np.empty((len(self), self.game.players))
-        self.game._engine.run(batch_kernels.payoff_rows, self._rows, returns)
+        self.game.engine.run(batch_kernels.payoff_rows, self._rows, returns)
         return returns
 
     def observations(self, seats: ArrayLike | None = None) -> Flags:
@@ -82,20 +82,20 @@ class States(Sequence[State]):
         seats = self.movers if seats is None else seat_per_row(self.game, seats, len(self))
         height, width, planes = self.game.observation_shape
         observations = np.empty((len(self), height * width * planes), np.int8)
-        self.game._engine.run(batch_kernels.observe_rows, self._rows, seats, observations)
+        self.game.engine.run(batch_kernels.observe_rows, self._rows, seats, observations)
         return observations.reshape(-1, height, width, planes)
 
     def action_masks(self) -> Flags:
         """The movers' legal actions, as int8, positions x actions. A row is all zeros where the game is over."""
         masks = np.zeros((len(self), self.game.num_actions), np.int8)
-        self.game._engine.run(batch_kernels.mask_rows, self._rows, masks)
+        self.game.engine.run(batch_kernels.mask_rows, self._rows, masks)
         return masks
 
     def play(self, actions: ArrayLike) -> States:
         """A new `States`, after one id of `actions` in each position. `IllegalMove` names a row that is illegal."""
         actions, everyone = one_per_row("actions", actions, len(self)), np.ones(len(self), np.bool_)
         check_actions(self.game, self._rows, actions, everyone)
-        self.game._engine.run(play_many, rows := self._rows.copy(), actions, everyone, np.empty_like(actions))
+        self.game.engine.run(play_many, rows := self._rows.copy(), actions, everyone, np.empty_like(actions))
         return states_of(self.game, rows)
 
     def __len__(self) -> int:
@@ -156,14 +156,14 @@ def as_states(positions: Iterable[State | str], game: Game, unfinished: bool = T
             packed += playable(game, position, unfinished)._packed
         except QuarterturnError as error:
             raise type(error)(f"row {row}: {error}") from None
-    return states_of(game, np.frombuffer(packed, np.uint8).reshape(-1, game._engine.definition.state_size))
+    return states_of(game, np.frombuffer(packed, np.uint8).reshape(-1, game.definition.state_size))
 
 
 def under_rules_of(game: Game, positions: Iterable[State | str]) -> States:
     """The same, where they may be over, and may all be of a game that differs only in how it starts."""
     listed: Sequence[Any] = positions if isinstance(positions, States | list) else _listed("this call", positions)
     theirs = listed[0].game if len(listed) and isinstance(listed[0], State) else game
-    return as_states(listed, theirs if theirs._engine.rules() == game._engine.rules() else game, unfinished=False)
+    return as_states(listed, theirs if theirs.engine.rules() == game.engine.rules() else game, unfinished=False)
 
 
 def start_rows_of(game: Game, starts: Starts) -> Bytes:

@@ -100,7 +100,7 @@ def advance_rows(
 def turn_limit(game: Game, max_cycles: MaxCycles = "default") -> int:
     """The whole turns that an episode has left at its start."""
     if isinstance(max_cycles, str) and max_cycles == "default":
-        max_cycles = game._engine.definition.max_cycles
+        max_cycles = game.definition.max_cycles
     return NEVER if max_cycles is None else min(NEVER, game.players * whole_number("max_cycles", max_cycles, 1))
 
 
@@ -110,4 +110,4 @@ def turns_left_at(after: State, turns_left: int) -> int:
 
 
 def forfeit_rewards(game: Game, offender: int) -> tuple[float, ...]:
-    return tuple(game._engine.run(forfeit_reward, int(offender), seat) for seat in range(game.players))
+    return tuple(game.engine.run(forfeit_reward, int(offender), seat) for seat in range(game.players))

@@ -18,7 +18,7 @@ NAMES = tuple(_FOLDERS)
 
 def baseline(name: str, game: Game) -> Network:
     """The network with this name that was trained on the game's board, or else on the nearest in size."""
-    shipped = _shipped(type(game._engine.definition), _FOLDERS[name])
+    shipped = _shipped(type(game.definition), _FOLDERS[name])
 
     def distance(network: Network) -> tuple[bool, float]:
         return bool(network.why_not(game)), abs(math.log((network.game or game).num_actions / game.num_actions))
@@ -26,7 +26,7 @@ def baseline(name: str, game: Game) -> Network:
     if able := [network for network in shipped if not boards.why_not(network, game)]:
         return min(able, key=distance)
     others = " and for ".join(
-        ", ".join(f"{option}={quote(value)}" for option, value in network.game._engine.fixed_options.items())
+        ", ".join(f"{option}={quote(value)}" for option, value in network.game.engine.fixed_options.items())
         for network in shipped
         if network.game
     )

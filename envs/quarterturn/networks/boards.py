@@ -12,7 +12,7 @@ from quarterturn.networks.residual import ResidualNetwork
 def why_not(network: Network, game: Game) -> str | None:
     """Why it can play this game neither as it is nor on another board, or None if it can."""
     cause, trained = network.why_not(game), network.game
-    if not cause or not trained or trained._engine.rules(_board(game)) != game._engine.rules(_board(game)):
+    if not cause or not trained or trained.engine.rules(_board(game)) != game.engine.rules(_board(game)):
         return cause
     if not isinstance(network, ResidualNetwork) or network.architecture.dense:
         return f"{cause}; only the built-in network's convolutions play other boards"
@@ -34,10 +34,10 @@ def fitted(network: Network, game: Game) -> Network:
 
 @functools.lru_cache(maxsize=8)
 def _moved(network: ResidualNetwork, game: Game) -> Network:
-    definition = game._engine.definition
+    definition = game.definition
     rewards = {name: network.game.options[name] for name in definition.shaped_rewards}  # its values are in those
     return ResidualNetwork(build(type(definition), game.options | rewards), network.parameters)
 
 
 def _board(game: Game) -> tuple[str, ...]:
-    return game._engine.definition.board_options
+    return game.definition.board_options

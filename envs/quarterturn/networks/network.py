@@ -40,8 +40,8 @@ class Network(ABC):
         trained = self.game or game
         if (trained.name, trained.version) != (game.name, game.version):
             return f"these weights are for {trained.name}_v{trained.version}, not {game.name}_v{game.version}"
-        ours, theirs = trained._engine.fixed_options, game._engine.fixed_options
-        boards = game._engine.definition.board_options
+        ours, theirs = trained.engine.fixed_options, game.engine.fixed_options
+        boards = game.definition.board_options
         differences = [
             f"{name}={quote(ours.get(name))}, not {quote(theirs.get(name))}"
             for name in sorted(ours | theirs, key=boards.__contains__)  # another board is the least obstacle

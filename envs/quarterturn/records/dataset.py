@@ -72,7 +72,7 @@ def dataset(
     actions = np.fromiter(itertools.chain.from_iterable(record.actions for record in listed), np.int64)
     lasts = np.array([row_of(record.start) for record in listed])
     states = np.empty((len(actions), lasts.shape[1]), np.uint8)
-    if (row := game._engine.run(_replay, lasts, games, actions, states)) >= 0:
+    if (row := game.engine.run(_replay, lasts, games, actions, states)) >= 0:
         raise IllegalMove(f"record {games[row]}: {refusal(state_of(game, states[row]), int(actions[row]))}")
 
     returns = states_of(game, lasts).returns.astype(np.float32)

@@ -14,18 +14,18 @@ MAX_SECONDS = 3  # of one action; a longer one is played faster
 
 def board(state: State, last: LastMove | None = None) -> Iterable[Shape]:
     """A position's board, with marks of the move that led to it."""
-    painter = state.game._engine.painter
+    painter = state.game.engine.painter
     return painter.move(row_of(last[0]), last[1], row_of(state), 1) if last else painter.position(row_of(state))
 
 
 def moving_boards(before: State, action: int, rate: float = FRAME_RATE) -> Iterator[Iterable[Shape]]:
     """The board in each frame of an action but the last."""
-    painter, after, frames = before.game._engine.painter, before.play(action), round(duration(before, action) * rate)
+    painter, after, frames = before.game.engine.painter, before.play(action), round(duration(before, action) * rate)
     return (painter.move(row_of(before), action, row_of(after), frame / frames) for frame in range(1, frames))
 
 
 def duration(before: State, action: int) -> float:
-    return min(before.game._engine.painter.seconds(row_of(before), action), MAX_SECONDS)
+    return min(before.game.engine.painter.seconds(row_of(before), action), MAX_SECONDS)
 
 
 def draw(state: State, last: LastMove | None = None, status: str | None = None) -> Picture:

@@ -78,7 +78,7 @@ class _Reader:
         if position := headers.get("position"):
             with self._at(position.line):
                 start = game.parse(position.text)
-        elif game._engine.definition.random_start:
+        elif game.definition.random_start:
             raise self._error(headers["game"].line, "the start is random, so the record needs a position header")
         else:
             start = game.start()

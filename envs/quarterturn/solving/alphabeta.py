@@ -17,14 +17,14 @@ def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> 
     plies = _PLIES_PER_TURN * depth + 16
     buckets = max(1, table_bytes // (kernels.BUCKET * kernels.ENTRY.itemsize))
     status = np.zeros(5, np.int64)
-    status[kernels.KEEPS_SCORE] = game._engine.definition.objective == "margin"
+    status[kernels.KEEPS_SCORE] = game.definition.objective == "margin"
     status[kernels.USES_HEURISTIC] = uses_heuristic
     try:
         table = np.zeros(buckets * kernels.BUCKET, kernels.ENTRY)
     except MemoryError:
         raise OptionError(f"there is no memory for a table of {table_bytes >> 20:,} megabytes; ask for fewer") from None
     return kernels.Work(
-        stack=np.empty((plies, game._engine.definition.state_size), np.uint8),
+        stack=np.empty((plies, game.definition.state_size), np.uint8),
         ranked=np.empty((plies, game.num_actions), np.int64),
         history=np.zeros((game.players, game.num_actions), np.int64),
         table=table,
@@ -34,7 +34,7 @@ def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> 
 
 def survey(game: Game, state: Bytes, depth: int) -> tuple[float, int]:
     """log10 of about how many lines of play there are to this depth, and the turns that the longest seen lasts."""
-    return game._engine.run(kernels.survey, state, np.empty_like(state), np.zeros(1, np.uint64), depth)
+    return game.engine.run(kernels.survey, state, np.empty_like(state), np.zeros(1, np.uint64), depth)
 
 
 def too_large(lines: float) -> str | None:

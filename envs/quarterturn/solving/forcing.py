@@ -44,7 +44,7 @@ def _can_force(tables: Tables, stack: Bytes, nodes_left: Integers, ply: int, sea
 
 def action_losses(state: State) -> dict[int, int]:
     """How much less each legal action forces than the best one does. Empty if the search is too large."""
-    engine, nodes_left, forced = state.game._engine, np.array([_MAX_NODES]), {}
+    engine, nodes_left, forced = state.game.engine, np.array([_MAX_NODES]), {}
     stack = np.empty((_MAX_PLIES, engine.definition.state_size), np.uint8)
     for action in state.legal_actions():
         stack[0], forced[action] = row_of(state.play(action)), NOTHING

@@ -28,7 +28,7 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
     if seconds is not None:
         positive_number("seconds", seconds, 10**9)
     megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
-    if state.game._engine.definition.always_ends:
+    if state.game.definition.always_ends:
         lines = survey(state.game, row_of(state), depth)[0]
         megabytes = min(megabytes, math.ceil(10 ** (min(lines, 30) / 2 - 4.5)))
     return Solver(state.game, megabytes)
@@ -68,7 +68,7 @@ def look_up(state: State) -> Solution | None:
     A table knows no margins. So where there are any, a position that takes under a second to search is left to that.
     """
     game, row = state.game, row_of(state)
-    table, definition = store.find_for(game, row[None]), game._engine.definition
+    table, definition = store.find_for(game, row[None]), game.definition
     if table is None:
         return None
     if definition.objective == "margin" and survey(game, row, MAX_DEPTH)[0] <= _LINES_FOR_A_MARGIN:
@@ -99,7 +99,7 @@ def solve_each(states: Sequence[State], seconds: float) -> list[Solution]:
     solver.solve(states[-1], turns=1)  # compiles, before the clock starts
     deadline = time.monotonic() + seconds
     # Where play need not end, every position is searched to one depth before any is searched to the next.
-    for turns in [None] if game._engine.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
+    for turns in [None] if game.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
         for row in reversed([row for row, solution in enumerate(solutions) if solution.value is None]):
             if (left := deadline - time.monotonic()) <= 0:
                 return solutions
@@ -113,7 +113,7 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
     after = {action: state.play(action) for action in state.legal_actions()}
 
     def for_the_mover(position: State, found: Solution) -> Solution:
-        sign = state.game._engine.sign(state.mover, position.mover)
+        sign = state.game.engine.sign(state.mover, position.mover)
         value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
         has_used_a_turn = value == 1 and position._packed[PHASE] != MID_TURN
         return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)
@@ -124,5 +124,5 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
 
 def _stored(table: Probe, states: Bytes) -> list[Solution]:
     values, turns = (array.tolist() for array in values_and_turns(table.merits(states)))
-    is_race = table.game._engine.definition.objective == "speed"
+    is_race = table.game.definition.objective == "speed"
     return [Solution(value, turns=n if value and is_race else None) for value, n in zip(values, turns, strict=True)]

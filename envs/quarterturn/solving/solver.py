@@ -48,7 +48,7 @@ class Solver:
     def __init__(self, game: Game, megabytes: int) -> None:
         if cause := not_two_sided(game):
             raise OptionError(f"exact answers are {cause}")
-        self._game, self._keeps_score = game, game._engine.definition.objective == "margin"
+        self._game, self._keeps_score = game, game.definition.objective == "margin"
         self._work = new_work(game, MAX_DEPTH, megabytes << 20, uses_heuristic=self._keeps_score)
         self.solution = Solution()  # all that is proven so far, even after Ctrl-C
 
@@ -91,7 +91,7 @@ class Solver:
         return {action: sum(action not in actions for actions in reached) for action in state.legal_actions()}
 
     def _run(self, state: State, work: Callable[[], None], lines: float, seconds: float | None = None) -> None:
-        if lines <= QUICK_LINES and self._game._engine.definition.always_ends:
+        if lines <= QUICK_LINES and self._game.definition.always_ends:
             work()
         else:
             self._reach(state, 1, -INFINITY + 1)  # compiles, before the clock starts
@@ -140,7 +140,7 @@ class Solver:
             mover, state = state.mover, state.play(action)
             if state._packed[PHASE] != MID_TURN:
                 depth, winner_turns = depth - 1, winner_turns + (value > 0)
-            value *= self._game._engine.sign(mover, state.mover)
+            value *= self._game.engine.sign(mover, state.mover)
         return tuple(line), winner_turns
 
     def _reach(
@@ -150,7 +150,7 @@ class Solver:
         game, found = self._game, np.zeros(self._game.num_actions, np.int8)
         self._work.stack[0] = row_of(state)
         most = game.num_actions if every else 1
-        bound = game._engine.run(kernels.reach, self._work, depth, goal, favourite, most, found)
+        bound = game.engine.run(kernels.reach, self._work, depth, goal, favourite, most, found)
         if self._work.status[STOP]:
             raise _Stopped
         return bound, np.flatnonzero(found).tolist()
@@ -166,5 +166,5 @@ def _finished(state: State) -> Solution:
     if (scores := state.scores) is None:
         return Solution(value, turns=0 if value else None)
     return Solution(
-        value, margin=sum(state.game._engine.sign(state.mover, seat) * own for seat, own in enumerate(scores))
+        value, margin=sum(state.game.engine.sign(state.mover, seat) * own for seat, own in enumerate(scores))
     )

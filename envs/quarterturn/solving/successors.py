@@ -38,14 +38,14 @@ def _play_rows(tables: Tables, states: Bytes, first: Integers, successors: Bytes
 def first_successors(game: Game, states: Bytes) -> Integers:
     """`Successors.first` alone."""
     first = np.zeros(len(states) + 1, np.int64)
-    game._engine.run(_count_rows, states, first)
+    game.engine.run(_count_rows, states, first)
     return first
 
 
 def successors(game: Game, states: Bytes) -> Successors:
     first = first_successors(game, states)
     found = Successors(np.empty((first[-1], states.shape[1]), np.uint8), np.empty(first[-1], np.int64), first)
-    game._engine.run(_play_rows, states, first, found.states, found.actions)
+    game.engine.run(_play_rows, states, first, found.states, found.actions)
     return found
 
 

@@ -35,7 +35,7 @@ class Spelling(NamedTuple):
 
 
 def spelling_in(state: State) -> Spelling:
-    guide = state.game._engine.definition.guide()
+    guide = state.game.definition.guide()
     if guide and guide.compass_joiner is not None:
         word, phrase = f"{CELL}[ -]?{_POINTS}", f"{CELL}(?:-|(?!'){_LINK}|', ?'direction': ?')?{_POINTS}"
         return Spelling(_alone(word), _alone(phrase), guide.compass_joiner)

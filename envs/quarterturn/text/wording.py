@@ -31,7 +31,7 @@ def rules(game: str | Game, **options: Any) -> str:
         True
     """
     game = registry.game_for(rules, game, options)
-    definition = game._engine.definition
+    definition = game.definition
     if (guide := definition.guide()) is None:
         raise QuarterturnError(f"{game.name} has no rules in words, as its definition has no guide")
     sections = [*((lesson.title, lesson.text) for lesson in guide.lessons()), *guide.fine_print().items()]
@@ -65,7 +65,7 @@ def prompt(state: State, legal_moves: bool = True) -> str:
         >>> print(text.prompt(qt.game("turning_points", board="2x1").parse("a1S")).splitlines()[-2])
         Legal moves: b1E b1N b1S b1W
     """
-    guide = unfinished(state).game._engine.definition.guide()
+    guide = unfinished(state).game.definition.guide()
     lines = [state.diagram(), "", f"Position: {state}"]
     lines.append(f"You are player_{state.mover}. {guide.due(row_of(state)) if guide else ''}".rstrip())
     if true_or_false("legal_moves", legal_moves):

@@ -69,7 +69,7 @@ class Evaluation:
         self._against: AgentLike | None = vars(settings).get("against")
         self._seconds = math.inf if settings.steps else 60 * settings.minutes * SHARE
         self._opening = min(OPENING, (length_of(game) or 2 * OPENING) // 2)
-        self._ladder = ["random", "greedy"] if game._engine.provides("heuristic") else ["random"]
+        self._ladder = ["random", "greedy"] if game.engine.provides("heuristic") else ["random"]
         self._always = [*self._ladder, *["against"] * (self._against is not None)]
         self._ladder += ["baseline", "baseline:32"] if _has_baseline(game) else ["mcts:1000", "mcts:10000"]
         with contextlib.suppress(QuarterturnError):  # not every game has a solver's answers
@@ -93,7 +93,7 @@ class Evaluation:
 
     def tournament(self, snapshots: Sequence[Path]) -> Tournament:
         """Few snapshots play if time is short. In a game that may never end they sample moves, lest they circle."""
-        temperature = 0.0 if self._game._engine.definition.always_ends else 1.0
+        temperature = 0.0 if self._game.definition.always_ends else 1.0
         players = [(path.stem, agent(path, temperature=temperature)) for path in snapshots]
 
         def play(count: int, games: int = 1) -> Tournament:

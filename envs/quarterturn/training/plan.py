@@ -224,7 +224,7 @@ def _warnings(settings: Settings, request: Request) -> list[str]:
         idle["weights"] = "on a run that has a checkpoint"
     if settings.steps:
         idle["minutes"] = "with --steps"
-    if not game._engine.definition.shaped_rewards:
+    if not game.definition.shaped_rewards:
         idle["shaped"] = f"as {game.name} has no shaped rewards"
     if not smaller_games(game):
         idle["small_boards"] = "as this game has no smaller boards"

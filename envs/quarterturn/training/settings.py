@@ -134,15 +134,15 @@ def checked(entry: dataclasses.Field[Any], value: Any) -> Any:
 
 def length_of(game: Game) -> int:
     """The most actions in a whole game, or 0 if that is not known."""
-    definition = game._engine.definition
+    definition = game.definition
     return (definition.max_actions(2**31) or 0) if definition.always_ends else 0
 
 
 def with_shaped_rewards(game: Game) -> Game:
-    definition = game._engine.definition
+    definition = game.definition
     return build(type(definition), {**game.options, **definition.shaped_rewards})
 
 
 def smaller_games(game: Game) -> list[Game]:
-    definition = game._engine.definition
+    definition = game.definition
     return [build(type(definition), options) for options in definition.smaller_boards()]

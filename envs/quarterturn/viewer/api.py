@@ -27,7 +27,7 @@ class Api:
         return {
             "games": [{"name": name, "options": helps[name]} for name in registry.game_names()],
             "first": describe(Record(self._start, ()), self._opponents),
-            "position": None if self._start.game._engine.definition.random_start else str(self._start),
+            "position": None if self._start.game.definition.random_start else str(self._start),
             "seats": self._seats,
             "opponent": DEFAULT,
             "adviser": ADVISER,

@@ -36,7 +36,7 @@ def describe(record: Record, opponents: Opponents) -> Json:
         "text": str(record),
         "chosen": chosen,
         "board": _board_name(game, chosen),
-        "isRandom": game._engine.definition.random_start,
+        "isRandom": game.definition.random_start,
         "movers": [state.mover for state in states[:-1]],
         "players": game.players,
         "teams": game.teams,
@@ -47,13 +47,13 @@ def describe(record: Record, opponents: Opponents) -> Json:
         "labels": dict(zip(names, _labels(names), strict=True)),
         "solvable": is_two_sided(game),
         "defender": SOLVER,
-        "hasGuide": game._engine.definition.guide() is not None,
+        "hasGuide": game.definition.guide() is not None,
     }
 
 
 def form_of(game: Game) -> Json:
     """The dialog's buttons, and what it calls the options. A button sets only the options of its `row`."""
-    guide, chosen, boards = game._engine.definition.guide(), _chosen_options(game), _boards(game)
+    guide, chosen, boards = game.definition.guide(), _chosen_options(game), _boards(game)
     whole = options_as_text(game.options).items()
     buttons = zip(boards.items(), _rows([set(options) for options in boards.values()]), strict=True)
     return {
@@ -71,7 +71,7 @@ def form_of(game: Game) -> Json:
 
 
 def _boards(game: Game) -> dict[str, dict[str, str]]:
-    guide = game._engine.definition.guide()
+    guide = game.definition.guide()
     return {name: options_as_text(options) for name, options in guide.boards.items()} if guide else {}
 
 

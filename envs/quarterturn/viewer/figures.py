@@ -12,22 +12,22 @@ from quarterturn.viewer.questions import Json
 
 
 def sketch(state: State, last: LastMove | None = None, show_legal: bool = False) -> Json:
-    if not state.game._engine.has_picture:
+    if not state.game.engine.has_picture:
         return {"diagram": state.diagram()}
-    painter = state.game._engine.painter
+    painter = state.game.engine.painter
     targets = (painter.target(row_of(state), action) for action in state.legal_actions() if show_legal)
     marks = (mark for target in targets if target for mark in target.marks)
     return _picture([*board(state, last), *marks])
 
 
 def badges(game: Game) -> list[Json]:
-    badge = game._engine.painter.badge if game._engine.has_picture else plain_badge
+    badge = game.engine.painter.badge if game.engine.has_picture else plain_badge
     return [_picture([*badge(seat, (0, 0), 15)]) for seat in range(game.players)]
 
 
 def how_to_play(game: Game) -> Json:
-    guide = game._engine.definition.guide()
-    legend = game._engine.painter.legend() if game._engine.has_picture else {}
+    guide = game.definition.guide()
+    legend = game.engine.painter.legend() if game.engine.has_picture else {}
     return {
         "lessons": [_lesson(lesson, game) for lesson in (guide.lessons() if guide else ())],
         "legend": [_picture(shapes) | {"meaning": meaning} for meaning, shapes in legend.items()],
@@ -36,7 +36,7 @@ def how_to_play(game: Game) -> Json:
 
 def _lesson(lesson: Lesson, game: Game) -> Json:
     if lesson.options is not None:
-        game = build(type(game._engine.definition), lesson.options)
+        game = build(type(game.definition), lesson.options)
     return {"title": lesson.title, "text": lesson.text, "figures": [_figure(each, game) for each in lesson.figures]}
 
 

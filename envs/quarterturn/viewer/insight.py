@@ -70,7 +70,7 @@ def review(record: Record) -> Json:
     proven = [solution.value for solution in solve_each(states, SECONDS)]
 
     def result(count: int, seat: int) -> int | None:
-        return None if (value := proven[count]) is None else value * record.game._engine.sign(states[count].mover, seat)
+        return None if (value := proven[count]) is None else value * record.game.engine.sign(states[count].mover, seat)
 
     chosen, blunders, unjudged = range(record.opening, len(record.actions)), {}, []
     for index in chosen:

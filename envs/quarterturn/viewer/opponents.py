@@ -52,7 +52,7 @@ class Opponents:
         if (self._game.name, self._game.version) != (game.name, game.version):
             return False
         if not isinstance(player, NetworkAgent | ActorAgent):
-            return self._game._engine.fixed_options == game._engine.fixed_options
+            return self._game.engine.fixed_options == game.engine.fixed_options
         try:
             player.check(game)
         except QuarterturnError:
@@ -68,9 +68,7 @@ class Opponents:
         """A sentence for each agent whose weights were trained on another board."""
         weights = {name: self._named[name].trained_on for name in self.names(game) if name in self._named}
         weights |= {name: shipped.game for name in self.names(game) if (shipped := _shipped(name, game))}
-        notes = {
-            name: trained_with(trained._engine.fixed_options, game) for name, trained in weights.items() if trained
-        }
+        notes = {name: trained_with(trained.engine.fixed_options, game) for name, trained in weights.items() if trained}
         return {name: note for name, note in notes.items() if note}
 
     def choose(self, name: object, state: State) -> int:
@@ -82,7 +80,7 @@ class Opponents:
             return self._agent(name).act(state)
 
     def proven_action(self, state: State) -> int | None:
-        definition = state.game._engine.definition
+        definition = state.game.definition
         # A busy machine must not spoil a puzzle. One that ends within so few turns is solved at once.
         seconds = None if definition.exam_path() and not definition.always_ends else SECONDS
         found = solve(state, None if definition.always_ends else TURNS, seconds, megabytes=16)

@@ -23,7 +23,7 @@ _DEPTHS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 def offers() -> Iterator[Json]:
     """For each game, the puzzles on its default board, or else on the first of its guide's boards that has any."""
     for name in (each.name for each in registry.definitions() if each.version == 0):
-        guide = registry.game(name)._engine.definition.guide()
+        guide = registry.game(name).definition.guide()
         boards: list[Mapping[str, Any]] = [{}, *(guide.boards.values() if guide else ())]
         games = (registry.game(name, **options) for options in boards)
         yield from itertools.islice((found for found in map(offer, games) if found["turns"]), 1)
@@ -55,8 +55,8 @@ def slip(record: Record, turns: int) -> int | None:
 
 
 def _is_missed(state: State, seat: int, turns_left: int) -> bool:
-    sign = state.game._engine.sign(state.mover, seat)
-    if state.game._engine.definition.always_ends:
+    sign = state.game.engine.sign(state.mover, seat)
+    if state.game.definition.always_ends:
         found = solve(state, seconds=SECONDS, megabytes=16)
         return found.value is not None and found.value * sign != 1
     found = solve(state, min(max(turns_left, 1), TURNS), megabytes=16)  # a table sees further

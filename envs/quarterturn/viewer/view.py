@@ -23,7 +23,7 @@ def view(record: Record, animated: bool, bare: bool) -> Json:
         "mover": state.mover if actions else None,
         "last": last and {"move": last[0].move(last[1]), "seat": last[0].mover},
     }
-    if not state.game._engine.has_picture:
+    if not state.game.engine.has_picture:
         return facts | {"diagram": state.diagram(), "legal": [{"move": state.move(action)} for action in actions]}
     size, frames = _frames(state, last, animated, bare, record.interruption)
     table = _ShapeTable()
@@ -38,7 +38,7 @@ def view(record: Record, animated: bool, bare: bool) -> Json:
 
 
 def _facts(record: Record, states: list[State]) -> Json:
-    state, guide, seats = states[-1], record.game._engine.definition.guide(), range(record.game.players)
+    state, guide, seats = states[-1], record.game.definition.guide(), range(record.game.players)
     turn_takers = [before.mover for before, after in itertools.pairwise(states) if not _is_mid_turn(after)]
     return {
         "text": str(record),
@@ -63,7 +63,7 @@ def _frames(
     state: State, last: LastMove | None, animated: bool, bare: bool, status: str | None
 ) -> tuple[Point, Sequence[Iterable[Shape]]]:
     if bare:
-        painter = state.game._engine.painter
+        painter = state.game.engine.painter
         return (painter.width, painter.height), [
             *(moving_boards(*last) if last and animated else ()),
             board(state, last),
@@ -86,7 +86,7 @@ class _ShapeTable:
 
 
 def _legal_move(state: State, action: int, table: _ShapeTable) -> Json:
-    target = state.game._engine.painter.target(row_of(state), action)
+    target = state.game.engine.painter.target(row_of(state), action)
     if target is None:
         return {"move": state.move(action)}
     spot = target.spot or [sum(axis) / len(axis) for axis in zip(*target.outline, strict=True)]

@@ -24,7 +24,7 @@ class DeviceBackend(Backend):
     @functools.cached_property
     def rules(self) -> JaxRules[Any]:
         with jax.ensure_compile_time_eval():  # its tables outlive any trace that is under way
-            rules = self.game._engine.definition.jax_rules()
+            rules = self.game.definition.jax_rules()
         assert rules is not None
         return rules
 

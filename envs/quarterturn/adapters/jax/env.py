@@ -44,7 +44,7 @@ class Env:
         self.game, self.id, self.version = game, game.name, f"v{game.version}"
         self.num_players, self.num_actions = game.players, game.num_actions
         self.observation_shape = game.observation_shape
-        self.on_device = not true_or_false("host", host) and game._engine.definition.jax_rules() is not None
+        self.on_device = not true_or_false("host", host) and game.definition.jax_rules() is not None
         self._turn_limit = min(turn_limit(game, max_cycles), np.iinfo(np.int32).max)
         self._backend: Backend = DeviceBackend(game) if self.on_device else HostBackend(game)
         self._course = Course(self._backend, true_or_false("like_pgx", like_pgx))

@@ -84,15 +84,15 @@ class HostBackend(Backend):
 
     def _start_rows(self, keys: Array) -> Report:
         rows, everyone = np.zeros((len(keys), len(self._first)), np.uint8), np.ones(len(keys), np.bool_)
-        self.game._engine.run(start_rows, rows[:0], rows, keys.view(np.uint64).copy(), everyone)
+        self.game.engine.run(start_rows, rows[:0], rows, keys.view(np.uint64).copy(), everyone)
         return self._report(rows, ~everyone, np.zeros((len(keys), self.game.players)))
 
     def _play_rows(self, sealed: Bytes, actions: Array) -> Report:
         rows, is_ours = self._unseal(sealed)
         played, (before, after) = is_ours.copy(), np.empty((2, len(rows), self.game.players))
-        self.game._engine.run(payoff_rows, rows, before)
-        self.game._engine.run(_play_legal_rows, rows, actions.astype(np.int64), played, np.empty(len(rows), np.int64))
-        self.game._engine.run(payoff_rows, rows, after)
+        self.game.engine.run(payoff_rows, rows, before)
+        self.game.engine.run(_play_legal_rows, rows, actions.astype(np.int64), played, np.empty(len(rows), np.int64))
+        self.game.engine.run(payoff_rows, rows, after)
         report = self._report(rows, played, after - before)
         if not is_ours.all():
             report.observation[~is_ours] = report.position[~is_ours] = 0
@@ -112,7 +112,7 @@ class HostBackend(Backend):
 
     def _seals(self, rows: Bytes) -> Stream:
         seals = np.empty(len(rows), np.uint64)
-        self.game._engine.run(_seal_rows, self.secret, rows.view(np.uint64), seals)
+        self.game.engine.run(_seal_rows, self.secret, rows.view(np.uint64), seals)
         return seals
 
     def _unseal(self, sealed: Bytes) -> tuple[Bytes, Array]:

@@ -118,7 +118,7 @@ class State:
         return _grid(pictures, 1 / math.sqrt(len(pictures))) + caption if pictures else None
 
     def _pictures(self) -> Iterator[Picture]:
-        painter, states = self._backend.game._engine.painter, jax.device_get(self)
+        painter, states = self._backend.game.engine.painter, jax.device_get(self)
         for index in np.ndindex(np.shape(states.terminated)):
             state = jax.tree.map(lambda leaf, index=index: np.asarray(leaf)[index], states)
             position = self._backend.unpack(state._position)

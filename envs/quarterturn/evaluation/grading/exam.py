@@ -63,7 +63,7 @@ def _keys_of(observations: Flags) -> list[bytes]:
 @functools.lru_cache(maxsize=4)
 def find(game: Game) -> Exam | None:
     """The game's exam, if one ships."""
-    path = game._engine.definition.exam_path()
+    path = game.definition.exam_path()
     if path is None:
         return None
     questions = [json.loads(line) for line in gzip.decompress(path.read_bytes()).splitlines()]

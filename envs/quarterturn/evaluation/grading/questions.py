@@ -52,7 +52,7 @@ def _endless_questions(game: Game, seed: int) -> Iterator[Question]:
 
 
 def _judge(game: Game) -> Callable[[State], dict[int, int]]:
-    always_ends = game._engine.definition.always_ends
+    always_ends = game.definition.always_ends
     if len(game.teams) == 2:
         return functools.partial(Solver(game, megabytes=16).action_losses, turns=None if always_ends else _WIN_WITHIN)
     if not always_ends:
@@ -64,7 +64,7 @@ def _candidates(game: Game, seed: int) -> Iterator[State]:
     """One position from each of endless random games, uniformly among those that are small enough to solve."""
     random, games = np.random.default_rng(seed), batch(game, _GAMES_AT_ONCE, seed=seed)
     is_small = len(game.teams) == 2 and (
-        not game._engine.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
+        not game.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
     )
     while True:
         step, live = games.reset(), np.ones(len(games), np.bool_)

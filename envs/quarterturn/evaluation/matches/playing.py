@@ -21,7 +21,7 @@ def draw_opening(
     game: Game, starts: Bytes, length: int, turn_limit: int, random: np.random.Generator
 ) -> tuple[Bytes, list[int]]:
     """One of the starts, or with none the game's own, and random actions from it, after which the game goes on."""
-    engine, mask = game._engine, np.empty(game.num_actions, np.int8)
+    engine, mask = game.engine, np.empty(game.num_actions, np.int8)
     cause = f"{game} is over by then;"
     for _ in range(_OPENING_TRIES):
         seed = int(random.integers(2**63))
@@ -56,7 +56,7 @@ def play_games(
     everyone, played = np.ones((2, count), np.bool_)
     lengths, scratch = np.zeros((2, count), np.int64)
     due = np.equal(seatings[np.arange(count), starts[:, MOVER]], np.arange(len(players))[:, None])
-    run, history = game._engine.run_unchecked, list[Integers]()
+    run, history = game.engine.run_unchecked, list[Integers]()
     while live:
         if len(history) < openings.shape[1]:
             actions = openings[:, len(history)].astype(np.int64)

@@ -91,8 +91,8 @@ def match(
         orders, round_size = seatings.seatings(sides, games, random), len(seatings.one_round(sides))
     else:
         orders, round_size = np.tile(np.arange(sides), (games, 1)), 1
-    seated = orders.take(game._engine.team_of, axis=1)
-    if not len(given) and not game._engine.definition.random_start:
+    seated = orders.take(game.engine.team_of, axis=1)
+    if not len(given) and not game.definition.random_start:
         given = row_of(game.start())[None]
     varies = opening > 0 or len(given) != 1
     drawn = [

@@ -21,7 +21,7 @@ from quarterturn.solving.tablebase.probe import Probe
 
 @functools.lru_cache(maxsize=16)
 def plan_for(game: Game) -> Plan:
-    plan = game._engine.definition.tablebase_plan()
+    plan = game.definition.tablebase_plan()
     if plan is None:
         raise OptionError(f"{game.name} has no tablebase; qt.solve gives exact answers for small positions")
     return plan

@@ -53,7 +53,7 @@ class LookaheadSettings(Settings):
         if self.network is not None:
             raise OptionError("lookahead needs the built-in network's forecasts; with --network, try playouts or ppo")
         if not endings_of(game):
-            advice = "; add --shaped" if game._engine.definition.shaped_rewards and not self.shaped else ""
+            advice = "; add --shaped" if game.definition.shaped_rewards and not self.shaped else ""
             raise OptionError(f"lookahead needs returns that add up over the final board, unlike {game}'s{advice}")
 
     def heads(self) -> tuple[str, ...]:
@@ -145,7 +145,7 @@ def _move(trainer: "Trainer", settings: LookaheadSettings, selfplay: SelfPlay, e
 def _samples(move: Move, target: Array, endings: Endings) -> Forecasts:
     states, movers, masks = move.states, move.states.movers, move.states.action_masks()
     gains = np.zeros(masks.shape, np.float32)
-    states.game._engine.run(_write_gains, rows_of(states), masks, rows_of(states)[0].copy(), gains)
+    states.game.engine.run(_write_gains, rows_of(states), masks, rows_of(states)[0].copy(), gains)
     values = from_mover(target @ endings.worth.T * endings.point - states.returns, movers).astype(np.float32)
     seen, worth = endings.seen_by(target, movers), endings.seen_by(endings.worth[movers], movers)
     return Forecasts(states.observations(), masks, move.policy, gains / endings.point, seen, worth, values)

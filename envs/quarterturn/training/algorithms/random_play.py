@@ -33,7 +33,7 @@ def play_out(states: States, policy: Array, count: int, discount: float, random:
     payoffs, earned = np.zeros((len(rows), game.players)), np.zeros(counts.shape)
     endings = np.zeros((len(rows), np.prod(game.observation_shape)), np.float32)
     scratch = np.empty_like(rows[0]), np.empty(endings.shape[1], np.int8), random.bit_generator.random_raw(1)
-    game._engine.run(_add_playouts, rows, counts, turn_limit(game), discount, *scratch, payoffs, earned, endings)
+    game.engine.run(_add_playouts, rows, counts, turn_limit(game), discount, *scratch, payoffs, earned, endings)
     advantages = earned - counts * earned.sum(axis=1, keepdims=True) / count
     return Playouts(
         from_mover(payoffs / count - states.returns, states.movers).astype(np.float32),

@@ -31,7 +31,7 @@ class Rollout(NamedTuple):
 
 
 def suited_to_self_play(game: Game) -> dict[str, Any]:
-    if not game._engine.definition.always_ends:
+    if not game.definition.always_ends:
         # Equal players wander for ever through safe positions, so short games from random openings teach more.
         return {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
     # Without openings, self-play keeps to a few lines, and loses to whoever leaves them.

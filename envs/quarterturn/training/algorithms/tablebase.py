@@ -54,7 +54,7 @@ class TablebaseSettings(Settings):
 
 def learn(trainer: "Trainer", settings: TablebaseSettings, game: Game) -> Iterator[dict[str, float]]:
     table, held_out, random = tablebase(game), exam.find(game), trainer.random
-    starts, plan = trainer.start_rows, game._engine.definition.tablebase_plan()
+    starts, plan = trainer.start_rows, game.definition.tablebase_plan()
     assert plan
     if not len(starts):
         draw = starts_after_random_play if length_of(game) else starts_of_every_depth

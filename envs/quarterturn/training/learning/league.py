@@ -19,7 +19,7 @@ class League:
         self.standings = np.empty(0)  # how often of late each member ended ahead of the learner; a tie counts half
         self._share, self._random = share, random
         self._captains = [seats[0] for seats in game.teams]  # a team's seats all have the same return
-        self._team_of = np.array(game._engine.team_of)
+        self._team_of = np.array(game.engine.team_of)
         self._member, self._team = np.full(games, NOBODY), np.zeros(games, np.int64)
 
     def add(self, member: Agent) -> None:

@@ -142,7 +142,7 @@ def _by_position(x: Tensor) -> Tensor:
 
 
 def _is_shaped(game: Game) -> bool:
-    return game._engine.definition.shaped_rewards.items() <= game.options.items()
+    return game.definition.shaped_rewards.items() <= game.options.items()
 
 
 def starting_weights(path: str | os.PathLike[str], game: Game) -> StartingWeights:
