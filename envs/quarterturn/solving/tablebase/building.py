@@ -13,9 +13,9 @@ import numpy as np
 from quarterturn.core.defining.plan import HORIZON, Entries, Plan, Spread
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.hooks import OVER, PHASE
+from quarterturn.machine import free_memory
 from quarterturn.solving.solver import final_value
 from quarterturn.solving.tablebase.file import TablebaseError
-from quarterturn.solving.tablebase.limits import free_memory
 from quarterturn.solving.tablebase.probe import Probe
 
 Report: TypeAlias = Callable[[str, int, int], None]  # a stage, how much of it is done, and how much there is

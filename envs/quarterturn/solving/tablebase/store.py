@@ -13,9 +13,9 @@ from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.files import remove_drafts
 from quarterturn.jit.arrays import Bytes
+from quarterturn.machine import usable_cores
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
 from quarterturn.solving.tablebase.file import TablebaseError, TableFile, write_table
-from quarterturn.solving.tablebase.limits import usable_cores
 from quarterturn.solving.tablebase.probe import Probe
 
 

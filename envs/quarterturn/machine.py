@@ -1,13 +1,12 @@
 """The memory and the cores that this process may use, which in a container or under a scheduler are not the host's."""
 
 import contextlib
-import math
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 OWN_GROUPS, GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")  # Linux's control groups, of either version
+_LIMITS = "memory.max", "memory.high", "memory.limit_in_bytes"  # past the second, Linux all but stops a process
 
 
 def free_memory() -> int:
@@ -16,21 +15,18 @@ def free_memory() -> int:
 
     process, free = psutil.Process(), [psutil.virtual_memory().available]
     for group in _groups():
-        for limit in _numbers(group / "memory.max") + _numbers(group / "memory.limit_in_bytes"):
-            free.append(limit - sum(_numbers(group / "memory.stat", r"^(?:anon|total_rss) (\d+)")))
+        used = sum(_numbers(group / "memory.stat", r"^(?:anon|total_rss) (\d+)"))
+        free += [limit - used for name in _LIMITS for limit in _numbers(group / name)]
     if hasattr(process, "rlimit") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
         free.append(limit - process.memory_info().vms)
     return max(0, min(free))
 
 
 def usable_cores() -> int:
-    cores = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
-    for group in _groups():
-        files = "cpu.max", "cpu.cfs_quota_us", "cpu.cfs_period_us"
-        match [number for name in files for number in _numbers(group / name)]:
-            case quota, period:
-                cores.append(math.ceil(quota / period))
-    return min(cores)
+    """By the process's affinity and its container's quota."""
+    import loky  # slow to import, and needed only here
+
+    return int(loky.cpu_count())
 
 
 def _groups() -> Iterator[Path]:
