@@ -1,14 +1,37 @@
-"""A file that a long command adds to as it goes, so that whatever stops the command, what is done is kept."""
+"""The files that a command writes: checked before its work, and added to as it goes."""
 
 import contextlib
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
 
 from quarterturn.core.errors import OptionError
 from quarterturn.files import atomic_write, naming
+from quarterturn.outputs import Kind, check_output
+
+
+def check_outputs(outputs: Iterable[tuple[Path | None, Kind]], inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse an output that would replace an input, another output or a file of another kind.
+
+    Only an input of an output's own kind needs listing, as no other can be replaced.
+    """
+    taken = [Path(path) for path in inputs if path and os.path.isfile(path)]
+    for path, kind in outputs:
+        if path is None:
+            continue
+        if any(path.resolve() == other.resolve() or _is_same_file(path, other) for other in taken):
+            raise OptionError(f"{path} is also read or written by this command; each output needs a file of its own")
+        taken.append(path)
+        if not _standard_stream(path):
+            check_output(path, kind)
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    """Two names may differ in case alone, where the file system ignores it."""
+    return path.exists() and other.exists() and path.samefile(other)
 
 
 def check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
@@ -27,7 +50,7 @@ def check_writable(path: Path) -> None:
 
 
 class GrowingFile(contextlib.ExitStack):
-    """The first part replaces the file. It only ever holds whole parts."""
+    """Whatever stops a command, what it has added is kept. The first part replaces the file, and each is whole."""
 
     def __init__(self, path: Path) -> None:
         super().__init__()
