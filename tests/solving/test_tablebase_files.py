@@ -150,7 +150,7 @@ def test_a_game_that_is_too_large_is_refused(game, message, tables):
 )
 def test_memory_and_disk_are_checked_first(module, function, message, tables, monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: types.SimpleNamespace(available=10**12))
-    monkeypatch.setattr("quarterturn.solving.tablebase.limits.OWN_GROUPS", tables / "none")
+    monkeypatch.setattr("quarterturn.machine.OWN_GROUPS", tables / "none")
     monkeypatch.setattr(module, function, lambda *_: types.SimpleNamespace(available=10**9, free=10**9))
     with pytest.raises(qt.TablebaseError, match=f"needs {message}.* 1.00 GB is free"):
         qt.tablebase("house_of_doors", build=True)
@@ -207,12 +207,12 @@ def test_a_finished_build_waits_while_the_old_table_cannot_be_replaced(tables, c
 
 
 def test_a_table_that_breaks_the_rules_is_not_saved(tables, monkeypatch):
-    def solve(plan, spread, honestly=DoorsPlan.solve):
+    def build(plan, spread, honestly=DoorsPlan.build):
         solved = honestly(plan, spread)
-        solved.ends_in[solved.ends_in == 3] = 5
+        solved.unchecked[solved.unchecked == 3] = 5
         return solved
 
-    monkeypatch.setattr(DoorsPlan, "solve", solve)
+    monkeypatch.setattr(DoorsPlan, "build", build)
     with pytest.raises(qt.TablebaseError, match="disagrees with the rules"):
         qt.tablebase("house_of_doors", build=True, size=3, doors=2)
     assert list(tables.iterdir()) == []

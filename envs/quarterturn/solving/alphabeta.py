@@ -1,16 +1,22 @@
 """What an alpha-beta search needs before it begins: its memory, and an idea of its size."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from quarterturn.core.errors import OptionError
-from quarterturn.core.game import Game
-from quarterturn.jit.arrays import Bytes
+from quarterturn.core.game import Game, State, row_of
 from quarterturn.solving import alphabeta_kernels as kernels
 
 MAX_DEPTH = 120  # whole turns
 QUICK_LINES = 6  # log10 of the lines of play up to which a search ends before anybody could interrupt it
 _MAX_LINES = 16  # and past which it would not end in minutes
 _PLIES_PER_TURN = 4
+
+
+class Survey(NamedTuple):
+    lines: float  # log10 of about how many lines of play there are
+    length: int  # the turns that the longest one seen lasts
 
 
 def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> kernels.Work:
@@ -32,9 +38,13 @@ def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> 
     )
 
 
-def survey(game: Game, state: Bytes, depth: int) -> tuple[float, int]:
-    """log10 of about how many lines of play there are to this depth, and the turns that the longest seen lasts."""
-    return game.engine.run(kernels.survey, state, np.empty_like(state), np.zeros(1, np.uint64), depth)
+def survey(state: State, depth: int = MAX_DEPTH, *rest: int) -> Survey:
+    if rest:  # TRANSITION
+        from quarterturn.core.game import state_of  # TRANSITION
+
+        state, depth = state_of(state, depth), rest[0]  # TRANSITION
+    root = row_of(state)
+    return Survey(*state.game.engine.run(kernels.survey, root, np.empty_like(root), np.zeros(1, np.uint64), depth))
 
 
 def too_large(lines: float) -> str | None:

@@ -5,12 +5,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
-from quarterturn.jit.arrays import Bytes
+from quarterturn.core.states import States
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.solver import Solution, Solver
 from quarterturn.solving.tablebase import store
@@ -29,7 +27,7 @@ def prepare(state: State, turns: int | None, seconds: float | None, megabytes: i
         positive_number("seconds", seconds, 10**9)
     megabytes = whole_number("megabytes", megabytes, 1, MAX_MEGABYTES)
     if state.game.definition.always_ends:
-        lines = survey(state.game, row_of(state), depth)[0]
+        lines = survey(state, depth).lines
         megabytes = min(megabytes, math.ceil(10 ** (min(lines, 30) / 2 - 4.5)))
     return Solver(state.game, megabytes)
 
@@ -67,18 +65,17 @@ def look_up(state: State) -> Solution | None:
 
     A table knows no margins. So where there are any, a position that takes under a second to search is left to that.
     """
-    game, row = state.game, row_of(state)
-    table, definition = store.find_for(game, row[None]), game.definition
+    table, definition = store.find_for(States([state])), state.game.definition
     if table is None:
         return None
-    if definition.objective == "margin" and survey(game, row, MAX_DEPTH)[0] <= _LINES_FOR_A_MARGIN:
+    if definition.objective == "margin" and survey(state).lines <= _LINES_FOR_A_MARGIN:
         return prepare(state, None, None, MEGABYTES).solve(state)
 
     def best(position: State) -> list[int]:
-        merits = table.action_merits(row_of(position)[None])[0]
+        merits = table.action_merits(States([position]))[0]
         return [action for action in position.legal_actions() if merits[action] == merits.max()]
 
-    solution, line, position = _stored(table, row[None])[0], [], state
+    solution, line, position = _stored(table, States([state]))[0], [], state
     while (solution.value or definition.always_ends) and not position.is_over:
         line.append(position.move(best(position)[0]))
         position = position.play(line[-1])
@@ -92,14 +89,14 @@ def solve_each(states: Sequence[State], seconds: float) -> list[Solution]:
     """
     if not states:
         return []
-    game, rows = states[0].game, np.stack([row_of(state) for state in states])
-    if table := store.find_for(game, rows):
-        return _stored(table, rows)
+    states = States(states)
+    if table := store.find_for(states):
+        return _stored(table, states)
     solver, solutions = prepare(states[0], None, seconds, MEGABYTES), [Solution()] * len(states)
     solver.solve(states[-1], turns=1)  # compiles, before the clock starts
     deadline = time.monotonic() + seconds
     # Where play need not end, every position is searched to one depth before any is searched to the next.
-    for turns in [None] if game.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
+    for turns in [None] if states.game.definition.always_ends else range(1, MAX_DEPTH // 2 + 1):
         for row in reversed([row for row, solution in enumerate(solutions) if solution.value is None]):
             if (left := deadline - time.monotonic()) <= 0:
                 return solutions
@@ -115,14 +112,14 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
     def for_the_mover(position: State, found: Solution) -> Solution:
         sign = state.game.engine.sign(state.mover, position.mover)
         value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
-        has_used_a_turn = value == 1 and position._packed[PHASE] != MID_TURN
+        has_used_a_turn = value == 1 and row_of(position)[PHASE] != MID_TURN
         return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)
 
     positions = list(after.values())
     return dict(zip(after, map(for_the_mover, positions, solve_each(positions, seconds)), strict=True))
 
 
-def _stored(table: Probe, states: Bytes) -> list[Solution]:
+def _stored(table: Probe, states: States) -> list[Solution]:
     values, turns = (array.tolist() for array in values_and_turns(table.merits(states)))
-    is_race = table.game.definition.objective == "speed"
+    is_race = states.game.definition.objective == "speed"
     return [Solution(value, turns=n if value and is_race else None) for value, n in zip(values, turns, strict=True)]

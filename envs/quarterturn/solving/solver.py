@@ -60,7 +60,7 @@ class Solver:
             self.solution = _finished(state)
             return self.solution
         deepest = MAX_DEPTH if turns is None else min(MAX_DEPTH, 2 * turns)
-        lines, length = survey(self._game, row_of(state), deepest)
+        lines, length = survey(state, deepest)
 
         def deepen() -> None:
             with contextlib.suppress(_Stopped):
@@ -86,7 +86,7 @@ class Solver:
         self._run(
             state,
             lambda: reached.extend(self._reach(state, solution.depth, goal, every=True)[1] for goal in goals),
-            survey(self._game, row_of(state), solution.depth)[0],
+            survey(state, solution.depth).lines,
         )
         return {action: sum(action not in actions for actions in reached) for action in state.legal_actions()}
 
@@ -138,7 +138,7 @@ class Solver:
             action = self._reach(state, depth, value)[1][0]
             line.append(state.move(action))
             mover, state = state.mover, state.play(action)
-            if state._packed[PHASE] != MID_TURN:
+            if row_of(state)[PHASE] != MID_TURN:
                 depth, winner_turns = depth - 1, winner_turns + (value > 0)
             value *= self._game.engine.sign(mover, state.mover)
         return tuple(line), winner_turns

@@ -16,7 +16,6 @@ from quarterturn.core.rows import MAX_THREADS
 from quarterturn.evaluation.progress import bars
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.building import Report
-from quarterturn.solving.tablebase.tablebase import longest_win, tablebase
 
 _RESULTS = {"won": 1, "lost": -1, "drawn": 0}  # for the mover
 _FIRST_SILENCE = 10  # seconds between the first two lines of a log; each later gap is twice as long
@@ -43,16 +42,16 @@ def command(
         except KeyboardInterrupt:
             print("Stopped. Nothing was saved.", file=sys.stderr)
             raise
-    table, size = tablebase(rules), path.stat().st_size
-    kinds = table._counts
+    table = store.load(rules)
+    size, positions, kinds = path.stat().st_size, table.plan.positions, table.counts
     counts = {name: sum(kind.positions for kind in kinds if kind.value == value) for name, value in _RESULTS.items()}
     if as_json:
-        print_json({"path": str(path), "bytes": size, "positions": table.positions, **counts, "census": table.census})
+        print_json({"path": str(path), "bytes": size, "positions": positions, **counts, "census": table.entries.census})
         return
-    print(f"table: {printable(str(path))}, {size:,} bytes\npositions: {table.positions:,}")
+    print(f"table: {printable(str(path))}, {size:,} bytes\npositions: {positions:,}")
     for name, count in counts.items():
-        print(f"{name}: {count:,} ({count / table.positions:.2%})")
-    print(f"longest win: {longest_win(kinds)} of the winner's turns")
+        print(f"{name}: {count:,} ({count / positions:.2%})")
+    print(f"longest win: {table.longest_win} of the winner's turns")
 
 
 @contextlib.contextmanager

@@ -10,8 +10,8 @@ import numpy as np
 
 from quarterturn.core.defining.guide import Guide
 from quarterturn.core.defining.jax_rules import JaxRules
-from quarterturn.core.defining.options import Option, options_of_constructor
-from quarterturn.core.defining.plan import Plan
+from quarterturn.core.defining.options import ConstructorOptions, Option
+from quarterturn.core.defining.tablebase_plan import Plan
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Bytes, Integers, Tables
@@ -32,8 +32,6 @@ class Definition(ABC):
         variants: the options that a plain `quarterturn smoke` covers.
         shaped_rewards: options that pay rewards along the way, which trainers can learn from.
         known_options: an `Option` for each. Without them, the constructor's keywords are the options.
-        option_help: a line of help for each of those keywords.
-        free_options: those of the keywords that do not affect weights.
         board_options: those in which convolutional weights may differ from the game that they play, such as a size.
         options: set by the constructor, as are the rest. Each is hashable and in one spelling, so that equal games are
             equal.
@@ -49,9 +47,7 @@ class Definition(ABC):
     max_cycles: ClassVar[int | None] = None
     variants: ClassVar[tuple[Mapping[str, Any], ...]] = ({},)
     shaped_rewards: ClassVar[Mapping[str, Any]] = {}
-    known_options: ClassVar[tuple[Option, ...]] = ()
-    option_help: ClassVar[Mapping[str, str]] = {}
-    free_options: ClassVar[tuple[str, ...]] = ()
+    known_options: ClassVar[tuple[Option, ...]] = ConstructorOptions()  # type: ignore[assignment]
     board_options: ClassVar[tuple[str, ...]] = ()
 
     # Set by the constructor.
@@ -60,11 +56,6 @@ class Definition(ABC):
     state_size: int
     observation_shape: tuple[int, int, int]
     random_start = False
-
-    def __init_subclass__(cls, **settings: Any) -> None:
-        super().__init_subclass__(**settings)
-        if not any(vars(parent).get("known_options") for parent in cls.__mro__ if "_inferred" not in vars(parent)):
-            cls.known_options = cls._inferred = tuple(options_of_constructor(cls))  # type: ignore[attr-defined]
 
     @functools.cached_property
     def always_ends(self) -> bool:
@@ -140,8 +131,11 @@ class Definition(ABC):
         """The file of an exam for these options, if one ships."""
         return None
 
-    def _position_in_old_pickle(self, packed: bytes) -> str:
-        """The first release pickled a position's bytes. A game whose bytes have changed since then reads them here."""
+    def _position_in_old_pickle(self, packed: bytes) -> str:  # TRANSITION
+        return self.read_pickled_bytes(packed)  # TRANSITION
+
+    def read_pickled_bytes(self, packed: bytes) -> str:
+        """The text of a position that the first release pickled as `packed` bytes, whose layout may have changed."""
         return self.write_position(np.frombuffer(bytearray(packed), np.uint8))
 
 

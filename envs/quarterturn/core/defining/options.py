@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 
@@ -24,14 +24,19 @@ class Option(NamedTuple):
     affects_weights: bool = True
 
 
-def options_of_constructor(definition: Any) -> Iterator[Option]:
-    """For a definition that declares none: its constructor's keywords, with `option_help` and `free_options`."""
-    for name, keyword in inspect.signature(definition).parameters.items():
-        if keyword.kind not in (keyword.VAR_KEYWORD, keyword.VAR_POSITIONAL):
-            kind: type = int if re.fullmatch(r"int \| None|.*Optional\[int]", str(keyword.annotation)) else str
-            kind = type(keyword.default) if isinstance(keyword.default, int | float) else kind
-            line = definition.option_help.get(name, "")
-            yield Option(name, kind, keyword.default, line, name not in definition.free_options)
+class ConstructorOptions:
+    """The `known_options` of a definition that declares none: its constructor's keywords."""
+
+    def __get__(self, _: object, definition: type) -> tuple[Option, ...]:
+        keywords = inspect.signature(definition).parameters.values()
+        named = (each for each in keywords if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL))
+        return tuple(Option(each.name, _type_of(each), each.default) for each in named)
+
+
+def _type_of(keyword: inspect.Parameter) -> type:
+    if isinstance(keyword.default, int | float):
+        return type(keyword.default)
+    return int if re.fullmatch(r"int \| None|.*Optional\[int]", str(keyword.annotation)) else str
 
 
 def typed(option: Option, value: Any) -> Any:

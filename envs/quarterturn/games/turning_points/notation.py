@@ -102,7 +102,7 @@ class Notation(Definition):
         lines.append(f"a move is a cell and one of {' '.join(self.directions)}")
         return "\n".join(line.rstrip() for line in lines)
 
-    def _position_in_old_pickle(self, packed: bytes) -> str:
+    def read_pickled_bytes(self, packed: bytes) -> str:
         """After two words and a bit for each cell, it has a byte for each square: the bit of its arrow's direction."""
         first, arrows = 16 + 8 * -(-len(self.board.cells) // 64), []
         for cell, square in zip(self.board.cells, self.geometry.squares[0].tolist(), strict=True):

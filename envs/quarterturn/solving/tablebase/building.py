@@ -10,9 +10,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from quarterturn.core.defining.plan import HORIZON, Entries, Plan, Spread
-from quarterturn.core.game import Game, state_of
-from quarterturn.core.hooks import OVER, PHASE
+from quarterturn.core.defining.tablebase_plan import HORIZON, Entries, Plan, Spread
+from quarterturn.core.game import Game
+from quarterturn.core.states import states_of
 from quarterturn.machine import free_memory
 from quarterturn.solving.solver import final_value
 from quarterturn.solving.tablebase.file import TablebaseError
@@ -54,23 +54,22 @@ def solve_and_check(game: Game, plan: Plan, threads: int, report: Report) -> Ent
 
     try:
         solved = plan.build(spread)
-        _check(Probe(game, plan, solved), spread)
+        _check(game, Probe(plan, solved), spread)
     finally:
         pool.shutdown(cancel_futures=True)
     return solved
 
 
-def _check(probe: Probe, spread: Spread) -> None:
+def _check(game: Game, probe: Probe, spread: Spread) -> None:
     """A stored value is right if it is what the game's kernels make of the values a turn later."""
-    sample = probe.plan.draw_for_checking(probe.entries, CHECKED, np.random.default_rng(0))
+    sample = states_of(game, probe.plan.draw_for_checking(probe.entries, CHECKED, np.random.default_rng(0)))
 
     def compare(start: int, stop: int) -> None:
         states = sample[start:stop]
-        goes_on, expected = states[:, PHASE] != OVER, np.empty(len(states), np.int64)
+        goes_on, expected = ~states.is_over, np.empty(len(states), np.int64)
         expected[goes_on] = probe.merits_by_looking_ahead(states[goes_on])
-        expected[~goes_on] = [HORIZON * final_value(state_of(probe.game, row)) for row in states[~goes_on]]
+        expected[~goes_on] = [HORIZON * final_value(state) for state in states[~goes_on]]
         if len(wrong := states[probe.merits(states) != expected]):
-            position = state_of(probe.game, wrong[0])
-            raise TablebaseError(f"the new tablebase disagrees with the rules in {position}, so it was not saved")
+            raise TablebaseError(f"the new tablebase disagrees with the rules in {wrong[0]}, so it was not saved")
 
     spread("checking", compare, len(sample), _PIECE // 8)

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from quarterturn.core.defining.plan import Entries
+from quarterturn.core.defining.tablebase_plan import Entries
 from quarterturn.core.errors import QuarterturnError, quote
 from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Bytes, Integers

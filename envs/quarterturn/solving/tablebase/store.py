@@ -8,11 +8,11 @@ from pathlib import Path
 
 from quarterturn.core import registry
 from quarterturn.core.defining.options import options_as_text
-from quarterturn.core.defining.plan import Plan
+from quarterturn.core.defining.tablebase_plan import Plan
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
+from quarterturn.core.states import States, states_of
 from quarterturn.files import remove_drafts
-from quarterturn.jit.arrays import Bytes
 from quarterturn.machine import usable_cores
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
 from quarterturn.solving.tablebase.file import TablebaseError, TableFile, write_table
@@ -55,24 +55,32 @@ def command_for(game: Game) -> str:
     return shlex.join(["quarterturn", "tablebase", game.name, *flags])
 
 
-def find(game: Game) -> Probe | None:
-    """The game's table, if it has one and that has been built. A damaged file is an error."""
-    if not can_have(game) or not os.path.exists(path := path_for(game)):
-        return None
+def load(game: Game) -> Probe:
+    if not os.path.exists(path := path_for(game)):
+        raise TablebaseError(f"there is no tablebase at {path}; build it with: {command_for(game)}")
     file = path.stat()
     return _open(game, path, file.st_ino, file.st_size, file.st_mtime_ns)
 
 
-def find_for(game: Game, states: Bytes) -> Probe | None:
+def find(game: Game) -> Probe | None:
+    """The game's table, if it has one and that has been built. A damaged file is an error."""
+    return load(game) if can_have(game) and os.path.exists(path_for(game)) else None
+
+
+def find_for(states: States, rows: object = None) -> Probe | None:
     """The same, if it holds all these positions. One that was typed may have other pieces than the game's start."""
-    table = find(game)
+    if rows is not None:  # TRANSITION
+        states = states_of(states, rows)  # TRANSITION
+    table = find(states.game)
     return table if table and table.covers(states).all() else None
 
 
 @functools.lru_cache(maxsize=8)  # a table remembers which of its blocks have been checked
 def _open(game: Game, path: Path, *_which_file: int) -> Probe:
     plan, remedy = plan_for(game), f"delete it, or replace it with: {command_for(game)} --rebuild"
-    return Probe(game, plan, TableFile(path, rules_of(game), plan.index_size, remedy))
+    probe = Probe(plan, TableFile(path, rules_of(game), plan.index_size, remedy))
+    probe.game = game  # TRANSITION
+    return probe
 
 
 def build(game: Game, threads: int | None = None, report: Report = lambda *_: None) -> None:

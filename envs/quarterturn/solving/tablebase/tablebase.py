@@ -1,5 +1,7 @@
 """A solved game, as users see it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -7,13 +9,12 @@ import numpy as np
 
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
-from quarterturn.core.defining.plan import HORIZON, Count
+from quarterturn.core.defining.tablebase_plan import HORIZON, Count
 from quarterturn.core.errors import OptionError, quote, true_or_false, whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.states import States, rows_of, states_of, under_rules_of
-from quarterturn.jit.arrays import Array, Bytes
+from quarterturn.core.states import States, states_of, under_rules_of
+from quarterturn.jit.arrays import Array
 from quarterturn.solving.tablebase import store
-from quarterturn.solving.tablebase.file import TablebaseError
 from quarterturn.solving.tablebase.probe import Probe, values_and_turns, winners_turns
 
 MAX_SAMPLE = 10_000_000
@@ -25,13 +26,13 @@ class Tablebase:
     It ignores `max_cycles`: a draw is a position from which neither player can ever force a win.
     """
 
-    def __init__(self, probe: Probe) -> None:
-        self._probe, self._counts = probe, probe.plan.counts(probe.entries)
+    def __init__(self, game: Game, probe: Probe) -> None:
+        self._game, self._probe = game, probe
 
     @property
     def game(self) -> Game:
         """The `Game` that it was asked for."""
-        return self._probe.game
+        return self._game
 
     @property
     def positions(self) -> int:
@@ -63,14 +64,14 @@ class Tablebase:
         Raises:
             TablebaseError: if the table does not hold a position, or is damaged.
         """
-        return values_and_turns(self._probe.merits(self._rows(states)))
+        return values_and_turns(self._probe.merits(under_rules_of(self.game, states)))
 
     def lookup_actions(self, states: Iterable[State | str]) -> tuple[Array, Array]:
         """As `lookup` of the `states`, but positions x actions, if the mover begins with that action.
 
         An illegal action has the value -2.
         """
-        return values_and_turns(self._probe.action_merits(self._rows(states)))
+        return values_and_turns(self._probe.action_merits(under_rules_of(self.game, states)))
 
     def sample(
         self,
@@ -99,31 +100,19 @@ class Tablebase:
         """
         count, mover = whole_number("count", count, 1, MAX_SAMPLE), whole_number("mover", mover, 0, 1)
         probe, random = self._probe, np.random.default_rng(check_seed(seed))
-        kinds = [kind for kind in _wanted(self._counts, value, turns) if kind.mover in (None, mover)]
+        kinds = [kind for kind in _wanted(probe.counts, value, turns) if kind.mover in (None, mover)]
         if not any(kind.positions for kind in kinds):
             raise OptionError(
                 f"no position has value={quote(value)}, turns={quote(turns)} and mover={mover}; "
-                f"the longest win takes {longest_win(self._counts)} turns"
+                f"the longest win takes {probe.longest_win} turns"
             )
         return states_of(self.game, probe.plan.draw(probe.entries, kinds, count, mover, random))
-
-    def _rows(self, states: Iterable[State | str]) -> Bytes:
-        return rows_of(under_rules_of(self.game, states))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tablebase, (self.game,)
 
     def __repr__(self) -> str:
         return f"<tablebase {store.rules_of(self.game)}>"
-
-
-def longest_win(counts: list[Count]) -> int:
-    """In the winner's turns."""
-    return max((_turns_of(kind) for kind in counts if kind.value and kind.positions), default=0)
-
-
-def _turns_of(kind: Count) -> int:
-    return winners_turns(kind.value, kind.ends_in or 0)
 
 
 def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
@@ -137,7 +126,7 @@ def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
     low, high = turns if isinstance(turns, tuple | list) and len(turns) == 2 else (turns, turns)
     low = whole_number("turns, or the first of a pair,", low, 0)
     high = whole_number("the second of turns", HORIZON + low if high is None else high, low)
-    return [kind for kind in counts if kind.value and low <= _turns_of(kind) <= high]
+    return [kind for kind in counts if kind.value and low <= winners_turns(kind.value, kind.ends_in or 0) <= high]
 
 
 def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebase:
@@ -163,10 +152,6 @@ def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebas
         [0, 1]
     """
     game = registry.game_for(tablebase, game, options)
-    path = store.path_for(game)
-    if true_or_false("build", build) and not path.exists():
+    if true_or_false("build", build) and not store.path_for(game).exists():
         store.build(game)
-    probe = store.find(game)
-    if probe is None:
-        raise TablebaseError(f"there is no tablebase at {path}; build it with: {store.command_for(game)}")
-    return Tablebase(probe)
+    return Tablebase(game, store.load(game))

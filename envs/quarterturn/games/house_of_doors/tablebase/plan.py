@@ -15,7 +15,7 @@ from quarterturn.games.house_of_doors.tablebase.house import CELLS, EDGES, SYMME
 from quarterturn.games.house_of_doors.tablebase.retrograde import Graph, Progress, Question
 
 MAX_SIZE, MAX_SETS = 4, math.comb(EDGES, 8)  # the standard game is the largest
-_BYTES_FOR_SET, _BYTES_FOR_LINK = 186, 8  # in the arrays of `solve`, besides the entries
+_BYTES_FOR_SET, _BYTES_FOR_LINK = 186, 8  # in the arrays of `build`, besides the entries
 
 
 class DoorsPlan(tablebase_plan.TablebasePlan):
@@ -41,7 +41,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
     def _house(self) -> Tables:
         return build_house(self._game.geometry, self._game.size, self._game.push, self._doors)
 
-    def solve(self, spread: tablebase_plan.Spread) -> tablebase_plan.Solved:
+    def build(self, spread: tablebase_plan.Spread) -> tablebase_plan.Entries:
         index, graph = self._link(spread)
         count, cells, house, compiled = len(graph.sets), self._game.size**2, self._house, self._game.compiled
         placings = np.where(np.eye(cells, dtype=np.bool_), tablebase_plan.UNUSED, tablebase_plan.DRAW).astype(np.uint8)
@@ -69,7 +69,7 @@ class DoorsPlan(tablebase_plan.TablebasePlan):
             if turn > tablebase_plan.LONGEST:
                 raise OptionError(f"some games of {self.label} last {turn} turns or more, longer than a table can hold")
             census.append(decided)
-        return tablebase_plan.Solved(index, ends_in.reshape(-1), tuple(census))
+        return tablebase_plan.Entries(index, ends_in.reshape(-1), tuple(census))
 
     def _link(self, spread: tablebase_plan.Spread) -> tuple[Integers, Graph]:
         house, compiled = self._house, self._game.compiled
