@@ -107,8 +107,9 @@ def test_a_persons_game_outlasts_an_agent_that_fails(play, monkeypatch):
 
 
 def test_a_third_game_is_playable_with_no_extra(play, monkeypatch):
-    for module in ("starlette", "uvicorn", "PIL"):
+    for module in ("msgspec", "starlette", "uvicorn", "PIL"):
         monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delitem(sys.modules, "quarterturn.viewer.server", raising=False)
     with toy.registered():
         assert "won by player_0" in play("pebbles --terminal --position 5,0 --opponent random", "take2", "take3")[1]
     assert 'pip install ".[viewer]"' in play("")[2]

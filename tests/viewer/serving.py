@@ -5,13 +5,13 @@ import socket
 import threading
 
 from quarterturn.agents import agent
-from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import Opponents
 
 
 @contextlib.contextmanager
 def serving(start, seats, host="127.0.0.1", port=0, **named):
     """Yields its address. `host` only tells it what to accept."""
+    from quarterturn.viewer.api import Api
     from quarterturn.viewer.server import Server, application
 
     opponents = Opponents(start.game, {name: agent(spec) for name, spec in named.items()}, seed=0)

@@ -4,8 +4,9 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.core.game import row_of
-from quarterturn.viewer.description import form_of
+from quarterturn.viewer.description import draft
 from quarterturn.viewer.figures import how_to_play
+from quarterturn.viewer.opponents import Opponents
 from tests import toy
 from tests.samples import GAMES
 
@@ -72,11 +73,11 @@ def test_the_doors_do_what_their_captions_say(game, pushed_to):
 
 
 @pytest.mark.parametrize("game", [*TAUGHT[::2], toy.game()], ids=lambda game: game.name)
-def test_each_common_board_is_a_game_that_the_form_knows_as_that_board(game):
+def test_each_common_board_is_a_game_that_has_its_button(game):
     with toy.registered():
         for name, options in game.definition.guide().boards.items():
-            boards = form_of(qt.game(game.name, **options))["boards"]
-            assert name in [board["name"] for board in boards if board["isChosen"]]
+            boards = draft(qt.game(game.name, **options), Opponents(game, {}, 0))["boards"]
+            assert [set(options) <= set(board["row"]) for board in boards if board["name"] == name] == [True]
 
 
 @pytest.mark.parametrize("name", [name for name, game in GAMES.items() if game.engine.has_picture])
@@ -98,4 +99,5 @@ def test_a_game_needs_no_guide(monkeypatch):
     monkeypatch.delattr(toy.Pebbles, "guide")
     with toy.registered():
         assert how_to_play(toy.game()) == {"lessons": [], "legend": []}
-        assert form_of(toy.game()) == {"boards": [], "optionLabels": {}}
+        form = draft(toy.game(), Opponents(toy.game(), {}, 0))
+        assert (form["boards"], form["optionLabels"]) == ([], {})

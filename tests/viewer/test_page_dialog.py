@@ -72,7 +72,7 @@ def test_buttons_for_boards_and_for_players_leave_each_other_and_a_drawing_alone
 def test_teams_and_holes_are_offered_and_a_team_wins_together(visit, unhurried):
     tab = visit(SQUARES, PEOPLE)
     tab.draft(board="2 against 2")
-    with tab.expect_response("**/api/new") as drawn:
+    with tab.expect_response("**/api/draft") as drawn:
         tab.preset("4 random holes")
     tab.start()
     assert tab.position() == drawn.value.json()["record"]["position"]
@@ -105,7 +105,7 @@ def test_a_random_start_is_the_one_that_was_shown(visit):
     tab = visit(SQUARES, PEOPLE)
     tab.draft(game="house_of_doors", board="Random start")
     first = tab.inner_html("#sketch")
-    with tab.expect_response("**/api/new") as drawn:
+    with tab.expect_response("**/api/draft") as drawn:
         tab.click("#draw")
     tab.drafted()
     assert tab.inner_html("#sketch") != first
@@ -118,7 +118,7 @@ def test_cancel_after_a_slow_start_leaves_the_game(visit, how):
     tab = visit(SQUARES, PEOPLE)
     tab.play("a1S")
     tab.draft()
-    release = tab.hold("new")
+    release = tab.hold("draft")
     tab.click("#boards >> text='4x4'")
     tab.click("#start")
     tab.keyboard.press("Escape") if how == "Escape" else tab.click("#cancel")
@@ -131,7 +131,7 @@ def test_cancel_after_a_slow_start_leaves_the_game(visit, how):
 def test_a_slow_first_answer_is_explained(visit):
     tab = visit(SQUARES, PEOPLE)
     tab.position()
-    release = tab.hold("new")
+    release = tab.hold("draft")
     tab.click("#open-new")
     assert "compiles" in tab.text("#waiting:popover-open", "Still working")
     release()

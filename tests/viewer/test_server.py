@@ -64,36 +64,37 @@ def test_a_view_has_frames_and_a_target_for_each_legal_move(client):
     assert [legal["move"] for legal in view["legal"]] == list(map(state.move, state.legal_actions()))
     assert (view["mover"], view["last"], view["position"]) == (1, {"move": "b1E", "seat": 0}, "b1E")
     assert len(view["frames"]) > 1
-    assert "last move b1E" in [view["shapes"][number][2] for number in view["frames"][-1]]
+    assert {number for frame in view["frames"] for number in frame} <= set(range(len(view["shapes"])))
     ended = client.post("/api/view", json={**GAME, "end": "forfeit 1"}).json()
-    assert (ended["status"], ended["mover"], ended["legal"]) == ("player_1 forfeits", None, [])
+    assert (ended["forfeit"], ended["mover"], ended["legal"]) == (1, None, [])
 
 
 def test_every_record_of_a_file_loads_and_saves_as_it_was(client):
     content = (DATA / "records_v0.txt").read_text().encode("utf-16")
+    file = client.post("/api/upload?name=f", content=content).json()
+    assert file["count"] == 6
     for number, record in enumerate(qt.read_records(DATA / "records_v0.txt"), 1):
-        loaded = client.post(f"/api/load?number={number}", content=content).json()
-        assert loaded["count"] == 6
-        assert client.post("/api/save", json=loaded["record"]).json()["text"] == str(record)
+        loaded = client.post("/api/pick", json={"file": file["id"], "name": "f", "number": number}).json()
+        assert client.post("/api/describe", json=loaded["record"]).json()["text"] == loaded["text"] == str(record)
 
 
 def test_the_form_gets_only_the_options_that_were_chosen(client):
-    answer = client.post("/api/new", json={"game": "turning_points", "options": {"players": " 3 "}}).json()
+    answer = client.post("/api/draft", json={"game": "turning_points", "options": {"players": " 3 "}}).json()
     assert (answer["chosen"], answer["record"]["options"]["board"]) == ({"players": "3"}, "hexagon:4")
 
 
 def test_an_agent_from_the_command_line_plays_only_its_own_game(client):
     assert client.post("/api/act", json={**GAME, "agent": "mine"}).json() == {"move": "b2S"}
     larger = {**GAME, "options": {"board": "3x3"}, "agent": "mine"}
-    assert "unknown agent 'mine'" in client.post("/api/act", json=larger).json()["error"]
+    assert "unknown agent 'mine'" in client.post("/api/act", json=larger).text
 
 
-@pytest.mark.parametrize("name", ["weights.npz", "this:s", "mcts:1000000", "perfect", "alphabeta:9", "human", 3, None])
+@pytest.mark.parametrize("name", ["weights.npz", "this:s", "mcts:1000000", "perfect", "alphabeta:9", "human"])
 def test_no_other_agent_is_taken_from_a_request(client, name):
     for route, kind in [("act", "agent"), ("policy", "network"), ("values", "network")]:
         response = client.post(f"/api/{route}", json={**GAME, "agent": name})
         assert response.status_code == 400
-        assert response.json()["error"].startswith(f"unknown {kind}")
+        assert response.text.startswith(f"unknown {kind}")
     assert "this" not in sys.modules
 
 
@@ -122,35 +123,33 @@ def test_a_server_for_all_addresses_takes_numbers_as_host_but_no_names():
 
 
 MALFORMED = [
-    ("view", {"content": b"{"}, 400, "not JSON"),
-    ("view", {"content": b"\xff"}, 400, "not JSON"),
-    ("view", {"content": b"[" * 100_000}, 400, "not JSON"),
-    ("view", {"json": []}, 400, "must be a JSON object"),
-    ("view", {"json": {}}, 400, "game must be text"),
-    ("view", {"content": b" " * 1_000_001}, 413, "1,000,000 bytes at most"),
-    ("view", {"json": {**GAME, "moves": "b1E"}}, 400, "moves must be a list"),
-    ("view", {"json": {**GAME, "moves": [5]}}, 400, "a move must be text"),
+    ("view", {"content": b"{"}, 400, "no JSON object"),
+    ("view", {"content": b"\xff"}, 400, "no JSON object"),
+    ("view", {"content": b"[" * 100_000}, 400, "no JSON object"),
+    ("view", {"json": []}, 400, "no JSON object"),
+    ("view", {"json": {}}, 400, "game: Expected `str`, got `null`"),
+    ("view", {"content": b" " * 1_000_001}, 413, "Too Large"),
+    ("view", {"json": {**GAME, "moves": "b1E"}}, 400, "moves: Expected `array`"),
+    ("view", {"json": {**GAME, "moves": [5]}}, 400, "moves: Expected `str`, got `int`"),
     ("view", {"json": {**GAME, "moves": ["b1E", "b1N"]}}, 400, "b1N is illegal: b1 is occupied"),
     ("view", {"json": {**GAME, "moves": ["b1E"] * 10_001}}, 400, "from 0 to 10,000"),
     ("view", {"json": {**FINISHED, "end": "truncated"}}, 400, "the moves finish the game"),
-    ("new", {"json": {**GAME, "options": {"board": ["2x2"]}}}, 400, "'board' must be text"),
-    ("new", {"json": {**GAME, "options": {"name": "x"}}}, 400, "unknown turning_points option 'name'"),
-    ("new", {"json": {**GAME, "options": {"board": "99x99"}}}, 400, "at most 26 files"),
+    ("draft", {"json": {**GAME, "options": {"board": ["2x2"]}}}, 400, "options: Expected `str`, got `array`"),
+    ("draft", {"json": {**GAME, "options": {"name": "x"}}}, 400, "unknown turning_points option 'name'"),
+    ("draft", {"json": {**GAME, "options": {"board": "99x99"}}}, 400, "at most 26 files"),
     ("act", {"json": {**FINISHED, "agent": "random"}}, 400, "already over"),
-    ("solve", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "for two players"),
-    ("load?name=mine.txt", {"content": b"game: turning_points\nmoves: z"}, 400, "mine.txt, line 2, move 1"),
-    ("load?number=2", {"content": b"game: turning_points"}, 400, "no record 2: it holds 1"),
-    ("load?number=x", {"content": b""}, 400, "a whole number"),
+    ("exact_value", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "for two players"),
+    ("upload?name=mine.txt", {"content": b"game: turning_points\nmoves: z"}, 400, "mine.txt, line 2, move 1"),
     ("upload?name=mine.txt", {"content": b"hello"}, 400, "mine.txt has no record"),
     ("pick", {"json": {"file": "/etc/passwd", "name": "x", "number": 1}}, 410, "load it again"),
-    ("view", {"json": {**GAME, "agents": ["one"]}}, 400, "for each of the 2 seats"),
+    ("view", {"json": {**GAME, "agents": ["one"]}}, 400, "one for each seat"),
     ("view", {"json": {**GAME, "opening": 2}}, 400, "opening must be"),
     ("policy", {"json": {**GAME, "agent": "random"}}, 400, "unknown network 'random'"),
     ("review", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "two players"),
     ("puzzle", {"json": {**GAME, "turns": 1}}, 400, "has no puzzle"),
-    ("puzzle", {"json": {"game": "house_of_doors", "turns": 10}}, 400, "no puzzle of 10 turns"),
-    ("slip", {"json": {**GAME, "turns": 1}}, 400, "has no puzzle"),
-    ("games", {"json": {"file": "x", "name": "x", "page": -1}}, 400, "page must be"),
+    ("puzzle", {"json": {"game": "house_of_doors", "options": {}, "turns": 10}}, 400, "no puzzle of 10 turns"),
+    ("slip", {"json": {**GAME, "turns": "1"}}, 400, "turns: Expected `int`"),
+    ("view", {"json": {**FINISHED, "moves": [*FINISHED["moves"], "a1N"]}}, 400, "already over"),
     ("nothing", {"json": GAME}, 404, "Not Found"),
 ]
 
@@ -159,7 +158,7 @@ MALFORMED = [
 def test_a_malformed_request_gets_its_cause_and_the_game_goes_on(client, route, body, status, cause):
     response = client.post(f"/api/{route}", **body)
     assert response.status_code == status
-    assert cause in response.json()["error"]
+    assert cause in response.text
     assert client.post("/api/view", json=GAME).json()["position"] == "b1E"
 
 
@@ -170,15 +169,28 @@ values = st.recursive(
 )
 
 
-ROUTES = ["new", "describe", "view", "guide", "save", "act", "solve", "policy", "values", "review", "puzzle", "pick"]
+ROUTES = [
+    "draft",
+    "describe",
+    "view",
+    "how_to_play",
+    "act",
+    "exact_value",
+    "policy",
+    "values",
+    "review",
+    "puzzle",
+    "pick",
+]
 ROUTES += ["games", "slip"]
-FIELDS = [*GAME, "end", "animate", "bare", "agent", "agents", "names", "opening", "turns", "file", "name", "number"]
+FIELDS = [*GAME, "end", "animate", "agent", "agents", "names", "opening", "turns", "file", "name", "number"]
 FIELDS += ["loser", "page"]
 
 
 @given(st.sampled_from(ROUTES), st.sampled_from(FIELDS), values)
 def test_no_value_of_any_field_breaks_the_server(client, route, field, value):
-    question = {**GAME, "agent": "random", "file": "x", "name": "x", "number": 1, field: value}
+    file = client.post("/api/upload?name=x", content=b"game: turning_points\nboard: 2x1").json()["id"]
+    question = {**GAME, "agent": "random", "file": file, "name": "x", "number": 1, "turns": 1, field: value}
     assert client.post(f"/api/{route}", json=question).status_code in (200, 400, 410)
 
 
@@ -200,10 +212,10 @@ def test_a_review_leaves_out_the_opening_and_says_who_was_lost_before_choosing(c
     assert (drawn["blunders"], drawn["lost"], drawn["judged"]) == ({}, [0], 1)
 
 
-def test_a_file_over_the_limit_is_refused(client, monkeypatch):
+def test_a_file_over_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("quarterturn.viewer.server.MAX_BYTES", 100)
-    for route in ("upload", "load"):
-        assert "100 bytes at most" in client.post(f"/api/{route}", content=b"#" * 101).json()["error"]
+    with connected() as client:
+        assert client.post("/api/upload?name=f", content=b"#" * 101).status_code == 413
 
 
 def test_a_free_port_is_the_same_at_every_start_unless_it_is_taken(monkeypatch):

@@ -1,38 +1,67 @@
-"""The advice that a player may ask for."""
+"""What agents, networks and the solver make of a position."""
 
-from collections.abc import Sequence
+import numpy as np
 
-from quarterturn.core.game import State, playable
+from quarterturn.agents.search import evaluate
+from quarterturn.core.game import State
+from quarterturn.core.record import Record
+from quarterturn.core.states import States, rows_of, states_of
+from quarterturn.networks.network import Network
 from quarterturn.solving.solve import solve
-from quarterturn.viewer.insight import SECONDS, has_table, table_command
-from quarterturn.viewer.opponents import ADVISER, Opponents
+from quarterturn.solving.tablebase import store
+from quarterturn.viewer.insight import SECONDS, table_command
+from quarterturn.viewer.opponents import ADVISER, Opponents, trained_with
+from quarterturn.viewer.questions import Json, Names
 
 
-def hint(state: State, opponents: Opponents, exact: bool = False) -> tuple[str, int]:
-    """A sentence and its action. It is a proven one where there is a table, or if `exact` and the solver finds one."""
-    state = playable(state.game, state)
-    if (exact or has_table(state)) and (action := opponents.proven_action(state)) is not None:
-        return f"A perfect player would play {state.move(action)}.", action
-    action = opponents.choose(ADVISER, state)
-    return f"{ADVISER} would play {state.move(action)}.", action
+def act(state: State, agent: str, opponents: Opponents) -> Json:
+    return {"move": state.move(opponents.choose(agent, state))}
 
 
-def exact_value(state: State, names: Sequence[str] | None = None) -> tuple[str, list[int]]:
-    """A sentence about the position under perfect play, and the actions that keep its value."""
-    solution = solve(playable(state.game, state), seconds=SECONDS)
+def hint(state: State, opponents: Opponents, exact: bool = False) -> Json:
+    """A sentence and its move. It is a proven one where there is a table, or if `exact` and the solver finds one."""
+    proven = opponents.proven_action(state) if exact or store.find_for(state.game, rows_of(States([state]))) else None
+    move = state.move(opponents.choose(ADVISER, state) if proven is None else proven)
+    return {"text": f"{ADVISER if proven is None else 'A perfect player'} would play {move}.", "moves": [move]}
+
+
+def policy(state: State, agent: str, opponents: Opponents) -> Json:
+    with opponents.network(agent, state.game) as network:
+        priors = evaluate(state.game, rows_of(States([state])), network, "int8")[0][0]
+    return {"probabilities": {state.move(action): round(float(priors[action]), 4) for action in state.legal_actions()}}
+
+
+def values(record: Record, agent: str, opponents: Opponents) -> Json:
+    """For each position, the return that each seat can expect. A finished game has its true result."""
+    with opponents.network(agent, game := record.game) as network:
+        if isinstance(network, Network):
+            if not network.has_values:
+                return {"values": [], "note": "This network gives no values."}
+            game = network.game or game  # its values are in the rewards that it was trained on
+        states = states_of(game, rows_of(States(record.states())))
+        expected, playing = states.returns, states[~states.is_over]
+        if len(playing):
+            to_come = evaluate(game, rows_of(playing), network, "int8")[1]
+            expected[~states.is_over] += list(map(np.roll, to_come, playing.movers))
+    return {"values": expected.round(3).tolist(), "note": trained_with(game.options, record.game)}
+
+
+def exact_value(state: State, names: Names = None) -> Json:
+    """A sentence about the position under perfect play, and the moves that keep its value."""
+    solution = solve(state, seconds=SECONDS)
     if solution.value is None:
         command = table_command(state.game)
         remedy = f", or build the table with: {command}" if command else "."
-        return f"The solver proved nothing in {SECONDS} seconds. Ask again later in the game{remedy}", []
+        return {"text": f"The solver proved nothing in {SECONDS} seconds. Ask again later in the game{remedy}"}
     outcome = "it is a draw"
     if solution.value:
         (seats,) = (team for team in state.game.teams if (state.mover in team) == (solution.value > 0))
-        winners = [names[seat] if names else f"player_{seat}" for seat in seats]
+        winners = [dict(enumerate(names or ())).get(seat, f"player_{seat}") for seat in seats]
         outcome = " and ".join(winners) + (" win" if len(winners) > 1 or winners == ["you"] else " wins")
         if solution.margin:
             outcome += f" by {abs(solution.margin)}"
         elif solution.turns:
             outcome += f" in {solution.turns} turn{'s' * (solution.turns > 1)}"
-    actions = list(solution.actions)
-    best = " or ".join([*map(state.move, actions[:4]), *[f"{len(actions) - 4} more"] * (len(actions) > 4)])
-    return f"With perfect play {outcome}." + (f" Best: {best}." if best else ""), actions
+    moves = list(map(state.move, solution.actions))
+    best = " or ".join([*moves[:4], *[f"{len(moves) - 4} more"] * (len(moves) > 4)])
+    return {"text": f"With perfect play {outcome}." + (f" Best: {best}." if best else ""), "moves": moves}

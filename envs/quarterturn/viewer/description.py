@@ -10,7 +10,7 @@ from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.record import Record
 from quarterturn.solving.alphabeta import is_two_sided
-from quarterturn.viewer.figures import badges
+from quarterturn.viewer.figures import badges, sketch
 from quarterturn.viewer.opponents import HUMAN, SOLVER, Opponents
 from quarterturn.viewer.questions import Json
 
@@ -51,20 +51,14 @@ def describe(record: Record, opponents: Opponents) -> Json:
     }
 
 
-def form_of(game: Game) -> Json:
-    """The dialog's buttons, and what it calls the options. A button sets only the options of its `row`."""
-    guide, chosen, boards = game.definition.guide(), _chosen_options(game), _boards(game)
-    whole = options_as_text(game.options).items()
-    buttons = zip(boards.items(), _rows([set(options) for options in boards.values()]), strict=True)
-    return {
+def draft(game: Game, opponents: Opponents) -> Json:
+    """A new game, the dialog's buttons, and what it calls the options. A button sets only the options of its `row`."""
+    start, guide, boards = game.start(), game.definition.guide(), _boards(game)
+    rows = _rows([set(options) for options in boards.values()])
+    return describe(Record(start, ()), opponents) | {
+        "sketch": sketch(start),
         "boards": [
-            {
-                "name": name,
-                "options": options,
-                "isChosen": chosen.items() <= options.items() <= whole,
-                "row": sorted(row),
-            }
-            for (name, options), row in buttons
+            {"name": name, "options": boards[name], "row": sorted(row)} for name, row in zip(boards, rows, strict=True)
         ],
         "optionLabels": dict(guide.labels) if guide else {},
     }

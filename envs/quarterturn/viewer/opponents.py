@@ -8,20 +8,21 @@ import secrets
 import threading
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from quarterturn.agents import agent
 from quarterturn.agents.base import Agent, Evaluator
 from quarterturn.agents.evaluators import NetworkAgent
 from quarterturn.agents.names import Name
 from quarterturn.agents.own import ActorAgent
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError, one_of, printable, quote
-from quarterturn.core.game import Game, State, playable
+from quarterturn.core.game import Game, State
 from quarterturn.networks.baseline import NAMES, baseline
 from quarterturn.networks.network import Network
 from quarterturn.solving.alphabeta import is_two_sided
 from quarterturn.solving.solve import solve
-from quarterturn.viewer.insight import SECONDS, TURNS, trained_with
+from quarterturn.viewer.insight import SECONDS, TURNS
 
 HUMAN = "human"
 DEFAULT = "mcts:1000"
@@ -71,9 +72,8 @@ class Opponents:
         notes = {name: trained_with(trained.engine.fixed_options, game) for name, trained in weights.items() if trained}
         return {name: note for name, note in notes.items() if note}
 
-    def choose(self, name: object, state: State) -> int:
-        name, state = one_of("agent", name, self.names(state.game)), playable(state.game, state)
-        if name == SOLVER:
+    def choose(self, name: str, state: State) -> int:
+        if one_of("agent", name, self.names(state.game)) == SOLVER:
             action = self.proven_action(state)
             return self.choose(ADVISER, state) if action is None else action
         with self._turn_of(name):
@@ -95,7 +95,7 @@ class Opponents:
         return random.Random(next(self._seeds)).choice(choices)
 
     @contextlib.contextmanager
-    def network(self, name: object, game: Game) -> Iterator[Evaluator]:
+    def network(self, name: str, game: Game) -> Iterator[Evaluator]:
         name = one_of("network", name, self.networks(game))
         evaluator = self._agent(name).evaluator(game)
         assert evaluator is not None
@@ -116,6 +116,12 @@ class Opponents:
                 traceback.print_exc()
                 cause = printable(f"{type(error).__name__}: {error}"[:200])
                 raise QuarterturnError(f"agent {quote(name)} failed with {cause}; the terminal shows where") from error
+
+
+def trained_with(options: Mapping[str, Any], game: Game) -> str:
+    """A sentence about those of a network's options that are not the game's, if there are any."""
+    unlike = options_as_text({name: value for name, value in options.items() if value != game.options.get(name)})
+    return f"Trained with {', '.join(f'{name}={text}' for name, text in unlike.items())}." if unlike else ""
 
 
 @functools.lru_cache(maxsize=8)

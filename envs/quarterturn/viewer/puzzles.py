@@ -1,35 +1,37 @@
 """Puzzles: the won positions of a game's exam."""
 
 import itertools
-from collections.abc import Iterator, Mapping
-from typing import Any
 
 from quarterturn.core import registry
 from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.game import Game, State, row_of
-from quarterturn.core.hooks import MID_TURN, NEW_TURN, PHASE
+from quarterturn.core.game import Game, State
+from quarterturn.core.hooks import NEW_TURN, PHASE
 from quarterturn.core.record import Record
 from quarterturn.core.states import rows_of
 from quarterturn.evaluation.grading.exam import find as find_exam
 from quarterturn.solving.solve import solve
 from quarterturn.solving.tablebase import store
+from quarterturn.viewer.description import describe
 from quarterturn.viewer.insight import SECONDS, TURNS
+from quarterturn.viewer.opponents import Opponents
 from quarterturn.viewer.questions import Json
+from quarterturn.viewer.view import is_mid_turn
 
 _DEPTHS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 
 
-def offers() -> Iterator[Json]:
+def offers() -> Json:
     """For each game, the puzzles on its default board, or else on the first of its guide's boards that has any."""
+    found: list[Json] = []
     for name in (each.name for each in registry.definitions() if each.version == 0):
         guide = registry.game(name).definition.guide()
-        boards: list[Mapping[str, Any]] = [{}, *(guide.boards.values() if guide else ())]
-        games = (registry.game(name, **options) for options in boards)
-        yield from itertools.islice((found for found in map(offer, games) if found["turns"]), 1)
+        games = (registry.game(name, **options) for options in [{}, *(guide.boards.values() if guide else ())])
+        found += itertools.islice((offer for offer in map(_offer, games) if offer["turns"]), 1)
+    return {"offers": found}
 
 
-def offer(game: Game) -> Json:
+def _offer(game: Game) -> Json:
     """The numbers of turns for which there are puzzles. The solver can defend only short ones without a table."""
     turns, note = [turns for turns in _DEPTHS if _wins_in(game, turns)], ""
     if turns and not store.find(game):
@@ -37,21 +39,22 @@ def offer(game: Game) -> Json:
     return {"game": game.name, "options": options_as_text(game.options), "turns": turns, "note": note}
 
 
-def positions(game: Game, turns: int) -> list[State]:
-    _check(game, turns)
-    return _wins_in(game, turns)
+def puzzle(game: Game, turns: int, opponents: Opponents) -> Json:
+    if turns not in _offer(game)["turns"]:
+        raise QuarterturnError(f"{game.name} has no puzzle of {quote(turns)} turns")
+    start = opponents.draw(_wins_in(game, turns))
+    return describe(Record(start, ()), opponents) | {"puzzle": {"turns": turns, "seat": start.mover}}
 
 
-def slip(record: Record, turns: int) -> int | None:
-    """The index of the move after which the first mover can no longer force its win in `turns`, if there is one."""
-    _check(record.game, turns)
+def slip(record: Record, turns: int) -> Json:
+    """The `index` of the move after which the first mover can no longer force its win in `turns`, if there is one."""
     seat = record.start.mover
     for index, (before, after) in enumerate(itertools.pairwise(record.states())):
         if before.mover == seat:
-            turns -= bool(row_of(after)[PHASE] != MID_TURN)
+            turns -= not is_mid_turn(after)
             if _is_missed(after, seat, turns):
-                return index
-    return None
+                return {"index": index}
+    return {"index": None}
 
 
 def _is_missed(state: State, seat: int, turns_left: int) -> bool:
@@ -61,11 +64,6 @@ def _is_missed(state: State, seat: int, turns_left: int) -> bool:
         return found.value is not None and found.value * sign != 1
     found = solve(state, min(max(turns_left, 1), TURNS), megabytes=16)  # a table sees further
     return (found.value or 0) * sign != 1 or (found.turns or 0) > turns_left
-
-
-def _check(game: Game, turns: int) -> None:
-    if turns not in offer(game)["turns"]:
-        raise QuarterturnError(f"{game.name} has no puzzle of {quote(turns)} turns")
 
 
 def _wins_in(game: Game, turns: int) -> list[State]:

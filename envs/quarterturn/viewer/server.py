@@ -1,7 +1,6 @@
-"""Serves the page and its questions. This is the only module that needs the `viewer` extra."""
+"""Serves the page and its questions. This module and `api` need the `viewer` extra."""
 
 import contextlib
-import functools
 import ipaddress
 import json
 import mimetypes
@@ -9,7 +8,8 @@ import re
 import signal
 import socket
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import uvicorn
@@ -19,18 +19,17 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.viewer.api import Api
+from quarterturn.viewer.api import SEARCHES, Api
 from quarterturn.viewer.questions import Json
 from quarterturn.viewer.uploads import MAX_BYTES, Gone
 
 MAX_BODY = 1_000_000  # bytes, of a question that is not a file
 MAX_SEARCHES = 3  # at one time
-MAX_OTHER_WORK = 16
 # A browser keeps a page's games by its address, so the port should be the same at every start.
 USUAL_PORTS = range(8490, 8500)
 
@@ -47,41 +46,30 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
     """`host` is the address that the server listens on."""
     for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
         mimetypes.add_type(kind, suffix)
-    searches, others = threading.Semaphore(MAX_SEARCHES), threading.Semaphore(MAX_OTHER_WORK)
+    searches = threading.Semaphore(MAX_SEARCHES)
 
-    def question(answer: Callable[[Json], Json], places: threading.Semaphore) -> Route:
-        async def endpoint(request: Request) -> Response:
-            return await _work(functools.partial(answer, _read_json(await _body(request))), places)
+    async def answer(function: Callable[..., Json], request: Request) -> Response:
+        """In a thread, so that other requests go on."""
+        question = await _question(request, is_file=function == api.upload)
+        with _place_among(searches) if function in SEARCHES else contextlib.nullcontext():
+            try:
+                found = await run_in_threadpool(api.call, function, question)
+            except QuarterturnError as error:
+                raise HTTPException(410 if isinstance(error, Gone) else 400, error.plain) from None
+        return Response(json.dumps(found, separators=(",", ":")), media_type="application/json")
 
-        return Route(f"/{answer.__name__}", endpoint, methods=["POST"])
-
-    async def upload(request: Request) -> Response:
-        return await _work(functools.partial(api.upload, await _body(request, MAX_BYTES), _file_name(request)), others)
-
-    async def load(request: Request) -> Response:
-        number = request.query_params.get("number", "1")
-        if not re.fullmatch("[0-9]{1,9}", number):
-            raise HTTPException(400, f"a record's number is a whole number, not {quote(number)}")
-        content = await _body(request, MAX_BYTES)
-        return await _work(functools.partial(api.load, content, _file_name(request), int(number)), others)
+    def route(function: Callable[..., Json], limit: int = MAX_BODY) -> Route:
+        return Route(f"/{function.__name__}", partial(answer, function), methods=["POST"], max_body_size=limit)
 
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
         cause = _why_foreign(request, host)
-        response = _json({"error": cause}, 403) if cause else await proceed(request)
-        response.headers.update(_HEADERS | {"Quarterturn-Run": api.run})
+        response = PlainTextResponse(cause, 403) if cause else await proceed(request)
+        response.headers.update(_HEADERS | {"Quarterturn-Run": api.opponents.run})
         return response
 
-    routes = [
-        *(question(answer, others) for answer in (api.setup, api.new, api.describe, api.view, api.guide, api.save)),
-        *(question(answer, others) for answer in (api.pick, api.games, api.puzzles, api.puzzle)),
-        *(question(answer, others) for answer in (api.policy, api.values)),
-        *(question(answer, searches) for answer in (api.act, api.hint, api.solve, api.results, api.review, api.slip)),
-        Route("/upload", upload, methods=["POST"]),
-        Route("/load", load, methods=["POST"]),
-    ]
+    routes = [route(api.upload, MAX_BYTES), *map(route, api.answers)]
     mounts = [Mount("/api", routes=routes), Mount("/", StaticFiles(directory=_STATIC, html=True))]
-    middleware = [Middleware(BaseHTTPMiddleware, dispatch=guard)]
-    return Starlette(routes=mounts, middleware=middleware, exception_handlers={HTTPException: _refusal})
+    return Starlette(routes=mounts, middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -122,49 +110,19 @@ def _why_foreign(request: Request, listening_on: str) -> str | None:
     return None
 
 
-def _file_name(request: Request) -> str:
-    """Only for messages: nothing is opened by it."""
-    return request.query_params.get("name", "the file")[:200]
-
-
-async def _body(request: Request, limit: int = MAX_BODY) -> bytes:
-    body = bytearray()
+async def _question(request: Request, is_file: bool) -> Json:
+    """A file is the whole body, so the other fields of its question are in the address."""
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise HTTPException(413, f"a request may have {limit:,} bytes at most")
-    except ClientDisconnect:
-        raise HTTPException(400, "the request was cut short") from None
-    return bytes(body)
+        return {**request.query_params, "content": await request.body()} if is_file else {**await request.json()}
+    except (ValueError, TypeError, RecursionError, ClientDisconnect):
+        raise HTTPException(400, "the request is cut short, or is no JSON object") from None
 
 
-def _read_json(body: bytes) -> Json:
-    try:
-        question = json.loads(body)
-    except (ValueError, RecursionError) as error:
-        raise HTTPException(400, f"the request is not JSON: {error}") from None
-    if not isinstance(question, dict):
-        raise HTTPException(400, "the request must be a JSON object")
-    return question
-
-
-async def _work(answer: Callable[[], Json], places: threading.Semaphore) -> Response:
-    """In a thread, so that other requests go on."""
+@contextlib.contextmanager
+def _place_among(places: threading.Semaphore) -> Iterator[None]:
     if not places.acquire(blocking=False):
         raise HTTPException(429, "the server is busy with earlier requests; try again in a moment")
     try:
-        return _json(await run_in_threadpool(answer))
-    except QuarterturnError as error:
-        raise HTTPException(410 if isinstance(error, Gone) else 400, error.plain) from None
+        yield
     finally:
         places.release()
-
-
-def _refusal(_: Request, error: Exception) -> Response:
-    assert isinstance(error, HTTPException)
-    return _json({"error": error.detail}, error.status_code)
-
-
-def _json(answer: Json, status: int = 200) -> Response:
-    return Response(json.dumps(answer, separators=(",", ":")), status, media_type="application/json")

@@ -67,18 +67,18 @@ class TerminalGame:
         match line.lower().split():
             case [] | ["help" | "?"] | ["save"]:
                 print(self._help)
-            case ["moves"]:
-                print(" ".join(map(state.move, state.legal_actions())) or "The game is over.")
-            case ["hint"]:
-                print(hint(state, self._opponents)[0])
-            case ["value"]:
-                print(exact_value(state)[0])
             case ["undo"]:
                 self._undo()
             case ["save", *_]:
                 self._save(line.split(maxsplit=1)[1])
             case _ if state.is_over:
                 print("The game is over.")
+            case ["moves"]:
+                print(*map(state.move, state.legal_actions()))
+            case ["hint"]:
+                print(hint(state, self._opponents)["text"])
+            case ["value"]:
+                print(exact_value(state)["text"])
             case _:
                 self._play(state.action(line))
 

@@ -1,21 +1,22 @@
 """All that the page needs to show a position: facts, shapes, frames and where to click."""
 
+import collections
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping
 
-from quarterturn.core.game import State, describe, row_of
+from quarterturn.core.game import State, row_of
 from quarterturn.core.hooks import MID_TURN, PHASE
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
 from quarterturn.drawing.scene import FRAME_RATE
-from quarterturn.drawing.shapes import Point, Shape
-from quarterturn.records.pictures import LastMove, animate, board, draw, moving_boards
+from quarterturn.drawing.shapes import Shape
+from quarterturn.records.pictures import board, moving_boards
 from quarterturn.viewer.questions import Json
 
 
-def view(record: Record, animated: bool, bare: bool) -> Json:
-    """The last position of a record. A `bare` picture is the board alone, without the seats' cards."""
+def view(record: Record, animate: bool = False) -> Json:
+    """The last position of a record."""
     states = record.states()
     state, last = states[-1], (states[-2], record.actions[-1]) if record.actions else None
     actions = [] if record.interruption else state.legal_actions()
@@ -25,26 +26,29 @@ def view(record: Record, animated: bool, bare: bool) -> Json:
     }
     if not state.game.engine.has_picture:
         return facts | {"diagram": state.diagram(), "legal": [{"move": state.move(action)} for action in actions]}
-    size, frames = _frames(state, last, animated, bare, record.interruption)
-    table = _ShapeTable()
+    painter, frames = (
+        state.game.engine.painter,
+        [*(moving_boards(*last) if last and animate else ()), board(state, last)],
+    )
+    # Frames share most of their shapes, so each is sent once and then named by its number.
+    numbers = collections.defaultdict[Shape, int](itertools.count().__next__)
     return facts | {
-        "size": size,
+        "size": (painter.width, painter.height),
         "style": svg.STYLE,
         "rate": FRAME_RATE,
-        "frames": [table.numbers(frame) for frame in frames],
-        "legal": [_legal_move(state, action, table) for action in actions],
-        "shapes": table.elements(),
+        "frames": [[numbers[shape] for shape in frame] for frame in frames],
+        "legal": [_legal_move(state, action, numbers) for action in actions],
+        "shapes": [svg.element(shape) for shape in numbers],
     }
 
 
 def _facts(record: Record, states: list[State]) -> Json:
     state, guide, seats = states[-1], record.game.definition.guide(), range(record.game.players)
-    turn_takers = [before.mover for before, after in itertools.pairwise(states) if not _is_mid_turn(after)]
+    turn_takers = [before.mover for before, after in itertools.pairwise(states) if not is_mid_turn(after)]
     return {
         "text": str(record),
         "position": str(state),
-        "status": record.interruption or describe(state),
-        "again": _is_mid_turn(state),
+        "again": is_mid_turn(state),
         "due": guide.due(row_of(state)) if guide and not state.is_over else "",
         "why": guide.why_over(row_of(state)) if guide and state.is_over else "",
         "winners": state.winners,
@@ -55,37 +59,11 @@ def _facts(record: Record, states: list[State]) -> Json:
     }
 
 
-def _is_mid_turn(state: State) -> bool:
+def is_mid_turn(state: State) -> bool:
     return bool(row_of(state)[PHASE] == MID_TURN)
 
 
-def _frames(
-    state: State, last: LastMove | None, animated: bool, bare: bool, status: str | None
-) -> tuple[Point, Sequence[Iterable[Shape]]]:
-    if bare:
-        painter = state.game.engine.painter
-        return (painter.width, painter.height), [
-            *(moving_boards(*last) if last and animated else ()),
-            board(state, last),
-        ]
-    pictures = list(animate(*last, status)) if last and animated else [draw(state, last, status)]
-    return (pictures[0].width, pictures[0].height), [picture.shapes for picture in pictures]
-
-
-class _ShapeTable:
-    """Frames share most of their shapes, so each is sent once and then named by its number."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[Shape, int] = {}
-
-    def numbers(self, shapes: Iterable[Shape]) -> list[int]:
-        return [self._numbers.setdefault(shape, len(self._numbers)) for shape in shapes]
-
-    def elements(self) -> list[tuple[str, dict[str, str], str]]:
-        return [svg.element(shape) for shape in self._numbers]
-
-
-def _legal_move(state: State, action: int, table: _ShapeTable) -> Json:
+def _legal_move(state: State, action: int, numbers: Mapping[Shape, int]) -> Json:
     target = state.game.engine.painter.target(row_of(state), action)
     if target is None:
         return {"move": state.move(action)}
@@ -94,7 +72,7 @@ def _legal_move(state: State, action: int, table: _ShapeTable) -> Json:
         "move": state.move(action),
         "outline": [[round(x, 1), round(y, 1)] for x, y in target.outline],
         "spot": [round(axis, 1) for axis in spot],
-        "marks": table.numbers(target.marks),
-        "preview": table.numbers(target.preview),
+        "marks": [numbers[shape] for shape in target.marks],
+        "preview": [numbers[shape] for shape in target.preview],
         "group": target.group,
     }

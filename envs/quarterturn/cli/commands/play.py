@@ -12,9 +12,8 @@ import typer
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import Game, playable, row_of
+from quarterturn.core.game import Game, State, playable, row_of
 from quarterturn.extras import require
-from quarterturn.viewer.api import Api
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents
 from quarterturn.viewer.terminal import TerminalGame
 
@@ -39,8 +38,7 @@ def command(
 ) -> None:
     """Play against agents, or watch them. A weight file also sets the game and the options that you leave out."""
     if not terminal:
-        require("starlette", "viewer")
-        require("uvicorn", "viewer")
+        require("quarterturn.viewer.server", "viewer")
     whole_number("--port", port, 0, 65535)
     if not host.strip():
         raise OptionError("--host is blank; give an address such as 127.0.0.1")
@@ -55,7 +53,7 @@ def command(
     if terminal:
         TerminalGame(start, seats, opponents).run()
     else:
-        _serve(Api(start, seats, opponents), host, port, browser)
+        _serve(start, seats, opponents, host, port, browser)
 
 
 def _seats(game: Game, agents: list[str], own_seat: int | None) -> list[str]:
@@ -68,7 +66,8 @@ def _seats(game: Game, agents: list[str], own_seat: int | None) -> list[str]:
     return seats
 
 
-def _serve(api: Api, host: str, port: int, browser: bool) -> None:
+def _serve(start: State, seats: list[str], opponents: Opponents, host: str, port: int, browser: bool) -> None:
+    from quarterturn.viewer.api import Api
     from quarterturn.viewer.server import Server, application, listen
 
     with listen(host, port) as listener:
@@ -79,4 +78,4 @@ def _serve(api: Api, host: str, port: int, browser: bool) -> None:
         has_screen = sys.platform in ("darwin", "win32") or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)
         if browser and has_screen:
             threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-        Server(application(api, host)).run([listener])
+        Server(application(Api(start, seats, opponents), host)).run([listener])

@@ -11,7 +11,10 @@ let asked = {}; // the `route` of the last press, and the `view` that it was for
 
 const about = (route, extras) => inquiry(route, ({ view }) => asked.route === route && asked.view === view && extras());
 const hint = about("hint", () => ({ ...shownRecord(), exact: Boolean(table.game.puzzle) }));
-const value = about("solve", () => ({ ...shownRecord(), names: table.seats.map((_, seat) => nameOf(table, seat)) }));
+const value = about("exact_value", () => ({
+  ...shownRecord(),
+  names: table.seats.map((_, seat) => nameOf(table, seat)),
+}));
 
 // The first of the moves is drawn in outline, as no played move is, and the others are marked.
 const draw = whenChanged((answer) => {
@@ -31,7 +34,7 @@ function request(route) {
 
 export function setUpAdvice() {
   $("hint").onclick = () => request("hint");
-  $("value").onclick = () => request("solve");
+  $("value").onclick = () => request("exact_value");
   watch(({ game, view, state }) => {
     const [hinted, valued] = [hint(), value()];
     const answer = hinted.answer ?? valued.answer;

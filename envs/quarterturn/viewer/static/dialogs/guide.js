@@ -7,7 +7,7 @@ import { excuse, inquiry } from "../model/inquiry.js";
 import { change, table, watch } from "../model/state.js";
 
 const guide = inquiry(
-  "guide",
+  "how_to_play",
   ({ game: { record } }) => $("guide").open && { game: record.game, options: record.options },
 );
 

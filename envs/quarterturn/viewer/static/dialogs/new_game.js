@@ -15,7 +15,7 @@ let boards = []; // the chosen game's buttons, which stay while its options are 
 let draws = 0; // a random start is drawn anew when this changes
 let isStarting = false;
 
-const draft = inquiry("new", () => $("new").open && { game: $("game").value, options: typedOptions(), draws });
+const draft = inquiry("draft", () => $("new").open && { game: $("game").value, options: typedOptions(), draws });
 
 function seatsFor(game) {
   return usualSeats(game).map((usual, seat) => (game.agents.includes(picks[seat]) ? picks[seat] : usual));

@@ -10,7 +10,7 @@ import { excuse, inquiry } from "../model/inquiry.js";
 import { change, table, watch } from "../model/state.js";
 import { open } from "../model/table.js";
 
-const offers = inquiry("puzzles", () => $("puzzles").open && {});
+const offers = inquiry("offers", () => $("puzzles").open && {});
 
 function start(find) {
   $("puzzles").close();

@@ -40,7 +40,7 @@ export async function ask(route, question = {}, isWanted = () => true) {
     await sleep(1000);
     return ask(route, question, isWanted);
   }
-  const answer = await response.json().catch(() => ({ error: "The server failed; its terminal shows why." }));
-  if (answer.error) throw Object.assign(new Error(answer.error), { status: response.status });
-  return answer;
+  if (response.ok) return response.json();
+  const cause = response.status === 500 ? "The server failed; its terminal shows why." : await response.text();
+  throw Object.assign(new Error(cause), { status: response.status });
 }

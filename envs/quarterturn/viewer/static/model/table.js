@@ -94,7 +94,7 @@ async function spell(text) {
   const isCurrent = nextStep();
   const record = shownRecord();
   change({ state: "busy" });
-  const question = { ...record, moves: [...record.moves, text], end: null, bare: true };
+  const question = { ...record, moves: [...record.moves, text], end: null };
   const view = await ask("view", question).catch((error) => isCurrent() && stop(error));
   return isCurrent() && view?.last.move;
 }

@@ -23,7 +23,7 @@ export async function withAnswers({ game, seats, shown, pace }, isAnimated, isWa
 async function viewOf(record, isAnimated, isWanted) {
   const key = lineOf(record) + record.end;
   try {
-    const view = await ask("view", { ...record, bare: true, animate: isAnimated && !calm.matches }, isWanted);
+    const view = await ask("view", { ...record, animate: isAnimated && !calm.matches }, isWanted);
     seen.delete(key);
     seen.set(key, { ...view, frames: view.frames?.slice(-1), text: null }); // the text also names who played
     if (seen.size > KEPT) seen.delete(seen.keys().next().value);
