@@ -3,13 +3,12 @@ import threading
 import numpy as np
 import pytest
 
-from quarterturn.jit import waiting
-from quarterturn.jit.workers import Workers
+from quarterturn.jit.workers import Workers, answer_and_wait, compiled
 
 
 def test_a_wait_that_nobody_answers_ends():
     answered, asked = np.zeros(1, np.int64), np.zeros(1, np.int64)
-    thread = threading.Thread(target=waiting.compiled(waiting.answer_and_wait), args=[answered, asked, 7], daemon=True)
+    thread = threading.Thread(target=compiled(answer_and_wait), args=[answered, asked, 7], daemon=True)
     thread.start()
     thread.join(60)
     assert (thread.is_alive(), answered[0]) == (False, 7)

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.games.turning_points.tablebase import plan
+from quarterturn.games.turning_points.tablebase import points_plan as plan
 from quarterturn.solving.solve import prepare
 from quarterturn.solving.tablebase import store
 from tests.processes import ROOT

@@ -12,7 +12,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.cli import main
-from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan
+from quarterturn.games.house_of_doors.tablebase.doors_plan import DoorsPlan
 from quarterturn.solving import solve as solver
 from quarterturn.solving.tablebase import file, store
 from tests import toy

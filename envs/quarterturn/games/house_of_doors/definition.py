@@ -41,7 +41,6 @@ class HouseOfDoors(Notation):
         Option("doors", int, None, "how many, in a random start.", affects_weights=False),
     )
     board_options = ("size",)
-    always_ends, objective = False, "speed"
 
     def __init__(self, push: str, start: str | State | None, size: int, doors: int | None) -> None:
         self.push = one_of("push", push, ("sweep", "straight"))
@@ -79,7 +78,7 @@ class HouseOfDoors(Notation):
         return symmetries(self.size)
 
     def tablebase_plan(self) -> tablebase_plan.TablebasePlan:
-        from quarterturn.games.house_of_doors.tablebase.plan import DoorsPlan  # few processes need the builder
+        from quarterturn.games.house_of_doors.tablebase.doors_plan import DoorsPlan  # few processes need it
 
         return DoorsPlan(self, self._count_doors())
 

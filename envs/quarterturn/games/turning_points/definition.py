@@ -45,7 +45,6 @@ class TurningPoints(Notation):
     )
     board_options = ("board",)
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
-    always_ends, objective = True, "margin"
 
     def __init__(
         self,
@@ -94,7 +93,7 @@ class TurningPoints(Notation):
         return TurningPointsGuide(self)
 
     def tablebase_plan(self) -> tablebase_plan.Plan:
-        from quarterturn.games.turning_points.tablebase.plan import PointsPlan  # few processes need the builder
+        from quarterturn.games.turning_points.tablebase.points_plan import PointsPlan  # few processes need it
 
         return PointsPlan(self)
 
