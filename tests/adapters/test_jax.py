@@ -157,7 +157,7 @@ def test_the_host_is_called_once_for_any_number_of_axes(jax, monkeypatch):
     first, actions = env.init(jax.random.PRNGKey(0)), np.arange(6).reshape(2, 3)
     after = jax.jit(jax.vmap(jax.vmap(env.step, (None, 0)), (None, 0)))(first, actions)
     assert env.position(jax.tree.map(lambda leaf: leaf[1, 2], after)) == env.game.start().play(5)
-    assert calls == [6]
+    assert [count for count in calls if count] == [6]  # one with no games gives the shapes
     assert jax.vmap(env.step, (None, 0))(first, np.arange(0)).rewards.shape == (0, 2)
 
 
@@ -183,13 +183,12 @@ def test_an_ended_game_stays_as_it_is_with_zero_rewards(jax, ending, host):
         assert_equal(leaves(jax, env.step(state, action)), leaves(jax, state.replace(rewards=0 * state.rewards)))
 
 
-def test_zeros_and_another_games_state_count_as_an_ended_game(jax):
+def test_zeros_count_as_an_ended_game(jax):
     env = make(GAMES["squares"])
-    for state in jax.tree.map(np.zeros_like, env.state("-")), make("turning_points", board="3x4").state("-"):
-        after = env.step(state, 0)
-        assert (after.terminated, after.rewards.any(), env.step(after, 0).terminated) == (True, False, True)
-        with pytest.raises(qt.QuarterturnError, match="holds no position"):
-            env.position(after)
+    after = env.step(jax.tree.map(np.zeros_like, env.state("-")), 0)
+    assert (after.terminated, after.rewards.any(), env.step(after, 0).terminated) == (True, False, True)
+    with pytest.raises(qt.QuarterturnError, match="holds no position"):
+        env.position(after)
 
 
 def test_bytes_that_the_package_did_not_write_count_as_an_ended_game(jax):
@@ -213,11 +212,12 @@ def test_bytes_that_the_package_did_not_write_count_as_an_ended_game(jax):
 
 
 @both_ways
-def test_a_wrong_shape_is_named_while_tracing(jax, host):
+def test_a_wrong_shape_or_game_is_named_while_tracing(jax, host):
     env = make(GAMES["squares"], host=host)
     one, many = env.init(jax.random.key(0)), jax.vmap(env.init)(jax.random.split(jax.random.key(0)))
     foreign = make("house_of_doors", host=host).init(jax.random.key(0))
-    for state, action in (many, 0), (one, np.arange(2)), (one, 0.0), (foreign, 0), (None, 0):
+    same_shapes = make("turning_points", **GAMES["squares"].options | {"reward": "margin"}, host=host).state("-")
+    for state, action in (many, 0), (one, np.arange(2)), (one, 0.0), (foreign, 0), (same_shapes, 0), (None, 0):
         with pytest.raises(qt.QuarterturnError, match=r"for many, use jax\.vmap"):
             jax.jit(env.step)(state, action)
     assert not env.observe(one, 2).any()

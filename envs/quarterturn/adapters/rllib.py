@@ -2,7 +2,6 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
-import functools
 import itertools
 import math
 from collections.abc import Mapping
@@ -33,11 +32,7 @@ ILLEGAL_LOGIT = -1e9  # finite, so that entropies and divergences stay numbers
 def register() -> None:
     """List the games known by now as ``quarterturn_NAME``. `env_config` holds what `quarterturn.env` takes."""
     for name in registry.game_names():
-        register_env(f"quarterturn_{name}", functools.partial(_make, name))
-
-
-def _make(name: str, settings: Mapping[str, Any]) -> "TurnEnv":
-    return TurnEnv(name, **settings)
+        register_env(f"quarterturn_{name}", lambda settings, name=name: TurnEnv(name, **settings))
 
 
 class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]

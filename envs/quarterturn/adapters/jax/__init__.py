@@ -2,11 +2,13 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
+from __future__ import annotations
+
 from typing import Any
 
 from quarterturn.core import registry
 from quarterturn.core.game import Game
-from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.states import Starts
 from quarterturn.core.steps import MaxCycles
 from quarterturn.extras import require
 
@@ -53,5 +55,4 @@ def make(
         >>> print(env.position(state), state.current_player)
         a1N 1
     """
-    game = registry.game_for(make, game, options)
-    return Env(game, start_rows_of(game, starts), max_cycles, like_pgx=like_pgx, host=host)
+    return Env(registry.game_for(make, game, options), starts, max_cycles, like_pgx, host)

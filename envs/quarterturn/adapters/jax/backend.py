@@ -13,6 +13,8 @@ from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game, State
 from quarterturn.jit.arrays import Bytes
 
+NO_ACTION = np.int32(-1)
+
 
 class Report(NamedTuple):
     """A position and how it was reached, all by seat."""
@@ -39,11 +41,11 @@ class Backend(ABC):
     def start(self, key: jax.Array) -> Report: ...
 
     @abstractmethod
-    def play(self, position: Any, action: jax.Array, is_due: jax.Array) -> Report:
-        """The action is played only if it is due and legal."""
+    def play(self, position: Any, action: Any) -> Report:
+        """The action is played only if it is legal."""
 
-    @abstractmethod
-    def show(self, position: Any) -> Report: ...
+    def show(self, position: Any) -> Report:
+        return self.play(position, NO_ACTION)
 
     @abstractmethod
     def observe(self, position: Any, seat: jax.Array) -> jax.Array:

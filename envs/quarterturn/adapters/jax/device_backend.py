@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 
 from quarterturn.adapters.jax.backend import Backend, Report
-from quarterturn.core.defining.jax_rules import JaxRules
 from quarterturn.core.game import Game, State
 from quarterturn.core.hooks import OVER
 from quarterturn.jit.arrays import Bytes
@@ -20,20 +19,17 @@ class DeviceBackend(Backend):
     def __init__(self, game: Game) -> None:
         super().__init__(game)
         self._seal = np.uint32(int(self.secret) >> 32 | 1)
-
-    @functools.cached_property
-    def rules(self) -> JaxRules[Any]:
         with jax.ensure_compile_time_eval():  # its tables outlive any trace that is under way
-            rules = self.game.definition.jax_rules()
+            rules = game.definition.jax_rules()
         assert rules is not None
-        return rules
+        self.rules = rules
 
     def start(self, key: jax.Array) -> Report:
         return self.show((jnp.asarray(self._seal), self.rules.start(key)))
 
-    def play(self, position: Sealed, action: jax.Array, is_due: jax.Array) -> Report:
+    def play(self, position: Sealed, action: jax.Array) -> Report:
         (seal, before), in_range = position, jnp.clip(action, 0, self.game.num_actions - 1)
-        is_live = is_due & (seal == self._seal) & (self.rules.phase(before) != OVER)
+        is_live = (seal == self._seal) & (self.rules.phase(before) != OVER)
         played = is_live & (action == in_range) & self.rules.is_legal(before, in_range)
         after = jax.tree.map(functools.partial(jnp.where, played), self.rules.play(before, in_range), before)
         rewards = jnp.where(played, self.rules.rewards(before, after), 0).astype(jnp.float32)

@@ -1,4 +1,4 @@
-"""The environment that users hold. It checks what they pass, and leaves the rest to its `Course`."""
+"""The environment, and the course of an episode in JAX: player ids, forfeits and the move limit."""
 
 from __future__ import annotations
 
@@ -9,16 +9,15 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from quarterturn.adapters.jax.backend import Backend
-from quarterturn.adapters.jax.course import Course
+from quarterturn.adapters.jax.backend import NO_ACTION, Backend, Report
 from quarterturn.adapters.jax.device_backend import DeviceBackend
 from quarterturn.adapters.jax.host_backend import HostBackend
 from quarterturn.adapters.jax.state import State
 from quarterturn.core import game as rules
 from quarterturn.core.errors import QuarterturnError, true_or_false
-from quarterturn.core.states import States, as_states, rows_of
-from quarterturn.core.steps import MaxCycles, turn_limit
-from quarterturn.jit.arrays import Bytes
+from quarterturn.core.hooks import MID_TURN, OVER
+from quarterturn.core.states import Starts, States, as_states, rows_of, start_rows_of
+from quarterturn.core.steps import MaxCycles, forfeit_rewards, turn_limit
 
 
 class Env:
@@ -38,17 +37,15 @@ class Env:
         on_device: Whether the rules are JAX operations. If not, each step calls the host.
     """
 
-    def __init__(
-        self, game: rules.Game, starts: Bytes, max_cycles: MaxCycles, *, like_pgx: bool = False, host: bool = False
-    ) -> None:
+    def __init__(self, game: rules.Game, starts: Starts, max_cycles: MaxCycles, like_pgx: bool, host: bool) -> None:
         self.game, self.id, self.version = game, game.name, f"v{game.version}"
         self.num_players, self.num_actions = game.players, game.num_actions
         self.observation_shape = game.observation_shape
         self.on_device = not true_or_false("host", host) and game.definition.jax_rules() is not None
         self._turn_limit = min(turn_limit(game, max_cycles), np.iinfo(np.int32).max)
         self._backend: Backend = DeviceBackend(game) if self.on_device else HostBackend(game)
-        self._course = Course(self._backend, true_or_false("like_pgx", like_pgx))
-        self._starts, self._start_count = self._backend.pack(starts), len(starts)
+        self._like_pgx = true_or_false("like_pgx", like_pgx)
+        self._starts = self._backend.pack(start_rows_of(game, starts))
 
     def init(self, key: jax.Array) -> State:
         """A first state.
@@ -79,7 +76,7 @@ class Env:
         Raises:
             QuarterturnError: If the state is not one of this game, or the action is not one integer.
         """
-        after: State = self._course.step(self._checked(state), _one_integer("an action", action))
+        after: State = _step(self._checked(state), _one_integer("an action", action), self._like_pgx)
         return after
 
     def observe(self, state: State, player_id: Any = None) -> jax.Array:
@@ -97,7 +94,7 @@ class Env:
         """
         if player_id is None:
             return state.observation
-        seen: jax.Array = self._course.observe(self._checked(state), _one_integer("player_id", player_id))
+        seen: jax.Array = _observe(self._checked(state), _one_integer("player_id", player_id))
         return seen
 
     def position(self, state: State) -> rules.State:
@@ -112,7 +109,8 @@ class Env:
         Raises:
             QuarterturnError: If the state holds no position of this game.
         """
-        return self._backend.unpack(jax.device_get(self._checked(state)._position))
+        _, position, *_ = self._checked(state).internals
+        return self._backend.unpack(jax.device_get(position))
 
     def state(self, position: rules.State | str | States) -> State:
         """The state at a position: the inverse of `position`.
@@ -135,24 +133,86 @@ class Env:
         is_many = isinstance(position, States)
         given = position if isinstance(position, States) else [rules.playable(self.game, position, unfinished=False)]
         packed = self._backend.pack(rows_of(as_states(given, self.game, unfinished=False)))
-        states: State = self._course.resume(packed, self._turn_limit)
+        states: State = _resume(self._backend, packed, self._turn_limit)
         return states if is_many else jax.tree.map(lambda leaf: leaf[0], states)
 
     def _checked(self, state: State) -> State:
-        if isinstance(state, State) and type(state._backend) is type(self._backend):
-            shapes = [np.shape(leaf) for leaf in jax.tree.leaves(state._position)]
-            if shapes == [leaf.shape[1:] for leaf in jax.tree.leaves(self._starts)]:
-                return state
+        backend, position, *_ = state.internals if isinstance(state, State) else (None, None)
+        shapes = [leaf.shape[1:] for leaf in jax.tree.leaves(self._starts)]
+        if backend == self._backend and [np.shape(leaf) for leaf in jax.tree.leaves(position)] == shapes:
+            return state
         raise QuarterturnError(f"give one state of {self.game}, from init or step; for many, use jax.vmap")
 
     @functools.partial(jax.jit, static_argnums=0)
     def _init(self, key: jax.Array) -> State:
-        key, seats = self._course.deal(key)
-        if not self._start_count:
-            return self._course.begin(self._backend.start(key), seats, self._turn_limit)
-        drawn = jax.random.randint(key, (), 0, self._start_count)
-        position = jax.tree.map(lambda starts: jnp.asarray(starts)[drawn], self._starts)
-        return self._course.begin(self._backend.show(position), seats, self._turn_limit)
+        seats = jnp.arange(self.num_players, dtype=jnp.int32)
+        if self._like_pgx:  # ids that are partners get seats that are
+            key, among, within = jax.random.split(key, 3)
+            teams = np.array(self.game.teams, np.int32)
+            dealt = jax.random.permutation(within, jax.random.permutation(among, teams), axis=1, independent=True)
+            seats = seats.at[teams].set(dealt)
+        if count := len(jax.tree.leaves(self._starts)[0]):
+            drawn = jax.random.randint(key, (), 0, count)
+            report = self._backend.show(jax.tree.map(lambda starts: jnp.asarray(starts)[drawn], self._starts))
+        else:
+            report = self._backend.start(key)
+        return _begin(self._backend, report, seats, self._turn_limit)
+
+
+# These are compiled apart from any environment, so that all those of one game share them.
+
+
+@functools.partial(jax.jit, static_argnames="like_pgx")
+def _step(state: State, action: jax.Array, like_pgx: bool) -> State:
+    backend, position, seats, steps, turns_left = state.internals
+    terminated, truncated = state.terminated.astype(bool), state.truncated.astype(bool)
+    is_due, game = ~terminated & ~truncated, backend.game
+    report = backend.play(position, jnp.where(is_due, action, NO_ACTION))
+
+    forfeits = is_due & ~report.played & (report.phase != OVER)
+    penalties = jnp.array([forfeit_rewards(game, offender) for offender in range(game.players)], jnp.float32)
+    rewards = jnp.where(forfeits, penalties[report.mover], report.rewards)
+
+    turns_left = turns_left - (report.played & (report.phase != MID_TURN)).astype(jnp.int32)
+    at_limit = report.played & (turns_left <= 0)
+    terminated |= forfeits | (report.phase == OVER) | (at_limit & like_pgx)
+    return _begin(backend, report, seats, turns_left).replace(
+        legal_action_mask=report.mask | terminated,
+        rewards=rewards[seats] if like_pgx else rewards,
+        terminated=terminated,
+        truncated=(truncated | at_limit) & ~terminated,
+        _step_count=steps + is_due.astype(jnp.int32),
+    )
+
+
+@jax.jit
+def _observe(state: State, player_id: jax.Array) -> jax.Array:
+    backend, position, seats, *_ = state.internals
+    last = backend.game.players - 1
+    seat = seats[player_id].clip(0, last)  # even that of a made-up state must be safe for the kernels
+    return backend.observe(position, seat) & (player_id >= 0) & (player_id <= last)
+
+
+@functools.partial(jax.jit, static_argnames="backend")
+def _resume(backend: Backend, positions: Any, turns_left: int) -> State:
+    seats = jnp.arange(backend.game.players, dtype=jnp.int32)
+    return jax.vmap(lambda position: _begin(backend, backend.show(position), seats, turns_left))(positions)
+
+
+def _begin(backend: Backend, report: Report, seats: jax.Array, turns_left: int | jax.Array) -> State:
+    return State(
+        current_player=jnp.argmax(seats == report.mover).astype(jnp.int32),
+        observation=report.observation,
+        legal_action_mask=report.mask | (report.phase == OVER),
+        rewards=report.rewards,
+        terminated=report.phase == OVER,
+        truncated=jnp.bool_(False),
+        _step_count=jnp.int32(0),
+        _turns_left=jnp.int32(turns_left),
+        _seats=seats,
+        _position=report.position,
+        _backend=backend,
+    )
 
 
 def _one_integer(name: str, value: Any) -> jax.Array:

@@ -17,7 +17,7 @@ from quarterturn.core.errors import QuarterturnError, one_of, positive_number
 from quarterturn.core.game import picture_of, row_of
 from quarterturn.drawing.shapes import Picture
 from quarterturn.drawing.svg import svg
-from quarterturn.files import atomic_write
+from quarterturn.outputs import PICTURE, write_output
 
 MOST_PICTURES = 1024
 NOTEBOOK_PICTURES = 16
@@ -25,6 +25,7 @@ NOTEBOOK_PICTURES = 16
 Theme = Literal["light", "dark"] | None
 
 
+@jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class State:
     """A pytree with pgx's fields. Under `jax.vmap`, each has a leading axis of games.
@@ -57,6 +58,11 @@ class State:
     def env_id(self) -> str:
         """The game's name."""
         return self._backend.game.name
+
+    @property
+    def internals(self) -> tuple[Backend, Any, jax.Array, jax.Array, jax.Array]:
+        """For the environment alone: the backend, its position, each id's seat, the steps taken and the turns left."""
+        return self._backend, self._position, self._seats, self._step_count, self._turns_left
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some fields changed.
@@ -102,11 +108,10 @@ class State:
             scale: As for `to_svg`.
 
         Raises:
-            QuarterturnError: If `to_svg` does. The file is then left as it was.
+            QuarterturnError: If `to_svg` does, or the file holds something other than a picture. It is then unchanged.
         """
-        text = self.to_svg(color_theme=color_theme, scale=scale)
-        with atomic_write(filename) as file:
-            file.write(text.encode())
+        with write_output(filename, PICTURE) as file:
+            file.write(self.to_svg(color_theme=color_theme, scale=scale).encode())
 
     def _repr_html_(self) -> str | None:
         try:
@@ -121,13 +126,10 @@ class State:
         painter, states = self._backend.game.engine.painter, jax.device_get(self)
         for index in np.ndindex(np.shape(states.terminated)):
             state = jax.tree.map(lambda leaf, index=index: np.asarray(leaf)[index], states)
-            position = self._backend.unpack(state._position)
-            is_cut = state.truncated or (state.terminated and state._turns_left <= 0)
+            backend, sealed, *_, turns_left = state.internals
+            position, is_cut = backend.unpack(sealed), state.truncated or (state.terminated and turns_left <= 0)
             status = "truncated" if is_cut else f"player_{position.mover} forfeits" if state.terminated else None
             yield picture_of(position, painter.position(row_of(position)), status=None if position.is_over else status)
-
-
-jax.tree_util.register_dataclass(State)
 
 
 def _grid(pictures: list[Picture], scale: float) -> str:
