@@ -104,10 +104,10 @@ def test_a_broken_snippet_is_noticed(broken, message, tmp_path):
         run_page(tmp_path / "page.md", tmp_path, with_extras=False)
 
 
-def flags_used(program):
+def flags_used(program, pages=PAGES):
     """For each match of the pattern in any command of any page, the flags that it is given."""
     used = {}
-    for command, _ in (each for page in PAGES for block in blocks(page) for each in commands(block)):
+    for command, _ in (each for page in pages for block in blocks(page) for each in commands(block)):
         for name, arguments in re.findall(rf"{program}([^&|;#]*)", command):
             used.setdefault(name, set()).update(flags_in(arguments))
     return used
@@ -126,7 +126,7 @@ def test_commands_have_the_flags_that_pages_give_them(name, flags, capsys):
 
 
 def examples():
-    for path, flags in flags_used(r"(examples/\w+\.py)").items():
+    for path, flags in flags_used(r"(examples/\w+\.py)", [*PAGES, *ROOT.glob("tests/release/*/manual/*.md")]).items():
         source = ast.parse((ROOT / path).read_text(encoding="utf-8") if (ROOT / path).exists() else "")
         imports = [node for node in source.body if isinstance(node, ast.Import | ast.ImportFrom)]
         modules = {getattr(node, "module", node.names[0].name).partition(".")[0] for node in imports}

@@ -9,7 +9,6 @@ import pytest
 import quarterturn as qt
 from quarterturn.authoring import Option
 from tests import toy
-from tests.release.pins import MEMBERS
 from tests.samples import every_game, walk
 
 NOT_ACTIONS = [-1, 10**6, 2**70, 1.5, 1.0, np.float32(1), None, True, np.array([1, 2]), [1], b"a1N"]
@@ -88,12 +87,6 @@ def test_symmetries_take_one_view_or_a_batch():
         assert np.array_equal(symmetry.policy(masks)[3], symmetry.policy(masks[3].tolist()))
     with pytest.raises(qt.QuarterturnError, match="must end in"):
         game.symmetries[1].policy(views)
-
-
-def test_games_and_states_hold_what_the_manual_shows():
-    state = qt.game("house_of_doors").start()
-    for value in (state, state.game):
-        assert {name for name in dir(value) if name[0] != "_"} - {"teams"} == set(MEMBERS[type(value).__name__].split())
 
 
 def test_no_state_comes_from_bytes():

@@ -1,33 +1,16 @@
-"""What a release promises, in a form that a later one can be compared with. It uses only the public API.
+"""The values that each release stored, and the seeded play that shows version 0 of each game. All by the public API."""
 
-With a release on the module path, `python -m tests.release.pins COMMIT` writes its samples to a folder of that name.
-"""
-
-import contextlib
 import dataclasses
 import hashlib
-import importlib
-import inspect
-import io
 import json
-import os
-import pickle
-import re
-import shutil
-import sys
-import tempfile
-import types
 import warnings
 from pathlib import Path
 
-import gymnasium
 import numpy as np
 
 import quarterturn as qt
-from quarterturn.adapters.gym import LearnerVectorEnv
-from quarterturn.cli import main
 
-RELEASES = FIRST, SECOND = [Path(__file__).with_name(commit) for commit in ("6b373ac", "8e88c29")]
+RELEASES = FIRST, SECOND, LAST = [Path(__file__).with_name(commit) for commit in ("6b373ac", "8e88c29", "18cd7f5")]
 
 GAMES = {
     "8x8": ("turning_points", {}),
@@ -35,34 +18,18 @@ GAMES = {
     "three": ("turning_points", {"players": 3}),
     "four-holes": ("turning_points", {"players": 4, "board": "#..../.#.../....#", "reward": "margin"}),
     "six": ("turning_points", {"players": 6}),
+    "teams-drawn-holes": ("turning_points", {"players": 4, "teams": 2, "board": "5x5", "holes": "1-4"}),
     "doors": ("house_of_doors", {}),
     "doors-random": ("house_of_doors", {"size": 5, "push": "straight"}),
 }
-CHECKPOINT_SETTINGS = {"options": {"board": "3x2"}, "channels": 4, "blocks": 1, "games": 8, "horizon": 4}
-
-RUN_SETTINGS = {"board": "3x2", "games": 8, "horizon": 4, "evaluations": 1, "evaluation_games": 2}
-LEAGUE_SETTINGS = RUN_SETTINGS | {"channels": 4, "blocks": 1, "league": 0.5, "snapshots": 2}
-TABLE_GAME = qt.game("house_of_doors", size=3, doors=2, push="straight")
-COMMANDS = ("", "smoke", "arena", "solve", "replay", "play", "train", "exploit", "grade", "tablebase")
-
-MODULES = ("", "authoring", "turning_points_v0", "house_of_doors_v0", "adapters.gym", "training")
-EXTRAS = {  # what a module, or a kind of episode, needs
-    "adapters.sb3": "sb3_contrib",
-    "adapters.openspiel": "pyspiel",
-    "adapters.torchrl": "torchrl",
-    "adapters.jax": "jax",
-    "jax": "jax",
+TABLE_GAMES = {
+    "table": qt.game("house_of_doors", size=3, doors=2, push="straight"),
+    "points table": qt.game("turning_points", board="3x2"),
 }
-# The members that the release's manual shows. A class that is not listed has all of its own.
-MEMBERS = {
-    "Game": "name version options players num_actions observation_shape start parse symmetries",
-    "State": "game mover is_over winners returns scores legal_actions action_mask observation play action move "
-    "diagram svg",
-    "Batch": "reset step observe position random_actions game states",
-    "Record": "game start moves actions states truncated forfeit result agents opening __init__",
-    "Agent": "act probabilities",
-    "Tablebase": "game positions census lookup lookup_actions sample",
-}
+
+
+def pinned(release, name):
+    return json.loads((release / f"{name}.json").read_text())
 
 
 def game_of(label):
@@ -80,11 +47,36 @@ def values(label):
     return game, states[len(states) // 2 | 1], states[-1], qt.Record(states[0], tuple(actions))
 
 
+def many_states(label):
+    return qt.States(values(label)[-1].states())
+
+
+def record_with_agents():
+    return dataclasses.replace(values("three")[-1], agents=("greedy", "runs/a b/weights.npz", "José"), opening=4)
+
+
 def digest(parts):
     found = hashlib.sha256()
     for part in map(np.asarray, parts):
         found.update(f"{part.dtype}{part.shape}".encode() + (part.ravel() + 0).tobytes())  # + 0 turns -0.0 into 0.0
     return found.hexdigest()[:16]
+
+
+def table_answers(game):
+    """The positions come from our own walks, as no release promises which ones `sample` draws."""
+    table, random, states = qt.tablebase(game), np.random.default_rng(0), []
+    for seed in range(40):
+        state = game.start(seed)
+        while not state.is_over and len(states) < 10 * (seed + 1):
+            states.append(state)
+            state = state.play(int(random.choice(state.legal_actions())))
+    return digest([table.census, *table.lookup(states), *table.lookup_actions(states)])
+
+
+def network_answers(path):
+    network = qt.load_weights(path)
+    states = qt.States([network.game.start(), network.game.parse("a1N b2E c1W")])
+    return np.hstack(network(states.observations(), states.action_masks()))
 
 
 def any_legal(masks, random):
@@ -102,27 +94,10 @@ def aec_episodes(game):
 
 
 def batch_episodes(game):
-    games = qt.batch(game, 37, seed=2, max_cycles=40)
-    yield from games.reset()
+    games, random = qt.batch(game, 37, seed=2, max_cycles=40), np.random.default_rng(2)
+    yield from (step := games.reset())
     for _ in range(170):
-        yield from games.step(games.random_actions())
-
-
-def gymnasium_episodes(game):
-    name, random = f"quarterturn/{game.name.title().replace('_', '')}-v0", np.random.default_rng(3)
-    env = gymnasium.make(name, opponent="greedy", max_cycles=20, **game.options)
-    seen, _ = env.reset(seed=3)
-    for _ in range(50):
-        seen, reward, terminated, truncated, _ = env.step(any_legal(seen["action_mask"], random))
-        yield from (*seen.values(), np.float32(reward), terminated, truncated)
-        if terminated or truncated:
-            seen, _ = env.reset()
-    for opponent in ("random", "greedy"):
-        envs = gymnasium.make_vec(name, 9, opponent=opponent, max_cycles=20, **game.options)
-        seen, _ = envs.reset(seed=4)
-        for _ in range(50):
-            seen, rewards, terminated, truncated, _ = envs.step(any_legal(seen["action_mask"], random))
-            yield from (*seen.values(), np.float32(rewards), terminated, truncated)
+        yield from (step := games.step(any_legal(step.action_mask, random)))
 
 
 def parallel_episodes(game):
@@ -153,133 +128,10 @@ def jax_episodes(game):
         yield from (state.terminated, state.truncated)
 
 
-def pooled_episodes(game):
-    pool = {"opponent": ["random", "greedy", "mcts:5"], "opponent_weights": [1, 2, 1], "opening": 1}
-    envs, random = LearnerVectorEnv(game, 9, max_cycles=20, **pool), np.random.default_rng(8)
-    seen, _ = envs.reset(seed=8)
-    for _ in range(50):
-        seen, rewards, terminated, truncated, _ = envs.step(any_legal(seen["action_mask"], random))
-        yield from (*seen.values(), np.float32(rewards), terminated, truncated)
-
-
-def tournament_episodes(game):
-    result = qt.tournament(game, ["random", "greedy", "mcts:5"], games=12, seed=9, opening=2, max_cycles=20)
-    yield np.round(result.scores, 9)
-    for played in (played for match in result.matches for played in match.games):
-        yield from (played.seating, np.round(played.returns, 9), np.int64(played.winners), played.record.actions)
-
-
+# Each way to play, and its games. JAX compiles anew for each, and its own tests compare it with the kernels.
 EPISODES = {
-    "aec": aec_episodes,
-    "batch": batch_episodes,
-    "gymnasium": gymnasium_episodes,
-    "parallel": parallel_episodes,
-    "jax": jax_episodes,
-    "pooled": pooled_episodes,
-    "tournament": tournament_episodes,
+    "aec": (aec_episodes, GAMES),
+    "batch": (batch_episodes, GAMES),
+    "parallel": (parallel_episodes, GAMES),
+    "jax": (jax_episodes, ("three", "doors")),
 }
-
-
-def many_states(label):
-    return qt.States(values(label)[-1].states())
-
-
-def record_with_agents():
-    return dataclasses.replace(values("three")[-1], agents=("greedy", "runs/a b/weights.npz", "José"), opening=4)
-
-
-def table_answers():
-    table = qt.tablebase(TABLE_GAME)
-    states = table.sample(200, value=None, seed=0)
-    return digest([table.census, states.observations(), *table.lookup(states), *table.lookup_actions(states)])
-
-
-def network_answers(path):
-    network = qt.load_weights(path)
-    states = qt.States([network.game.start(), network.game.parse("a1N b2E c1W")])
-    return np.hstack(network(states.observations(), states.action_masks()))
-
-
-def result_members():
-    """What can be read from the results of calls."""
-    game = qt.game("turning_points", board="2x2")
-    match = qt.match(game, ["random"] * 2, 2)
-    results = [match, match.games[0], qt.tournament(game, ["random"] * 2, 2), qt.exploitability(game, "random")]
-    results += [qt.solve(game.start()), qt.grade(game, "random", 5), qt.exam("house_of_doors")]
-    results += [qt.dataset(match.games[0].record)]
-    return {type(result).__name__: [name for name in dir(result) if name[0] != "_"] for result in results}
-
-
-def parameters(function):
-    """Each as its name, its kind and its default."""
-    if not callable(function) or isinstance(function, type | types.GenericAlias):
-        return None
-    return [
-        [each.name, each.kind.name, None if each.default is each.empty else repr(each.default)]
-        for each in inspect.signature(function).parameters.values()
-    ]
-
-
-def surface(module_name):
-    module, found = importlib.import_module(f"quarterturn.{module_name}".rstrip(".")), {}
-    for name in module.__all__:
-        found[name] = parameters(value := getattr(module, name))
-        if isinstance(value, type) and name != "kernel":
-            ours = [kind for kind in value.__mro__ if kind.__module__.startswith("quarterturn")]
-            own = {member for kind in ours for member in vars(kind) if member[0] != "_" or member == "__init__"}
-            own |= {field.name for field in dataclasses.fields(value)} if dataclasses.is_dataclass(value) else set()
-            for member in MEMBERS[name].split() if name in MEMBERS else sorted(own):
-                found[f"{name}.{member}"] = parameters(getattr(value, member, None))
-    return found
-
-
-def flags(command):
-    with contextlib.redirect_stdout(io.StringIO()) as output, contextlib.suppress(SystemExit):
-        main([*command.split(), "--help"])
-    return sorted(set(re.findall(r"(?<![\w-])--\w[\w-]*", output.getvalue())))
-
-
-def write_runs(folder):
-    from quarterturn import training
-    from tests.training.modules import Mine
-
-    with tempfile.TemporaryDirectory() as scratch:
-        training.train("turning_points", out=f"{scratch}/run", steps=128, **LEAGUE_SETTINGS)
-        shutil.copytree(f"{scratch}/run", folder / "run", ignore=shutil.ignore_patterns("events.*", "*.png"))
-        training.train("turning_points", out=f"{scratch}/own", steps=64, network=Mine, snapshots=0, **RUN_SETTINGS)
-        shutil.copy(f"{scratch}/own/weights.onnx", folder)
-
-
-def write_samples(folder):
-    folder.mkdir()
-    write_runs(folder)
-    os.environ["QUARTERTURN_TABLES"] = str(folder)
-    qt.tablebase(TABLE_GAME, build=True)
-    (folder / "record.txt").write_text(str(record_with_agents()))
-    large = [
-        qt.game("turning_points", players=players, board=board) for players, board in ((2, "13x11"), (5, "hexagon:6"))
-    ]
-    pickles = {
-        "values": {label: values(label) for label in GAMES},
-        "large_boards": [(state, str(state)) for state in (game.parse("b2E c2W k9E") for game in large)],
-        "states": {label: many_states(label) for label in GAMES},
-        "record": record_with_agents(),
-    }
-    for name, content in pickles.items():
-        (folder / f"{name}.pickle").write_bytes(pickle.dumps(content))
-    networks = {name: network_answers(folder / name).tolist() for name in ("run/weights.npz", "weights.onnx")}
-    pins = {
-        "texts": {label: [str(value) for value in values(label)] for label in GAMES},
-        "episodes": {kind: {label: digest(play(game_of(label))) for label in GAMES} for kind, play in EPISODES.items()},
-        "names": {module: surface(module) for module in (*MODULES, *EXTRAS) if module not in EPISODES},
-        "results": result_members(),
-        "flags": {command: flags(command) for command in COMMANDS},
-        "answers": {"table": table_answers(), **networks},
-    }
-    for name, content in pins.items():
-        lines = ",\n".join(f"{json.dumps(key)}: {json.dumps(value)}" for key, value in content.items())
-        (folder / f"{name}.json").write_text(f"{{\n{lines}\n}}\n")
-
-
-if __name__ == "__main__":
-    write_samples(Path(__file__).with_name(sys.argv[1]))
