@@ -17,6 +17,8 @@ from tests.reference import turning_points as reference
 from tests.samples import lines, walk
 from tests.solving.test_tablebase_files import command
 
+TEAMS = {"players": 4, "teams": 2}
+
 
 @pytest.fixture
 def build(tables, monkeypatch):
@@ -68,12 +70,29 @@ def test_every_position_agrees_with_a_plain_solver(board, seats, stored, build):
 
 
 @pytest.mark.parametrize("board", ["3x3", pytest.param("4x3", marks=pytest.mark.slow)])
-def test_the_census_is_that_of_a_separate_program(board, build):
-    (expected,) = [line for line in lines("points_census.jsonl") if line["board"] == board]
-    census = build(board=board).census
+@pytest.mark.parametrize(
+    ("file", "first_wins", "options"),
+    [("points_census.jsonl", "seat_0_wins", {}), ("teams_census.jsonl", "team_0_wins", TEAMS)],
+)
+def test_the_census_is_that_of_a_separate_program(board, file, first_wins, options, build):
+    (expected,) = [line for line in lines(file) if line["board"] == board]
+    census = build(board=board, **options).census
     assert [sum(results) for results in census] == expected["positions"]
-    assert [results[2 * (arrows % 2)] for arrows, results in enumerate(census)] == expected["seat_0_wins"]
+    assert [results[2 * (arrows % 2)] for arrows, results in enumerate(census)] == expected[first_wins]
     assert [drawn for _, drawn, _ in census] == expected["draws"]
+
+
+@pytest.mark.parametrize("seats", [None, "S,N,E,W"])
+def test_a_table_of_teams_agrees_with_the_search_and_serves_every_seat(seats, build):
+    table = build(3, board="3x2", seats=seats, **TEAMS)
+    states = [state for seed in range(8) for state in walk(table.game.start(), seed, 6)]
+    solver = prepare(states[0], None, None, 1)
+    values = [solver.solve(state).value for state in states]
+    assert (table.lookup(states)[0].tolist(), set(values)) == (values, {-1, 0, 1})
+    for mover in range(4):
+        won = table.sample(20, seed=0, mover=mover)
+        assert set(won.movers) == {mover}
+        assert set(table.lookup(won.play(qt.agent("perfect", 0).act(won)))[0]) == {-1}
 
 
 def test_actions_and_turns_follow_from_the_positions_that_they_lead_to(build):
@@ -145,9 +164,9 @@ def test_one_table_serves_both_rewards_and_no_other_board_or_seats(build):
             qt.tablebase("turning_points", **other)
 
 
-@pytest.mark.parametrize("options", [{"board": "6x3"}, {"board": "hexagon:2"}, {"board": "3x3", "players": 3}])
+@pytest.mark.parametrize("options", [{"board": "6x3"}, {"board": "hexagon:2"}, {"board": "3x3", "players": 4}])
 def test_other_games_are_refused(options, tables):
-    with pytest.raises(qt.OptionError, match="one can be built for 2 players on up to 16 square tiles"):
+    with pytest.raises(qt.OptionError, match="one can be built for 2 players or 2 teams on up to 16 square tiles"):
         qt.tablebase("turning_points", build=True, **options)
 
 

@@ -23,7 +23,7 @@ MAX_SAMPLE = 10_000_000
 class Tablebase:
     """The exact value of every position. Get one from `quarterturn.tablebase`.
 
-    It ignores `max_cycles`: a draw is a position from which neither player can ever force a win.
+    It ignores `max_cycles`: a draw is a position from which neither side can ever force a win.
     """
 
     def __init__(self, game: Game, probe: Probe) -> None:
@@ -98,7 +98,8 @@ class Tablebase:
         Raises:
             OptionError: if there is no such position.
         """
-        count, mover = whole_number("count", count, 1, MAX_SAMPLE), whole_number("mover", mover, 0, 1)
+        count = whole_number("count", count, 1, MAX_SAMPLE)
+        mover = whole_number("mover", mover, 0, self.game.players - 1)
         probe, random = self._probe, np.random.default_rng(check_seed(seed))
         kinds = [kind for kind in _wanted(probe.counts, value, turns) if kind.mover in (None, mover)]
         if not any(kind.positions for kind in kinds):

@@ -1,1 +1,1 @@
-"""The tablebase of Turning Points, for two players on a few square tiles."""
+"""The tablebase of Turning Points, for two players or two teams on a few square tiles."""

@@ -27,7 +27,7 @@ def words_for(arrows: int) -> int:
 def layers(game: Notation, order: Integers, goal: int, spread: tablebase_plan.Spread) -> Iterator[tuple[int, Layer]]:
     """Each number of arrows and its layer, which is used up when the next is asked for.
 
-    Seat 0's goal is a lead of at least `goal`, and seat 1's is to prevent that. `order` has the cells by their digits.
+    Team 0's goal is a lead of at least `goal`, and team 1's is to prevent that. `order` has the cells by their digits.
     """
     places = {cell: place for place, cell in enumerate(order.tolist())}
     neighbours = [[places.get(cell) for cell in faced] for faced in game.geometry.neighbours[order].tolist()]
@@ -40,8 +40,10 @@ def layers(game: Notation, order: Integers, goal: int, spread: tablebase_plan.Sp
 
 
 def _full_board(sides: list[int], cells: int, goal: int) -> Array:
+    points = np.zeros(4, np.int8)
+    points[sides[::2]], points[sides[1::2]] = 1, -1  # the even seats are one team, and the odd ones the other
+
     def leads(arrows: int) -> Array:
-        points = np.subtract(np.arange(4) == sides[0], np.arange(4) == sides[1], dtype=np.int8)
         return functools.reduce(np.add.outer, [points] * arrows, np.zeros(1, np.int8)).ravel()
 
     inner, outer = np.resize(leads(min(cells, INNER)), 64 * WORDS), leads(max(0, cells - INNER))

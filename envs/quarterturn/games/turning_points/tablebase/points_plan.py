@@ -1,6 +1,6 @@
 """The tablebase of one board and seating. It knows won, drawn and lost, and no margins.
 
-A position has two bits: whether its mover can reach the goal when seat 0 plays for a win, and when it plays for a draw.
+A position has two bits: whether its mover can reach the goal when team 0 plays for a win, and when it plays for a draw.
 The table has all the first bits and then all the second, set by set, and the index says where each set's begin.
 """
 
@@ -24,10 +24,10 @@ _SEARCHED_AT_ONCE = 1024  # so that Ctrl-C is heard
 class PointsPlan(tablebase_plan.Plan):
     def __init__(self, game: Notation) -> None:
         board, cells = game.board, len(game.board.cells)
-        if len(game.seats) != 2 or board.tiling != grid.SQUARE or cells > MAX_CELLS:
+        if game.teams != 2 or board.tiling != grid.SQUARE or cells > MAX_CELLS:
             raise OptionError(
                 f"there is no tablebase for {len(game.seats)} players on {cells} {board.tiling.name} tiles; "
-                f"one can be built for 2 players on up to {MAX_CELLS} square tiles, as with the board 4x4"
+                f"one can be built for 2 players or 2 teams on up to {MAX_CELLS} square tiles, as with the board 4x4"
             )
         if game.random_start:
             raise OptionError("a tablebase is for one board, so draw its holes in the board, as in '..../.#../....'")
@@ -63,7 +63,7 @@ class PointsPlan(tablebase_plan.Plan):
 
     def counts(self, entries: tablebase_plan.Entries) -> list[tablebase_plan.Count]:
         return [
-            tablebase_plan.Count(value, self._cells - arrows, positions, arrows % 2)
+            tablebase_plan.Count(value, self._cells - arrows, positions, arrows % len(self._game.seats))
             for arrows, results in enumerate(entries.census)
             for value, positions in zip((1, 0, -1), results, strict=True)
         ]

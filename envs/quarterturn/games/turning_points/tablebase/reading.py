@@ -36,9 +36,9 @@ def lay_out(tables: Tables, cells: Integers, ways: Integers, states: Bytes) -> N
 
 @kernel
 def _lead(tables: Tables, state: Bytes) -> int:
-    """The mover's."""
+    """That of the mover's team."""
     mover = bits.signed(state[MOVER])
-    return rules.score(tables, state, mover) - rules.score(tables, state, mover ^ 1)
+    return rules.team_score(tables, state, mover) - rules.team_score(tables, state, mover ^ 1)
 
 
 @kernel
