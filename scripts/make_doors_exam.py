@@ -20,7 +20,8 @@ def batches(table: qt.Tablebase, value: int, turns: tuple[int, int] | None, seed
     """Starts of turns, and positions after a random first action that keeps the value, for each seat in turn."""
     random = np.random.default_rng(seed)
     for mover, is_second in itertools.cycle(itertools.product((0, 1), (False, True))):
-        states = table.sample(1000 if value else 20_000, turns, int(random.integers(2**32)), value=value, mover=mover)
+        count = 1000 if value else 20_000
+        states = table.sample(count, turns, int(random.integers(2**32)), value=value, mover=mover, include_exam=True)
         if is_second:
             keeps = table.lookup_actions(states)[0] == value
             states = states.play(np.argmax(keeps * (1 + random.random(keeps.shape)), axis=1))

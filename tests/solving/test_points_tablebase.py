@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import gzip
 import itertools
 import json
 
@@ -10,6 +11,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.games.turning_points.tablebase import points_plan as plan
+from quarterturn.solving import exam
 from quarterturn.solving.solve import prepare
 from quarterturn.solving.tablebase import store
 from tests.processes import ROOT
@@ -120,8 +122,35 @@ def test_samples_are_uniform_over_stored_and_searched_positions(build):
         assert counts.keys() == set(wanted)
         assert np.var(list(counts.values())) == pytest.approx(100, rel=0.45)  # Poisson's
     assert {len(str(state).split()) for state in table.sample(50, turns=1, seed=0)} == {2}
-    with pytest.raises(qt.OptionError, match="no position has value=1, turns=3 and mover=0"):
+    with pytest.raises(qt.OptionError, match="no position has value=1, turns=3, stage=None and mover=0"):
         table.sample(1, turns=3)
+
+
+@pytest.mark.parametrize(("wanted", "arrows"), [({"stage": 1}, {1}), ({"stage": (1, None), "mover": 1}, {1, 3})])
+def test_a_sample_can_be_of_one_stage(wanted, arrows, build):
+    table = build(1, board="2x2")
+    expected = {str(position) for position in every_position(board="2x2") if len(position.arrows) in arrows}
+    drawn = table.sample(20 * len(expected), seed=0, value=None, **wanted)
+    assert set(drawn) == set(map(table.game.parse, expected))
+    with pytest.raises(qt.OptionError, match="no position has value=1, turns=None, stage=1 and mover=0"):
+        table.sample(1, stage=1, mover=0)
+
+
+def test_a_sample_leaves_out_the_exam_unless_asked(build, tmp_path, monkeypatch):
+    table, path = build(board="2x2"), tmp_path / "exam.jsonl.gz"
+    start = table.game.start()
+    *held_out, free = map(start.play, start.legal_actions())
+    questions = [
+        {"band": "", "position": str(each), "value": 0, "turns": -1, "right": ""} for each in (start, *held_out)
+    ]
+    path.write_bytes(gzip.compress("\n".join(map(json.dumps, questions)).encode()))
+    monkeypatch.setattr(table.game.definition, "exam_path", lambda: path)
+    monkeypatch.setattr(exam, "find", exam.find.__wrapped__)  # so that this exam is not remembered
+    for count in (1, 50):
+        assert list(table.sample(count, seed=0, value=None, stage=1)) == [free] * count
+    assert set(table.sample(500, seed=0, value=None, stage=1, include_exam=True)) == {*held_out, free}
+    with pytest.raises(qt.OptionError, match="only positions of the exam have value=None, turns=None, stage=0"):
+        table.sample(1, value=None, stage=0)
 
 
 def test_solve_searches_for_a_margin_only_where_that_is_quick(build, monkeypatch):

@@ -62,12 +62,14 @@ class Count(NamedTuple):
         ends_in: whole turns; None if play goes on for ever.
         positions: how many.
         mover: None if the table holds for either seat, and counts them for seat 0.
+        stage: the whole turns since the start; None if a position does not show them.
     """
 
     value: int
     ends_in: int | None
     positions: int
     mover: int | None = None
+    stage: int | None = None
 
 
 class Plan(ABC):
@@ -105,7 +107,10 @@ class Plan(ABC):
 
     @abstractmethod
     def draw(self, entries: Entries, kinds: list[Count], count: int, mover: int, random: np.random.Generator) -> Bytes:
-        """So many (`count`) positions with this `mover`, uniformly by `random`, from the `kinds` of the `entries`."""
+        """So many (`count`) positions, uniformly by `random`, from the `kinds` of the `entries`.
+
+        The `mover` is for kinds that name none.
+        """
 
     def covers(self, entries: Entries, states: Bytes) -> Array:
         """Whether the `entries` have the value of each of the `states`."""

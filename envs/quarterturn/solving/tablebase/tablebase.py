@@ -14,10 +14,12 @@ from quarterturn.core.errors import OptionError, quote, true_or_false, whole_num
 from quarterturn.core.game import Game, State
 from quarterturn.core.states import States, states_of, under_rules_of
 from quarterturn.jit.arrays import Array
+from quarterturn.solving import exam
 from quarterturn.solving.tablebase import store
 from quarterturn.solving.tablebase.probe import Probe, values_and_turns, winners_turns
 
 MAX_SAMPLE = 10_000_000
+_PATIENCE = 30  # draws for each position, after which all are taken to be in the exam
 
 
 class Tablebase:
@@ -80,7 +82,9 @@ class Tablebase:
         seed: int | None = None,
         *,
         value: int | None = 1,
-        mover: int = 0,
+        mover: int | None = None,
+        stage: int | tuple[int, int | None] | None = None,
+        include_exam: bool = False,
     ) -> States:
         """Draw positions at the start of a turn, uniformly and with replacement.
 
@@ -90,24 +94,35 @@ class Tablebase:
                 gives finished games.
             seed: for the draw.
             value: for the mover: 1, 0, -1, or None for any.
-            mover: the seat that is to move.
+            mover: the seat that is to move. By default it is 0, or with a `stage`, whichever seat moves then.
+            stage: the whole turns since the start, which in Turning Points are the arrows: a number, or a pair as in
+                `turns`. Late positions far outnumber early ones, also within a pair.
+            include_exam: whether the positions of the game's `exam` may be drawn too.
 
         Returns:
             A `States`.
 
         Raises:
-            OptionError: if there is no such position.
+            OptionError: if there is no such position, or the game's positions do not show their `stage`.
         """
         count = whole_number("count", count, 1, MAX_SAMPLE)
-        mover = whole_number("mover", mover, 0, self.game.players - 1)
         probe, random = self._probe, np.random.default_rng(check_seed(seed))
-        kinds = [kind for kind in _wanted(probe.counts, value, turns) if kind.mover in (None, mover)]
-        if not any(kind.positions for kind in kinds):
-            raise OptionError(
-                f"no position has value={quote(value)}, turns={quote(turns)} and mover={mover}; "
-                f"the longest win takes {probe.longest_win} turns"
-            )
-        return states_of(self.game, probe.plan.draw(probe.entries, kinds, count, mover, random))
+        kinds = _at_stage(_with_result(probe.counts, value, turns), stage)
+        if mover is not None or stage is None:
+            mover = whole_number("mover", 0 if mover is None else mover, 0, self.game.players - 1)
+            kinds = [kind for kind in kinds if kind.mover in (None, mover)]
+        wanted = f"value={quote(value)}, turns={quote(turns)}, stage={quote(stage)} and mover={mover}"
+        if not (positions := sum(kind.positions for kind in kinds)):
+            raise OptionError(f"no position has {wanted}; the longest win takes {probe.longest_win} turns")
+        held_out = None if true_or_false("include_exam", include_exam) else exam.find(self.game)
+        found, kept, tried = [], 0, 0
+        while kept < count:
+            if not kept and tried > _PATIENCE * positions:
+                raise OptionError(f"only positions of the exam have {wanted}; include_exam=True allows them")
+            rows = probe.plan.draw(probe.entries, kinds, count - kept if kept else count + tried, mover or 0, random)
+            found.append(rows[~held_out.contains(states_of(self.game, rows))] if held_out else rows)
+            kept, tried = kept + len(found[-1]), tried + len(rows)
+        return states_of(self.game, np.concatenate(found)[:count])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return tablebase, (self.game,)
@@ -116,7 +131,7 @@ class Tablebase:
         return f"<tablebase {store.rules_of(self.game)}>"
 
 
-def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
+def _with_result(counts: list[Count], value: object, turns: object) -> list[Count]:
     if value is not None:
         value = whole_number("value", value, -1, 1)
         counts = [kind for kind in counts if kind.value == value]
@@ -124,10 +139,24 @@ def _wanted(counts: list[Count], value: object, turns: object) -> list[Count]:
         return [kind for kind in counts if kind.ends_in != 0]  # a finished game is of no use as a start
     if value == 0:
         raise OptionError(f"a draw has no number of turns, so value=0 cannot go with turns={quote(turns)}")
-    low, high = turns if isinstance(turns, tuple | list) and len(turns) == 2 else (turns, turns)
-    low = whole_number("turns, or the first of a pair,", low, 0)
-    high = whole_number("the second of turns", HORIZON + low if high is None else high, low)
+    low, high = _span("turns", turns)
     return [kind for kind in counts if kind.value and low <= winners_turns(kind.value, kind.ends_in or 0) <= high]
+
+
+def _at_stage(counts: list[Count], stage: object) -> list[Count]:
+    if stage is None:
+        return counts
+    if any(kind.stage is None for kind in counts):
+        raise OptionError("this game's positions do not show how many turns have been played, so they have no stage")
+    low, high = _span("stage", stage)
+    return [kind for kind in counts if low <= (kind.stage or 0) <= high]
+
+
+def _span(name: str, given: object) -> tuple[int, int]:
+    """From a number, or a pair whose second may be None."""
+    first, second = given if isinstance(given, tuple | list) and len(given) == 2 else (given, given)
+    low = whole_number(f"{name}, or the first of a pair,", first, 0)
+    return low, whole_number(f"the second of {name}", HORIZON + low if second is None else second, low)
 
 
 def tablebase(game: str | Game, build: bool = False, **options: Any) -> Tablebase:

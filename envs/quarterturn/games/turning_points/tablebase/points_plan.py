@@ -63,7 +63,7 @@ class PointsPlan(tablebase_plan.Plan):
 
     def counts(self, entries: tablebase_plan.Entries) -> list[tablebase_plan.Count]:
         return [
-            tablebase_plan.Count(value, self._cells - arrows, positions, arrows % len(self._game.seats))
+            tablebase_plan.Count(value, self._cells - arrows, positions, arrows % len(self._game.seats), arrows)
             for arrows, results in enumerate(entries.census)
             for value, positions in zip((1, 0, -1), results, strict=True)
         ]
