@@ -64,7 +64,7 @@ def _copier(count: int) -> Any:
     return intrinsic(copy)
 
 
-def unpacker(sources: Iterable[int | None]) -> Callable[[Flags, int, int, int], None]:
+def unpacker(sources: Iterable[int | None]) -> "Callable[[Flags, int, int, int], None]":
     """An instruction `(out, at, word, fill)` that writes a flag for each of the `sources`, which number its bits.
 
     Where the sources are None, it writes the four bytes of `fill` over and over.

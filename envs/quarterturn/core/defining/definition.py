@@ -1,5 +1,7 @@
 """What a game's author writes."""
 
+from __future__ import annotations
+
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
@@ -33,6 +35,8 @@ class Definition(ABC):
         shaped_rewards: options that pay rewards along the way, which trainers can learn from.
         known_options: an `Option` for each. Without them, the constructor's keywords are the options.
         board_options: those in which convolutional weights may differ from the game that they play, such as a size.
+        shows_seat: whether an observation tells which seat is looking. Where it does not, OpenSpiel's tensor gets a
+            plane for each seat.
         options: set by the constructor, as are the rest. Each is hashable and in one spelling, so that equal games are
             equal.
         tables: a NamedTuple or a `TableBlock` that every kernel gets, with at least `players` and `num_actions`.
@@ -49,6 +53,7 @@ class Definition(ABC):
     shaped_rewards: ClassVar[Mapping[str, Any]] = {}
     known_options: ClassVar[tuple[Option, ...]] = ConstructorOptions()  # type: ignore[assignment]
     board_options: ClassVar[tuple[str, ...]] = ()
+    shows_seat: ClassVar[bool] = False
 
     # Set by the constructor.
     options: dict[str, Any]

@@ -1,5 +1,7 @@
 """Square and hex tilings, `SQUARE` and `HEX`, with cells named as in chess. A cell is `(file, rank)`, from 0."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 from quarterturn.core.errors import NotationError

@@ -1,5 +1,7 @@
 """What a game's author writes to teach it, in the browser and to language models."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, NamedTuple

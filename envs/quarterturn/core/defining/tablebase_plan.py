@@ -5,6 +5,8 @@ How a table stores values is the plan's own business. It hands them out as *meri
 delays.
 """
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence

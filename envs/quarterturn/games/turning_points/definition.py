@@ -44,6 +44,7 @@ class TurningPoints(Notation):
         ),
     )
     board_options = ("board",)
+    shows_seat = True
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
 
     def __init__(
