@@ -1,6 +1,7 @@
 """Turning Points, solved: python -m tests.benchmarks.points_table build|agreement|boards|lookups|perfect|agents
 
-`build` replaces the 4x4 table in QUARTERTURN_TABLES or the cache folder, and `boards` adds small ones.
+`build` replaces the 4x4 table in QUARTERTURN_TABLES or the cache folder, and `boards` adds small ones. With `--teams`,
+the 4x4 game is that of two teams.
 """
 
 import sys
@@ -19,11 +20,12 @@ AGENTS = ["random", "greedy", "mcts:1000", "baseline", "baseline_v1"]
 
 def agreement(game):
     """With the results of a separate solver."""
-    table, (census,) = qt.tablebase(game), [line for line in lines("points_census.jsonl") if line["board"] == "4x4"]
+    kind, first_wins = ("points", "seat_0_wins") if game.players == 2 else ("teams", "team_0_wins")
+    table, (census,) = qt.tablebase(game), [line for line in lines(f"{kind}_census.jsonl") if line["board"] == "4x4"]
     ours = [(sum(each), each[2 * (arrows % 2)], each[1]) for arrows, each in enumerate(table.census)]
-    assert ours == list(zip(census["positions"], census["seat_0_wins"], census["draws"], strict=True))
+    assert ours == list(zip(census["positions"], census[first_wins], census["draws"], strict=True))
     moves = 0
-    for line in (solved := lines("points_solved.jsonl")):
+    for line in (solved := lines(f"{kind}_solved.jsonl")):
         state = game.parse(line["position"])
         (value,), (values,) = table.lookup([state])[0], table.lookup_actions([state])[0]
         expected = dict.fromkeys(line["wins"].split(), 1) | dict.fromkeys(line["draws"].split(), 0)
@@ -59,6 +61,10 @@ def lookups(game):
         states, clock = after_random_play(game, arrows, count, 0), time.process_time()
         table.lookup(states)
         print(f"{arrows} arrows: {count / (time.process_time() - clock):,.0f} lookups a second")
+    played = [state for arrows in range(16) for state in after_random_play(game, arrows, 200, 0)]
+    clock = time.process_time()
+    table.lookup_actions(played)
+    print(f"whole games: lookup_actions of {len(played) / (time.process_time() - clock):,.0f} positions a second")
 
 
 def perfect(game):
@@ -88,6 +94,7 @@ def agents(game):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:]:
+    teams = {"players": 4, "teams": 2} if "--teams" in sys.argv else {}
+    for name in (word for word in sys.argv[1:] if word != "--teams"):
         part = {each.__name__: each for each in (build, agreement, boards, lookups, perfect, agents)}[name]
-        part(qt.game("turning_points", board="4x4"))
+        part(qt.game("turning_points", board="4x4", **teams))

@@ -208,6 +208,8 @@ def test_samples_are_uniform_though_some_sets_of_doors_are_symmetric(scanned, ta
         ({"turns": 3, "value": 0}, "a draw has no"),
         ({"value": 2}, "value must be"),
         ({"mover": 2}, "mover must be"),
+        ({"stage": 3}, "have no stage"),
+        ({"include_exam": "no"}, "include_exam must be"),
         ({"seed": -1}, "seed must be"),
     ],
 )
