@@ -25,33 +25,35 @@ def remove_drafts_matching(pattern: Path) -> None:
 @contextlib.contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path` once the block has ended without an error."""
-    if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must stay what it is
-        with open(os.fspath(path), "wb") as file:
+    if is_stream(path):
+        with naming(path), open(path, "wb") as file:
             yield file
         return
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:_DRAFT_NAME]}.{os.urandom(8).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
-            with contextlib.suppress(OSError):
-                shutil.copymode(target, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    except OSError as error:
-        if error.filename == str(draft):
-            raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-        raise
+        with naming(path):
+            with draft.open("xb") as file:
+                with contextlib.suppress(OSError):
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
+def is_stream(path: str | os.PathLike[str]) -> bool:
+    """A pipe or a device holds nothing to lose, and must stay what it is."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
 @contextlib.contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: str | os.PathLike[str]) -> Iterator[None]:
     """An error in writing, such as a full disk, names no file by itself."""
     try:
         yield
     except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
+        raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write, naming
+from quarterturn.files import atomic_write, is_stream, naming
 
 _HEAD = 2**16  # bytes of a file that show its kind
 
@@ -49,7 +49,7 @@ def check_output(path: str | os.PathLike[str], kind: Kind) -> None:
     path = Path(path)
     if path.is_dir():
         raise OptionError(f"{path} is a folder; name a file for {kind.name}")
-    if path.exists() and not path.is_file():  # a pipe or a device holds nothing to lose
+    if is_stream(path):
         return
     with naming(path):
         tempfile.TemporaryFile(dir=path.resolve().parent).close()
@@ -63,5 +63,5 @@ def check_output(path: str | os.PathLike[str], kind: Kind) -> None:
 def write_output(path: str | os.PathLike[str], kind: Kind) -> Iterator[BinaryIO]:
     """Yield a file that replaces `path`, whole, once the block has ended without an error."""
     check_output(path, kind)
-    with naming(Path(path)), atomic_write(path) as file:
+    with atomic_write(path) as file:
         yield file

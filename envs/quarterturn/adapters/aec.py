@@ -1,6 +1,7 @@
 """Any game as a PettingZoo AEC environment."""
 
-import functools
+from __future__ import annotations
+
 from collections.abc import Iterator
 from operator import index
 from typing import Any
@@ -17,7 +18,7 @@ from quarterturn.core import registry
 from quarterturn.core.chance import new_streams
 from quarterturn.core.errors import IllegalMove, QuarterturnError, no_episode, quote, unknown
 from quarterturn.core.game import Game, State, playable, row_of, state_of
-from quarterturn.core.hooks import MOVER, OVER, PHASE, is_legal, payoff, play, show
+from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, is_legal, payoff, play, show
 from quarterturn.core.record import Record
 from quarterturn.core.referee import NO_MOVE, Referee
 from quarterturn.core.rows import CopiedWhole, board_dtype
@@ -25,7 +26,6 @@ from quarterturn.core.states import Starts, start_rows_of
 from quarterturn.core.steps import TRUNCATED, MaxCycles, begin, count_turn, ending_of, forfeit_rewards, pay, turn_limit
 from quarterturn.jit.arrays import Array, Bytes, Flags, Tables
 from quarterturn.jit.compiler import kernel, unchecked
-from quarterturn.records.pictures import LastMove
 
 # What `_advance` reports: the next mover, then the ending, and two flags. One small integer is cheapest.
 _ENDING_AT, _ENDING, _REWARDED, _TURN_USED = 8, 3 << 8, 1 << 10, 1 << 11
@@ -34,10 +34,12 @@ _INTEGERS = frozenset({int, np.int32, np.int64})  # the usual types of an action
 
 
 @kernel
-def _advance(tables: Tables, state: Bytes, action: int, turns_left: int, view: Flags, rewards: Array) -> int:
+def _advance(tables: Tables, states: Bytes, action: int, turns_left: int, view: Flags, rewards: Array) -> int:
     """A whole step in one call. `view` gets the next mover's observation, followed by its mask."""
+    state = states[0]
     if not is_legal(tables, state, action):
         return _ILLEGAL
+    copy_state(state, states[1])
     for seat in range(tables.players):
         rewards[seat] = payoff(tables, state, seat)  # the returns so far, until `pay` has read them
     play(tables, state, action)
@@ -69,7 +71,6 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self.game = game
         self.metadata = {"name": f"{game.name}_v{game.version}", "is_parallelizable": False, **render_metadata(game)}
         self.render_mode = render_mode
-        self._replayed: tuple[list[int], int, State] | None = None  # an episode's actions, a count, and its position
         self.possible_agents = [f"player_{seat}" for seat in range(game.players)]
         self._dtype = board_dtype(dtype)
         self.observation_spaces = {agent: observation_space(game, self._dtype) for agent in self.possible_agents}
@@ -82,7 +83,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         self._stream = np.zeros(1, np.uint64)
         self._start: State | None = None
         self._mover: str | None = None  # None before the first reset, and once the episode has ended
-        self._state = np.zeros(game.definition.state_size, np.uint8)
+        self._states = np.zeros((2, game.definition.state_size), np.uint8)  # now, and before the last action
         self._view = np.zeros(np.prod(game.observation_shape) + game.num_actions, np.int8)
         self._step_rewards = np.zeros(game.players)
         self._link()
@@ -90,7 +91,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
     def _link(self) -> None:
         """Set the shortcuts that cannot be pickled."""
         self._tables, self._num_actions = self.game.engine.tables, self.game.num_actions
-        arguments = self._tables, self._state, 0, 0, self._view, self._step_rewards
+        arguments = self._tables, self._states, 0, 0, self._view, self._step_rewards
         self._advance = unchecked(self.game.definition.compiled(_advance), *arguments)
         self._flat_board, self._mask = np.split(self._view, [-self._num_actions])
         self._board = self._flat_board.reshape(self.game.observation_shape)
@@ -101,7 +102,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
-        for name in ("_state", "_view", "_step_rewards", "_stream", "_starts"):  # they may arrive in read-only memory
+        for name in ("_states", "_view", "_step_rewards", "_stream", "_starts"):  # they may arrive in read-only memory
             setattr(self, name, state[name].copy())
         self._link()
 
@@ -125,11 +126,11 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         if seed is not None or self._start is None:  # not sooner, so that copies of a new environment differ
             self._stream = new_streams(seed, 1)[0]
         if first is None:
-            self.game.engine.run(begin, self._state, self._stream, self._starts)
+            self.game.engine.run(begin, self._states[0], self._stream, self._starts)
         else:
-            self._state[:] = row_of(first)
-        self._start = first = state_of(self.game, self._state)
-        self.game.engine.run(show, self._state, first.mover, self._flat_board, self._mask)
+            self._states[0] = row_of(first)
+        self._start = first = state_of(self.game, self._states[0])
+        self.game.engine.run(show, self._states[0], first.mover, self._flat_board, self._mask)
         self._actions: list[int] = []
         self._turns_left = self._turn_limit
         self._forfeit: int | None = None
@@ -165,7 +166,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
             if action == NO_MOVE:
                 self._end_by_forfeit()
                 return
-        report = self._advance(self._tables, self._state, action, self._turns_left, self._view, self._step_rewards)
+        report = self._advance(self._tables, self._states, action, self._turns_left, self._view, self._step_rewards)
         if report == _ILLEGAL:
             self.refuse(action)
             return
@@ -219,7 +220,7 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         """The current `State`."""
         if self._start is None:
             raise self._no_episode()
-        return state_of(self.game, self._state)
+        return state_of(self.game, self._states[0])
 
     def state(self) -> Array:
         """The board in its own frame, which is how seat 0 sees it."""
@@ -234,22 +235,13 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
 
     def render(self) -> str | Array | None:
         """Text for the mode `"ansi"`, a uint8 array of height x width x 3 for `"rgb_array"`, and otherwise None."""
-        return self._renderer.render(self.position, self._last_move())
+        position = self.position
+        last = (state_of(self.game, self._states[1]), self._actions[-1]) if self._actions else None
+        return self._renderer.render(position, last)
 
     def close(self) -> None:
         """Close the window, if there is one."""
         self._renderer.close()
-
-    def _last_move(self) -> LastMove | None:
-        """Steps keep no earlier position, so this replays the actions, from where it stopped the last time."""
-        if self._start is None or not self._actions:
-            return None
-        episode, count, before = self._replayed or (None, 0, self._start)
-        if episode is not self._actions:
-            count, before = 0, self._start
-        before = functools.reduce(State.play, self._actions[count:-1], before)
-        self._replayed = self._actions, len(self._actions) - 1, before
-        return before, self._actions[-1]
 
     def seat(self, agent: str) -> int:
         """The seat of the `agent` with this name."""

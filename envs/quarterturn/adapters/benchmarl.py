@@ -2,6 +2,8 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +29,7 @@ _SET_BY = {
 }
 
 
-def task(game: str | Game, *, flat: bool = True, **settings: Any) -> "GameTask":
+def task(game: str | Game, *, flat: bool = True, **settings: Any) -> GameTask:
     """A game as a task for `benchmarl.experiment.Experiment`. Each team is a group, with a state for a shared critic.
 
     Args:

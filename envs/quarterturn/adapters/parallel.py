@@ -1,5 +1,7 @@
 """Any game as a PettingZoo parallel environment, in which a seat that is not to move waits."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Mapping
 from typing import Any

@@ -1,9 +1,8 @@
 """What `render()` gives, for the environments of every framework."""
 
-import codecs
 import sys
 import warnings
-from typing import Any
+from typing import Any, TextIO
 
 from quarterturn.core.errors import one_of
 from quarterturn.core.game import Game, State
@@ -14,18 +13,15 @@ from quarterturn.records.pictures import LastMove, animate, draw
 
 RENDER_MODES = ("ansi", "rgb_array", "human")
 RENDER_FPS = 2
-STAND_INS = "quarterturn.stand_ins"  # an `errors=`, for output in an encoding that lacks the signs of diagrams
 
-_SIGNS = str.maketrans("↑→↓←↗↘↙↖·", "^>v<9317.") | {ord("±"): "+/-"}  # the diagonals lie as on a numeric keypad
-
-
-def _stand_in(error: UnicodeError) -> tuple[str, int]:
-    assert isinstance(error, UnicodeEncodeError)
-    lacking = error.object[error.start : error.end].translate(_SIGNS)
-    return lacking.encode("ascii", "backslashreplace").decode(), error.end
+_STAND_INS = dict(zip("↑→↓←↗↘↙↖·", "^>v<9317.", strict=True)) | {"±": "+/-"}  # the diagonals lie as on a keypad
 
 
-codecs.register_error(STAND_INS, _stand_in)
+def fit_for(stream: TextIO, text: str) -> str:
+    """The text, with a stand-in for each sign that the stream's encoding lacks."""
+    encoding = getattr(stream, "encoding", None) or "utf-8"
+    lacking = {ord(sign): other for sign, other in _STAND_INS.items() if not sign.encode(encoding, "ignore")}
+    return text.translate(lacking).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def render_metadata(game: Game) -> dict[str, Any]:
@@ -72,8 +68,7 @@ class Renderer:
                 self._has_window = False
         if self._window is None:
             if is_new:
-                encoding = getattr(sys.stdout, "encoding", None) or "utf-8"  # the stream is the user's to configure
-                print(state.diagram().encode(encoding, STAND_INS).decode(encoding), end="\n\n")
+                print(fit_for(sys.stdout, state.diagram()), end="\n\n")
         elif is_new:
             self._window.play(animate(*last) if last else [draw(state)], 1 / RENDER_FPS)
         else:

@@ -6,14 +6,12 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from quarterturn.core.errors import OptionError, quote
+from quarterturn.core.errors import true_or_false
 from quarterturn.core.game import Game
 
 
 def board_space(game: Game, dtype: np.dtype[Any], flat: bool = False) -> spaces.Box:
-    if not isinstance(flat, bool | np.bool_):
-        raise OptionError(f"flat must be True or False, not {quote(flat)}")
-    if flat:
+    if true_or_false("flat", flat):
         return spaces.Box(0, 1, (math.prod(game.observation_shape),), np.float32)
     return spaces.Box(0, 1, game.observation_shape, dtype.type)
 

@@ -2,6 +2,8 @@
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
+from __future__ import annotations
+
 from operator import attrgetter
 from typing import Any
 

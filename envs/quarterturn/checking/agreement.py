@@ -13,7 +13,7 @@ from quarterturn.core.game import Game, State
 _SIDE_BY_SIDE = 32
 
 
-def play_both_ways(game: Game, games: int, seed: int) -> Iterator[tuple[State, int]]:
+def play_both_ways(game: Game, games: int, seed: int | None) -> Iterator[tuple[State, int]]:
     """Yield each game's last position and its number of actions. Raises CheckFailure."""
     rows = batch(game, min(games, _SIDE_BY_SIDE), seed=seed)
     envs = [aec.env(game) for _ in range(len(rows))]

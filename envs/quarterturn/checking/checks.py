@@ -1,19 +1,20 @@
 """The checks that every game must pass."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
 import numpy as np
 
+from quarterturn.checking.agreement import play_both_ways
 from quarterturn.checking.failures import expect, reproducible
-from quarterturn.checking.information import check_twins
-from quarterturn.checking.position_checks import TOLERANCE, Scratch, check_move, check_position, checked_play
+from quarterturn.checking.position_checks import Scratch, check_move, check_position, check_twins, checked_play
 from quarterturn.core import hooks, registry
-from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed, new_streams
 from quarterturn.core.defining.options import options_as_text, options_from_text
 from quarterturn.core.errors import whole_number
-from quarterturn.core.game import Game, State, build
+from quarterturn.core.game import Game, State, build, state_of
 from quarterturn.core.steps import turn_limit, turns_left_at
 
 MAX_GAMES = 1_000_000
@@ -32,7 +33,7 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
     - observations hold only zeros and ones, are never all zeros, and decide the mask;
     - two positions that look the same to the mover give it the same views and rewards, for up to 100 actions;
     - returns sum to zero, allies get equal ones, and a finished game has a winner;
-    - a batch plays the same game;
+    - a batch and the AEC environment play the same games;
     - each symmetry that keeps the start in place maps a whole game to a game.
 
     The other symmetries, and secrets, are tested only where play meets a view that it has seen. So give a large game
@@ -66,6 +67,8 @@ def check(game: str | Game, *, games: int = 10, seed: int | None = 0, **options:
         if len(masks) > _MAX_VIEWS:
             masks.clear()
             seen.clear()
+    for _ in play_both_ways(game, games, seed):
+        pass
 
 
 def _check_definition(game: Game) -> None:
@@ -88,9 +91,8 @@ def _check_definition(game: Game) -> None:
 
 def _checked_start(game: Game, seed: int) -> State:
     dirty, stream = Scratch(game.definition.state_size, np.uint8), new_streams(seed, 1)[0]
-    packed = dirty.after(game, hooks.start, dirty.array, stream).tobytes()
-    start = game.start(seed)
-    expect(packed == start._packed, "start must overwrite every byte of the state")
+    start = state_of(game, dirty.after(game, hooks.start, dirty.array, stream))
+    expect(start == game.start(seed), "start must overwrite every byte of the state")
     expect(game.definition.random_start or start == game.start(0), "the start varies, but random_start is not set")
     expect(not start.is_over, "the start is already over")
     return start
@@ -99,13 +101,11 @@ def _checked_start(game: Game, seed: int) -> State:
 def _check_episode(
     state: State, actions: list[int], random: np.random.Generator, masks: dict[int, int], seen: dict[int, State]
 ) -> None:
-    """Play one game as States, on a batch and in mirror images, adding each action to `actions`."""
+    """Play one game as States and in mirror images, adding each action to `actions`."""
     game = state.game
     check_position(state)
     for action in state.legal_actions():
         check_move(state, action)
-    row = batch(game, 1, seed=0)
-    step = row.reset([state])
     # Only the symmetries that leave the start alone have a position to play from.
     view = state.observation()
     images = {each: state for each in game.symmetries[1:] if np.array_equal(each.observation(view), view)}
@@ -113,8 +113,6 @@ def _check_episode(
     while turns_left and not state.is_over:
         expect(len(actions) < MAX_ACTIONS, f"no end after {MAX_ACTIONS:,} actions; give the game a max_cycles")
         view, mask = state.observation(), state.action_mask()
-        same = np.array_equal(step.observation[0], view) and np.array_equal(step.action_mask[0], mask)
-        expect(same and step.mover[0] == state.mover, "the batch shows another position")
         for number, symmetry in enumerate(game.symmetries):
             key, value = hash(symmetry.observation(view).tobytes()), hash(symmetry.policy(mask).tobytes())
             fault = f"one observation has two masks: it leaves something out, or symmetry {number} is false"
@@ -126,14 +124,10 @@ def _check_episode(
 
         actions.append(action := int(random.choice(np.flatnonzero(mask))))
         check_move(state, action)
-        before, state = state, checked_play(state, action)
+        state = checked_play(state, action)
         check_position(state)
         turns_left = turns_left_at(state, turns_left)
 
-        step = row.step([action])
-        expect(row.position(0, final=True) == state, "the batch reaches another position")
-        paid = np.subtract(state.returns, before.returns)
-        expect(np.abs(step.rewards[0] - paid).max() < TOLERANCE * max(1, np.abs(paid).max()), "the batch pays wrongly")
         for symmetry, image in images.items():
             mirrored = int(symmetry.policy(np.arange(game.num_actions) == action).argmax())
             fault = f"symmetry {game.symmetries.index(symmetry)} is false: the image of this game goes otherwise"

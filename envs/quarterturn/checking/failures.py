@@ -24,8 +24,6 @@ def reproducible(game: Game, start: State | None = None, actions: Sequence[int] 
     """Turn any error in the block into a CheckFailure. The block may still add to `actions`."""
     try:
         yield
-    except CheckFailure:
-        raise
     except Exception as error:
         raise failure(error, game, start, actions) from error
 

@@ -14,6 +14,7 @@ from quarterturn.jit.compiler import Kernel, kernel
 
 MAX_POINTS = 4000  # of a score or a heuristic
 TOLERANCE = 1e-5
+_AHEAD = 100  # actions, within which something hidden must tell
 _DIRT, _MARGIN = 0x55, 128
 
 
@@ -44,16 +45,16 @@ class Scratch:
 
 
 def checked_play(state: State, action: int) -> State:
-    scratch = Scratch(len(state._packed), np.uint8)
+    scratch = Scratch(state.game.definition.state_size, np.uint8)
     scratch.array[:] = row_of(state)
     after = state_of(state.game, scratch.after(state.game, hooks.play, scratch.array, action))
-    expect(after._packed[PHASE] != MID_TURN or after.mover == state.mover, "the mover changes in the middle of a turn")
+    expect(scratch.array[PHASE] != MID_TURN or after.mover == state.mover, "the mover changes in the middle of a turn")
     return after
 
 
 def check_position(state: State) -> None:
     expect(state.mover < state.game.players, f"the mover is {state.mover}, which is no seat")
-    expect(state._packed[PHASE] in (NEW_TURN, MID_TURN, OVER), "the phase is not NEW_TURN, MID_TURN or OVER")
+    expect(row_of(state)[PHASE] in (NEW_TURN, MID_TURN, OVER), "the phase is not NEW_TURN, MID_TURN or OVER")
     if not state.is_over:
         _check_actions(state)
     for seat in range(state.game.players):
@@ -106,3 +107,36 @@ def _check_outcome(state: State) -> None:
         expect(found == totals, f"team_score gives {found}, but the teams' scores add up to {totals}")
         leaders = tuple(seat for seat, points in enumerate(totals) if points == max(totals))
         expect(not state.is_over or state.winners == leaders, f"the winners are not the top scorers of {scores}")
+
+
+def check_twins(state: State, twin: State, random: np.random.Generator) -> None:
+    """Searches need perfect information, so two positions that look the same to their movers must go on alike."""
+    for action in state.legal_actions():
+        _follow(state, twin, [action], random, 1)
+    if state.mover == twin.mover:  # or the other seats' ids might mean other moves
+        _follow(state, twin, [], random, _AHEAD)
+
+
+def _follow(state: State, twin: State, actions: list[int], random: np.random.Generator, length: int) -> None:
+    ours, theirs = state, twin
+    for number in range(length):
+        if ours.is_over or theirs.is_over:
+            return
+        if number == len(actions):
+            actions.append(int(random.choice(ours.legal_actions())))
+        differs = "legal actions"
+        if np.array_equal(ours.action_mask(), theirs.action_mask()):
+            ours, theirs = checked_play(ours, actions[number]), checked_play(theirs, actions[number])
+            differs = _difference(state, ours, twin, theirs)
+        if differs:
+            raise AssertionError(
+                f"the last position looks the same to its mover as {str(twin)!r}, but the actions {actions} from "
+                f"each meet different {differs}; searches need perfect information, so observe must hide nothing"
+            )
+
+
+def _difference(state: State, ours: State, twin: State, theirs: State) -> str:
+    paid = (after.returns[at.mover] - at.returns[at.mover] for at, after in ((state, ours), (twin, theirs)))
+    if not math.isclose(*paid, rel_tol=TOLERANCE, abs_tol=TOLERANCE):
+        return "rewards"
+    return "" if np.array_equal(ours.observation(state.mover), theirs.observation(twin.mover)) else "views"

@@ -1,8 +1,8 @@
 """The `quarterturn` command."""
 
+import contextlib
 import functools
 import importlib.metadata
-import io
 import pkgutil
 import sys
 import warnings
@@ -11,8 +11,8 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from quarterturn.adapters.renderer import STAND_INS
 from quarterturn.cli import commands
+from quarterturn.cli.terminal import Output
 from quarterturn.core.errors import QuarterturnError, printable
 from quarterturn.jit.compiler import on_compiling
 
@@ -41,13 +41,12 @@ def _app() -> typer.Typer:
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Bad input ends in one line and exit status 2."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors=STAND_INS)
     notice = "Compiling kernels. Later runs load them from the cache."
     try:
         with (
             on_compiling(functools.cache(lambda: print(notice, file=sys.stderr, flush=True))),
             warnings.catch_warnings(),
+            contextlib.redirect_stdout(Output(sys.stdout)),
         ):
             warnings.showwarning = lambda message, *_, **__: print(
                 f"warning: {printable(str(message))}", file=sys.stderr

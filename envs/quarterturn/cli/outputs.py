@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write, naming
+from quarterturn.files import atomic_write, is_stream, naming
 from quarterturn.outputs import Kind, check_output
 
 
@@ -56,7 +56,7 @@ class GrowingFile(contextlib.ExitStack):
         super().__init__()
         self._path, self.parts = path, 0
         self._stream = _standard_stream(path)
-        if self._stream is None and path.exists() and not path.is_file():  # a pipe ends when it is first closed
+        if self._stream is None and is_stream(path):  # a pipe ends when it is first closed
             self._stream = path.open("wb")
             self.callback(_close_quietly, self._stream)
         elif self._stream is None:

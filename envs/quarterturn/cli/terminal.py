@@ -3,13 +3,28 @@
 import json
 import sys
 from collections.abc import Iterable, Sequence
+from typing import Any, TextIO
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from quarterturn.adapters.renderer import fit_for
 from quarterturn.core.errors import printable
+
+
+class Output:
+    """A stream that takes any text, whatever its encoding."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(fit_for(self._stream, text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def print_json(result: object) -> None:

@@ -5,6 +5,7 @@ import random
 import sys
 import time
 from collections import Counter
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +19,7 @@ from quarterturn.cli.terminal import print_json, print_table
 from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.chance import check_seed
+from quarterturn.core.defining.definition import Definition
 from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import OptionError, printable, whole_number
 from quarterturn.core.game import Game, build
@@ -38,11 +40,11 @@ def command(
     """Check games with random agents, through PettingZoo and the batch."""
     whole_number("--games", games, 1, MAX_GAMES)
     check_seed(seed)
-    results = []
-    for variant in _variants(game, options):
+    results = {}
+    for label, variant in _variants(game, options).items():
         print(f"Playing {printable(str(variant))}", file=sys.stderr, flush=True)
         try:
-            results.append(_smoke(variant, games, seed))
+            results[label] = _smoke(variant, games, seed)
         except CheckFailure as error:
             if as_json:
                 print_json({"passed": False, "failure": str(error), "actions": error.actions})
@@ -50,17 +52,22 @@ def command(
                 print("Check failed.", *map(printable, str(error).splitlines()), sep="\n")
             raise typer.Exit(1) from None
     if as_json:
-        print_json({"passed": True, "results": results})
+        print_json({"passed": True, "results": list(results.values())})
     else:
         _print_results(results, games)
 
 
-def _variants(name: str | None, options: dict[str, str]) -> list[Game]:
+def _variants(name: str | None, options: dict[str, str]) -> dict[str, Game]:
     if name is not None:
-        return [registry.game_from_text(name, options)]
+        return {name: registry.game_from_text(name, options)}
     if options:
         raise OptionError(f"--{next(iter(options))} needs a game; name one of {', '.join(registry.game_names())}")
-    return [build(definition, variant) for definition in registry.definitions() for variant in definition.variants]
+    return {_label(kind, variant): build(kind, variant) for kind in registry.definitions() for variant in kind.variants}
+
+
+def _label(definition: type[Definition], variant: Mapping[str, Any]) -> str:
+    options = (f"{name}={text}" for name, text in options_as_text(variant).items())
+    return " ".join([definition.name + f"_v{definition.version}" * bool(definition.version), *options])
 
 
 def _smoke(game: Game, games: int, seed: int) -> dict[str, Any]:
@@ -107,26 +114,17 @@ def _batch_speed(game: Game, seed: int) -> int:
     return round(steps / seconds)
 
 
-def _print_results(results: list[dict[str, Any]], games: int) -> None:
+def _print_results(results: dict[str, dict[str, Any]], games: int) -> None:
     rows = [
         (
-            _label(result, results),
+            label,
             " ".join(f"{share:.0%}" for share in result["win_shares"]),
             "{mean:.0f} ({min}-{max})".format(**result["length"]),
             result["truncated"],
             *(f"{speed:,}" for speed in result["steps_per_second"].values()),
         )
-        for result in results
+        for label, result in results.items()
     ]
     print_table(("game", "wins by seat", "length", "truncated", "AEC steps/s", "batch steps/s"), rows)
     error = min(1, 0.98 / math.sqrt(games))  # the widest 95% interval of a share
     print(f"\nAll checks passed. Each row is {games:,} random games, so a share is good to ±{error:.0%}.")
-
-
-def _label(result: dict[str, Any], results: list[dict[str, Any]]) -> str:
-    """The game, with the first option that tells this row from the game's others."""
-    siblings = [other["options"] for other in results if other["game"] == result["game"]]
-    for name, text in result["options"].items():
-        if any(options.get(name) != text for options in siblings):
-            return f"{result['game']} {name}={text}"
-    return str(result["game"])
