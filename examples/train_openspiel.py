@@ -86,8 +86,7 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]
     """Return a policy, as `qt.match` and `opponent=` take it."""
     np.random.seed(seed)
     torch.manual_seed(seed)
-    # After `openspiel.register()`, `pyspiel.load_game("quarterturn_turning_points(board=4x4)")` does the same.
-    spiel_game = openspiel.load(game)
+    spiel_game = openspiel.load(game, show_seat=False)  # so that its tensor is what `qt.match` gives the policy
     tables = [Table(spiel_game, random) for random in np.random.default_rng(seed).spawn(ENVS)]
     ppo = PPO(
         game.observation_shape,

@@ -98,7 +98,7 @@ def test_a_game_declares_what_it_is(openspiel, pyspiel):
 
 @every_game
 def test_every_seat_sees_its_own_view_and_moves_keep_their_names(openspiel, game):
-    state = advance(openspiel.load(game).new_initial_state(), 0)
+    state = advance(openspiel.load(game, show_seat=False).new_initial_state(), 0)
     for seed in range(20):
         if state.is_terminal():
             break
@@ -147,11 +147,27 @@ def test_the_tensor_has_its_declared_layout_and_can_show_the_seat(openspiel, pys
         assert (seen[..., -game.players :] == np.eye(game.players)[seat]).all()
 
 
-def test_only_with_the_seat_do_positions_that_player_0_wins_and_loses_differ(openspiel):
-    for show_seat in False, True:
-        game = openspiel.load("house_of_doors", show_seat=show_seat)
-        tensors = [game.new_initial_state(text).observation_tensor() for text in ("a1 d4 b2N", "d4 a1 b2N turn=1")]
-        assert (tensors[0] != tensors[1]) == show_seat
+def test_by_default_positions_that_player_0_wins_and_loses_differ(openspiel, pyspiel):
+    def differ(game):
+        first, second = (game.new_initial_state(text) for text in ("a1 d4 b2N", "d4 a1 b2N turn=1"))
+        return first.observation_tensor() != second.observation_tensor()
+
+    assert differ(openspiel.load("house_of_doors"))
+    assert differ(pyspiel.load_game("quarterturn_house_of_doors"))
+    assert not differ(pyspiel.load_game(str(openspiel.load("house_of_doors", show_seat=False))))
+
+
+@every_game
+def test_by_default_every_tensor_has_a_plane_that_marks_its_viewer_and_none_is_added_twice(openspiel, game):
+    loaded = openspiel.load(game)
+    shape, seats = loaded.observation_tensor_shape(), range(game.players)
+    states = [advance(loaded.new_initial_state(), count, count) for count in range(4)]
+    seen = np.reshape(
+        [[each.observation_tensor(seat) for each in states] for seat in seats], (len(seats), -1, shape[2])
+    )
+    for seat in seats:
+        marks = (seen == (np.array(seats) == seat)[:, None, None]).all(axis=(0, 1))
+        assert marks.sum() == 1
 
 
 def test_games_from_different_starts_have_different_information_states(openspiel):
@@ -181,7 +197,11 @@ def test_a_win_on_the_last_allowed_turn_is_a_win_and_a_truncation_is_not(openspi
 def test_the_rl_environment_pays_each_seat_its_returns(openspiel, game):
     from open_spiel.python.rl_environment import Environment
 
-    env, steps, choice = Environment(openspiel.load(game, max_cycles=MAX_CYCLES)), [], random.Random(0).choice
+    env, steps, choice = (
+        Environment(openspiel.load(game, max_cycles=MAX_CYCLES, show_seat=False)),
+        [],
+        random.Random(0).choice,
+    )
     for _ in range(20):
         now = env.reset()
         while not now.last():

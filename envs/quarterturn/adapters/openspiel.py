@@ -17,7 +17,7 @@ from quarterturn.core import registry
 from quarterturn.core.batch import batch
 from quarterturn.core.defining.definition import Definition
 from quarterturn.core.defining.options import options_as_text, options_from_text
-from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, true_or_false, whole_number
 from quarterturn.core.game import Game, State, build, playable, row_of, state_of
 from quarterturn.core.hooks import MOVER
 from quarterturn.core.steps import NEVER, MaxCycles, turn_limit, turns_left_at
@@ -42,7 +42,9 @@ def register() -> None:
         _listed(definition)
 
 
-def load(game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool = False, **options: Any) -> SpielGame:
+def load(
+    game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool | None = None, **options: Any
+) -> SpielGame:
     """One game as a `pyspiel.Game`.
 
     Its `rules` is the quarterturn `Game`, and its `new_initial_state` also takes a position, or a state's `to_dict()`.
@@ -51,15 +53,15 @@ def load(game: str | Game, *, max_cycles: MaxCycles = "default", show_seat: bool
     Args:
         game: a `Game`, or a game's name.
         max_cycles: the rounds after which a game is terminal; None for never.
-        show_seat: whether the tensor ends in a plane for each seat, which is all ones for the viewer's.
+        show_seat: whether the tensor ends in a plane for each seat, which is all ones for the viewer's. By default
+            it does unless the game's own observation shows the seat, as OpenSpiel's AlphaZero learns player 0's value.
         **options: the game's.
 
     Raises:
         OptionError: if a setting is wrong.
     """
     game = registry.game_for(load, game, options)
-    if not isinstance(show_seat, bool):
-        raise OptionError(f"show_seat must be True or False, not {quote(show_seat)}")
+    show_seat = not game.definition.shows_seat if show_seat is None else true_or_false("show_seat", show_seat)
     limit = turn_limit(game, max_cycles)
     cycles = UNSET if limit == NEVER else limit // game.players
     return _listed(type(game.definition))(_write_parameters(game, cycles, show_seat))
@@ -83,35 +85,35 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def __init__(self, game: SpielGame, moment: _Moment) -> None:
         super().__init__(game)
-        self._now = moment
+        self.now = moment
 
     @property
     def position(self) -> State:
-        if self._now.position is None:
+        if self.now.position is None:
             raise QuarterturnError("there is no position yet: the chance nodes draw the start")
-        return self._now.position
+        return self.now.position
 
     @property
     def truncated(self) -> bool:
         """Whether `max_cycles` ended the game. To OpenSpiel that is an ending like any other."""
-        return not self._now.turns_left and not self.position.is_over
+        return not self.now.turns_left and not self.position.is_over
 
     def is_terminal(self) -> bool:
-        return self._now.position is not None and (self._now.position.is_over or not self._now.turns_left)
+        return self.now.position is not None and (self.now.position.is_over or not self.now.turns_left)
 
     def current_player(self) -> Any:
-        if self._now.position is None:
+        if self.now.position is None:
             return pyspiel.PlayerId.CHANCE
-        return pyspiel.PlayerId.TERMINAL if self.is_terminal() else self._now.position.mover
+        return pyspiel.PlayerId.TERMINAL if self.is_terminal() else self.now.position.mover
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
         return [(byte, 1 / 256) for byte in range(256)]
 
     def returns(self) -> list[float]:
-        return self._returns_at(self._now.position)
+        return self._returns_at(self.now.position)
 
     def rewards(self) -> list[float]:
-        return [now - then for now, then in zip(self.returns(), self._returns_at(self._now.before), strict=True)]
+        return [now - then for now, then in zip(self.returns(), self._returns_at(self.now.before), strict=True)]
 
     def _returns_at(self, position: State | None) -> list[float]:
         return [0.0] * self.num_players() if position is None else list(position.returns)
@@ -120,16 +122,16 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return self.position.legal_actions()
 
     def _apply_action(self, action: int) -> None:
-        position, turns_left, _, seed, _ = self._now
+        position, turns_left, _, seed, _ = self.now
         if position is None:
             seed += bytes([whole_number("a chance outcome", action, 0, 255)])
             start = self.get_game().rules.start(int.from_bytes(seed)) if len(seed) == SEED_BYTES else None
-            self._now = _Moment(start, turns_left, seed=seed)
+            self.now = _Moment(start, turns_left, seed=seed)
         elif self.truncated:
             raise IllegalMove(f"action {action} cannot be played: the game has reached max_cycles")
         else:
             after = position.play(action)
-            self._now = _Moment(after, turns_left_at(after, turns_left), position, given=self._now.given)
+            self.now = _Moment(after, turns_left_at(after, turns_left), position, given=self.now.given)
 
     def _action_to_string(self, player: int, action: int) -> str:
         if player == pyspiel.PlayerId.CHANCE:
@@ -140,7 +142,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
         return state_of(self.position.game, state).move(action)
 
     def __str__(self) -> str:
-        position, turns_left, _, seed, _ = self._now
+        position, turns_left, _, seed, _ = self.now
         if position is None:
             return f"drawing the start: {list(seed)}"
         # Algorithms take equal text for equal states, so a limit has to show.
@@ -148,7 +150,7 @@ class SpielState(pyspiel.State):  # type: ignore[misc]
 
     def to_dict(self) -> dict[str, Any]:
         """What `new_initial_state` needs to go on from here. While chance draws the start, `position` is None."""
-        position, turns_left, _, seed, _ = self._now
+        position, turns_left, _, seed, _ = self.now
         return {
             "position": None if position is None else str(position),
             "turns_left": None if turns_left > NEVER // 2 else turns_left,
@@ -234,7 +236,7 @@ class _Observer:
         self.tensor = self.dict["observation"].reshape(-1)
 
     def set_from(self, state: SpielState, player: int) -> None:
-        position, seen = state._now.position, self.dict["observation"]
+        position, seen = state.now.position, self.dict["observation"]
         seen[..., : self._planes] = 0 if position is None else position.observation(player)
         seen[..., self._planes :] = self._seats == player
 
@@ -245,7 +247,7 @@ class _Observer:
 class _HistoryObserver(IIGObserverForPublicInfoGame):  # type: ignore[misc]
     def string_from(self, state: SpielState, player: int) -> str:
         history: str = state.history_str()
-        return history if state._now.given is None else f"from {state._now.given}: {history}"
+        return history if state.now.given is None else f"from {state.now.given}: {history}"
 
 
 def _restore(game: SpielGame, serialized: str) -> Any:
@@ -300,7 +302,7 @@ def _defaults(definition: type[Definition]) -> dict[str, Any]:
         name: default if isinstance(default, int | float | str) else UNSET if kind is int else ""
         for name, kind, default, *_ in definition.known_options
     }
-    return defaults | {"max_cycles": definition.max_cycles or UNSET, "show_seat": False}
+    return defaults | {"max_cycles": definition.max_cycles or UNSET, "show_seat": not definition.shows_seat}
 
 
 def _write_parameters(game: Game, cycles: int, show_seat: bool) -> dict[str, Any]:

@@ -98,19 +98,17 @@ class BatchEnv(CopiedWhole, EnvBase):  # type: ignore[misc]
         self._episodes, self._board, self._seed, self._begun = episodes, board, check_seed(seed), False
 
         def grouped(**specs: Any) -> Any:
-            groups = {group: Composite(specs, shape=[seats]).clone() for group in self._groups}
+            """From those of one seat."""
+            groups = {group: Composite(specs).expand(len(seats)) for group, seats in self._groups.items()}
             return Composite(groups).expand(*self.batch_size).clone()
 
-        seats, ids, kind = game.players // len(self._groups), game.num_actions + 1, getattr(torch, board.dtype.name)
-        seen = grouped(
-            observation=Bounded(0, 1, (seats, *board.shape), dtype=kind),
-            action_mask=Binary(ids, (seats, ids), dtype=torch.bool),
-        )
+        ids, kind = game.num_actions + 1, getattr(torch, board.dtype.name)
+        seen = grouped(observation=Bounded(0, 1, board.shape, dtype=kind), action_mask=Binary(ids, dtype=torch.bool))
         if self._has_teams:
             seen["state"] = Bounded(0, 1, (episodes.size, *board.shape), dtype=kind)
         self.observation_spec = seen
-        self.action_spec = grouped(action=_Ids(ids, (seats,)))
-        self.reward_spec = grouped(reward=Unbounded((seats, 1)))
+        self.action_spec = grouped(action=_Ids(ids))
+        self.reward_spec = grouped(reward=Unbounded(1))
         flag = Categorical(2, (episodes.size, 1), dtype=torch.bool)
         self.done_spec = Composite(done=flag, terminated=flag.clone(), truncated=flag.clone(), shape=self.batch_size)
 
