@@ -21,7 +21,7 @@ def any_legal(masks, random):
 
 class Vector:
     def __init__(self, game, size=4, **settings):
-        self.env = LearnerVectorEnv(game, size, **settings)
+        self.env = LearnerVectorEnv(game, size, **{"autoreset_mode": "SameStep", **settings})
 
     def reset(self, seed=None, position=None):
         return self.env.reset(seed=seed, options={"position": position})[0]

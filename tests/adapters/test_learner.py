@@ -157,7 +157,7 @@ def test_seeds_games_and_unseeded_environments_differ_even_with_one_agent(kind):
             learner.step(learner.masks().argmax(axis=1))
         positions += [state for state, _ in learner.places()]
     assert len(set(positions)) == len(positions)
-    assert shared.random.random() == qt.agent("random", seed=0).random.random()
+    assert_equal(*(agent.act([SMALL.start()] * 9) for agent in (shared, qt.agent("random", seed=0))))
 
 
 @every_learner

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.agents import bind
+from quarterturn.networks.baseline import baseline
 from tests import reference
 from tests.samples import every_game, walk
 
@@ -103,7 +105,7 @@ def test_names_and_keywords_make_the_same_agent_and_it_pickles():
 
 
 def test_a_weight_files_path_may_hold_the_marks_of_the_settings(tmp_path):
-    network = qt.agent("baseline").evaluator(BOARD)
+    network = baseline("baseline", BOARD)
     path = tmp_path / "run@1:2" / "a@b.npz"
     path.parent.mkdir()
     qt.save_weights(path, BOARD, network.parameters)
@@ -115,8 +117,7 @@ def test_a_weight_files_path_may_hold_the_marks_of_the_settings(tmp_path):
 
 def test_each_seat_may_have_an_agent_of_its_own():
     agent, states = qt.agent({0: first_legal, 1: "random"}, seed=0), unfinished(BOARD)
-    twin = copy.copy(agent)
-    twin.reseed(0)
+    twin = copy.deepcopy(agent)
     actions, lowest = agent.act(states), states.action_masks().argmax(axis=1)
     assert np.array_equal(actions[::2], lowest[::2])
     assert not np.array_equal(actions[1::2], lowest[1::2])
@@ -180,7 +181,7 @@ def test_a_search_that_is_too_deep_is_refused_in_every_position():
     states = [DOORS.start().play("a1E").play("b1E"), *unfinished(DOORS, limit=60)]
     for state in states:
         with pytest.raises(qt.QuarterturnError, match="smaller depth"):
-            qt.agent("alphabeta:20").admit(DOORS, qt.States([state])._rows)
+            bind("alphabeta:20", DOORS).admit(qt.States([state]))
 
 
 def test_an_agent_is_refused_before_the_first_move_unless_the_opening_leaves_little():

@@ -14,6 +14,7 @@ import numpy as np
 
 import quarterturn as qt
 from quarterturn.evaluation.tournaments import ratings
+from quarterturn.networks.baseline import baseline
 from tests.evaluation.test_ratings import simulate
 
 
@@ -46,7 +47,7 @@ def exploit():
 def tournament():
     """The snapshots are the shipped 4x4 network, with less and less noise on its weights."""
     game, random = qt.game("turning_points", board="4x4"), np.random.default_rng(0)
-    trained = qt.agent("baseline").evaluator(game).parameters
+    trained = baseline("baseline", game).parameters
     with tempfile.TemporaryDirectory() as folder:
         paths = [Path(folder, f"{number:04}.npz") for number in range(20)]
         for path, noise in zip(paths, np.linspace(1, 0, len(paths)), strict=True):

@@ -10,6 +10,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.cli import main
+from quarterturn.networks.baseline import baseline
 from tests.processes import start
 
 POLICIES = """
@@ -68,7 +69,7 @@ def test_a_runs_folder_is_its_snapshots_in_order(run):
     game, folder = qt.game("turning_points", board="4x4"), Path("a_long_way/down/snapshots")
     folder.mkdir(parents=True)
     for name in ("10.npz", "9.npz", "../weights.npz"):
-        qt.save_weights(folder / name, game, qt.agent("baseline").evaluator(game).parameters)
+        qt.save_weights(folder / name, game, baseline("baseline", game).parameters)
     table = run("arena turning_points a_long_way/down@1 greedy --board 4x4 --games 2 --record g.txt").out
     assert table.index("9.npz@1") < table.index("10.npz@1") < table.index("greedy")
     assert "a_long_way" not in table

@@ -1,111 +1,38 @@
 """Gymnasium environments, in which one learner plays against built-in opponents or your own."""
 
-import copy
-import os
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.adapters.base import Rendered, read_options
+from quarterturn.adapters.base import read_options
 from quarterturn.adapters.learner import Learner
-from quarterturn.adapters.pool import Opponents
 from quarterturn.adapters.renderer import RENDER_FPS, RENDER_MODES, render_metadata
 from quarterturn.adapters.spaces import observation_space
-from quarterturn.agents.base import Agent
+from quarterturn.agents.pool import Opponents
+from quarterturn.agents.table import Table
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
-from quarterturn.core.episodes import Episodes
 from quarterturn.core.errors import QuarterturnError, one_of, whole_number
-from quarterturn.core.game import Game, State, playable
+from quarterturn.core.game import Game, State, playable, state_of
 from quarterturn.core.record import Record
 from quarterturn.core.referee import NO_MOVE
-from quarterturn.core.rows import CopiedWhole, one_per_row
+from quarterturn.core.rows import one_per_row
 from quarterturn.core.states import Starts, States
 from quarterturn.core.steps import FORFEITED, TRUNCATED, MaxCycles
 from quarterturn.jit.arrays import Array, Flags, Integers
-from quarterturn.records.pictures import LastMove
 
 __all__ = ["LearnerEnv", "LearnerVectorEnv"]
 
 
-class _Recorder(Learner):
-    """A single game that remembers its moves, the opponents' too."""
-
-    moves: list[LastMove]
-
-    def record(self) -> Record:
-        start, ending = self.moves[0][0] if self.moves else self.position(0), self.episodes.endings[0]
-        forfeit = int(self.seats[0]) if ending == FORFEITED else None
-        actions = tuple(action for _, action in self.moves)
-        return Record(start, actions, bool(ending == TRUNCATED), forfeit, opening=self.opening)
-
-    def _restart(self, where: Array, positions: Mapping[int, State]) -> None:
-        super()._restart(where, positions)
-        self.moves = []
-
-    def _play(self, actions: Integers, where: Array) -> None:
-        before = self.episodes.position(0)
-        super()._play(actions, where)
-        if self.episodes.endings[0] != FORFEITED:
-            self.moves.append((before, int(actions[0])))
-
-
-class _Shared(CopiedWhole, Rendered):
-    """What the two environments have in common."""
-
-    np_random: np.random.Generator
-    _learner: Learner
-    _flat: bool
-    _spec: EnvSpec | None = None
-    _source: np.random.Generator | None = None  # what the learner's streams came from
-
-    @property
-    def game(self) -> Game:  # type: ignore[override]
-        """The `Game` that is played."""
-        return self._learner.game
-
-    @property
-    def spec(self) -> EnvSpec | None:
-        """What `gymnasium.make` was given. Named agents, paths and positions are kept as text, for Minari."""
-        return self._spec
-
-    @spec.setter
-    def spec(self, spec: EnvSpec | None) -> None:
-        """Minari and others store a spec as JSON, so whatever has a text that means the same is kept as that."""
-        self._spec = spec and copy.copy(spec)
-        if self._spec:
-            self._spec.kwargs = {name: _plain(value) for name, value in self._spec.kwargs.items()}
-
-    @property
-    def opponent(self) -> Agent | tuple[Agent, ...]:
-        """The `Agent` that plays the other seats, or a tuple of those in a pool."""
-        return self._learner.pool.as_given
-
-    def set_opponent(self, opponent: Opponents, weights: ArrayLike | None = None) -> None:
-        """Play against this `opponent`, or a list drawn by its `weights`, from now on and in games under way too."""
-        self._learner.set_opponent(opponent, weights)
-
-    def _follow_np_random(self) -> None:
-        """Gymnasium replaces the generator at a seeded reset, and a user may assign one at any time."""
-        if self._source is not self.np_random:
-            self._learner.reseed(self.np_random)
-            self._source = self.np_random
-
-    def _observation(self, boards: Array, masks: Flags) -> Any:
-        """For one game or for many."""
-        if self._flat:
-            return boards.reshape(*masks.shape[:-1], -1).astype(np.float32, copy=False)
-        return {"observation": boards, "action_mask": masks}
-
-
-class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
+class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
     """A Gymnasium environment. A step is the learner's action, and all that the other seats play before its next.
 
     An observation is `{"observation", "action_mask"}`, from the learner's seat.
@@ -138,7 +65,6 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012  (`make` reads it)
-    _learner: _Recorder
 
     def __init__(
         self,
@@ -157,12 +83,9 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         **options: Any,
     ) -> None:
         game = registry.game_for(LearnerEnv.__init__, game, options)
-        self._learner, self._flat = (
-            _Recorder(Episodes(game, 1, starts, max_cycles, illegal), seat, opening, dtype),
-            flat,
-        )
+        super().__init__(Table(game, 1, starts, max_cycles, illegal, keeps_moves=True), seat, opening, flat, dtype)
         self.set_opponent(opponent, opponent_weights)
-        self.observation_space = observation_space(game, self._learner.dtype, flat)
+        self.observation_space = observation_space(game, self._dtype, flat)
         self.action_space = Discrete(game.num_actions)
         self.metadata, self.render_mode = render_metadata(game), render_mode
 
@@ -182,7 +105,7 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
         positions = {} if position is None else {0: playable(self.game, position)}
         super().reset(seed=check_seed(seed))
         self._follow_np_random()
-        self._learner.begin(self._learner.episodes.everyone, positions)
+        self._begin(self._table.everyone, positions)
         if self._watched:
             self._renderer.render(self.record().start)
             self._show_moves(0)
@@ -195,65 +118,72 @@ class LearnerEnv(_Shared, gymnasium.Env[Any, Any]):
             The observation, the reward, `terminated`, `truncated` and an empty `info`. The last observation shows where
             the game ended. Its mask is empty, unless the game was truncated with the learner to move.
         """
-        self._learner.expect_turn()
+        self._expect_turn()
         self._follow_np_random()
-        played = len(self._learner.moves)
-        learner, episodes = self._learner, self._learner.episodes
-        actions = np.array([episodes.referee.read(self.position, action, "the learner")], np.int64)
-        is_move = actions[0] != NO_MOVE
-        rewards, terminated, truncated = (
-            learner.step(actions) if is_move else learner.step_unchecked(actions, episodes.live)
-        )
+        table, played = self._table, self._table.lengths[0]
+        actions = np.array([table.referee.read(self.position, action, "the learner")], np.int64)
+        if actions[0] != NO_MOVE:
+            table.check(actions, table.everyone, self.game.num_actions, "the learner")
+        rewards, terminated, truncated = self._play(actions, table.everyone)
         if self._watched:
             self._show_moves(played)
         return self._observe(), rewards.item(), terminated.item(), truncated.item(), {}
 
     def action_masks(self) -> Flags:
         """The learner's legal actions, as an int8 flag for each id."""
-        mask: Flags = self._learner.observe()[1][0]
+        mask: Flags = self._view()[1][0]
         return mask
 
     @property
     def seat(self) -> int:
         """The learner's seat in this episode."""
-        self._learner.expect_episode()
-        return int(self._learner.seats[0])
+        self._expect_episode()
+        return int(self._seats[0])
 
     @property
     def opponents(self) -> Integers:
         """Who has each seat in this episode, as an index into the pool; -1 for the learner."""
-        self._learner.expect_episode()
-        opponents: Integers = self._learner.opponents[0].copy()
+        self._expect_episode()
+        opponents: Integers = self._table.seating[0].copy()
         return opponents
 
     @property
     def position(self) -> State:
         """The current `State`."""
-        return self._learner.position(0)
+        self._expect_episode()
+        return self._table.position(0)
 
     def record(self) -> Record:
         """The episode so far, with the opponents' moves."""
-        self._learner.expect_episode()
-        return self._learner.record()
+        self._expect_episode()
+        table = self._table
+        actions, ending = tuple(table.moves[: table.lengths[0], 0].tolist()), table.endings[0]
+        start, forfeit = state_of(self.game, table.firsts[0]), self.seat if ending == FORFEITED else None
+        return Record(start, actions, bool(ending == TRUNCATED), forfeit, opening=self._opening)
 
     def render(self) -> Any:
         """The game, as `render_mode` asks."""
-        return self._renderer.render(self.position, self._learner.moves[-1] if self._learner.moves else None)
+        moves = self._moves()
+        return self._renderer.render(self.position, moves[-1] if moves else None)
 
     def close(self) -> None:
         """Close the window, if there is one."""
         self._renderer.close()
 
     def _observe(self) -> Any:
-        boards, masks = self._learner.observe()
+        boards, masks = self._view()
         return self._observation(boards[0], masks[0])
 
+    def _moves(self) -> list[tuple[State, int]]:
+        record = self.record()
+        return list(zip(record.states(), record.actions, strict=False))
+
     def _show_moves(self, first: int) -> None:
-        for before, action in self._learner.moves[first:]:
+        for before, action in self._moves()[first:]:
             self._renderer.render(before.play(action), (before, action))
 
 
-class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
+class LearnerVectorEnv(Learner, VectorEnv[Any, Any, Any]):
     """Many games of a `LearnerEnv` as a Gymnasium vector environment, stepped together in compiled code.
 
     Args:
@@ -272,9 +202,9 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         illegal: with `"lose"`, the learner's illegal action ends the episode with reward -1, and warns the first time.
             With `"raise"` no game changes. An id out of range always raises, and so does an opponent's illegal action.
         threads: how many play the moves.
-        autoreset_mode: with `"SameStep"`, a game that ends is replaced at once. With `"NextStep"`, the next step
-            replaces it, with reward 0, and ignores its action; meanwhile a mask that would be empty allows everything.
-            With `"Disabled"`, you reset it yourself.
+        autoreset_mode: with `"NextStep"`, the step after a game's end replaces it, with reward 0, and ignores its
+            action; meanwhile a mask that would be empty allows everything. With `"SameStep"`, a game that ends is
+            replaced at once. With `"Disabled"`, you reset it yourself.
         max_episode_steps: truncate after this many of the learner's actions. A game that ends just then is only
             terminated.
         **options: the game's.
@@ -283,7 +213,7 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         QuarterturnError: if a setting is wrong, or an opponent cannot play the game.
     """
 
-    autoreset_mode = AutoresetMode.SAME_STEP  # TorchRL looks here, and Gymnasium in the metadata
+    autoreset_mode = AutoresetMode.NEXT_STEP  # TorchRL looks here, and Gymnasium in the metadata
     _RENDER_MODES = ("ansi", "rgb_array")
 
     def __init__(
@@ -302,20 +232,20 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         max_cycles: MaxCycles = "default",
         illegal: str = "lose",
         threads: int = 1,
-        autoreset_mode: AutoresetMode | str = "SameStep",
+        autoreset_mode: AutoresetMode | str = "NextStep",
         max_episode_steps: int | None = None,
         **options: Any,
     ) -> None:
         game = registry.game_for(LearnerVectorEnv.__init__, game, options)
-        episodes = Episodes(game, num_envs, starts, max_cycles, illegal, threads)
-        self._learner, self._flat, self.num_envs = Learner(episodes, seat, opening, dtype), flat, episodes.size
+        super().__init__(Table(game, num_envs, starts, max_cycles, illegal, threads), seat, opening, flat, dtype)
+        self.num_envs = self._table.size
         self.set_opponent(opponent, opponent_weights)
         mode = autoreset_mode.value if isinstance(autoreset_mode, AutoresetMode) else autoreset_mode
         self.autoreset_mode = AutoresetMode(one_of("autoreset_mode", mode, [known.value for known in AutoresetMode]))
         has_limit = max_episode_steps not in (None, -1)  # -1 is Gymnasium's word for none
         self._max_steps = whole_number("max_episode_steps", max_episode_steps, 1) if has_limit else None
         self._steps = np.zeros(self.num_envs, np.int64)
-        self.single_observation_space = observation_space(game, self._learner.dtype, flat)
+        self.single_observation_space = observation_space(game, self._dtype, flat)
         self.single_action_space = Discrete(game.num_actions)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
@@ -334,11 +264,11 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
             The observations, and empty `infos`.
         """
         given = read_options(options)
-        positions, where = self._read_positions(given.get("position")), self._learner.episodes.everyone
+        positions, where = self._read_positions(given.get("position")), self._table.everyone
         if given.get("reset_mask") is not None:
             if seed is not None:
                 raise QuarterturnError("one seed serves all games, so it cannot go with a reset_mask")
-            self._learner.expect_episode()
+            self._expect_episode()
             where = one_per_row("reset_mask", given["reset_mask"], self.num_envs, np.bool_)
         super().reset(seed=check_seed(seed))
         self._follow_np_random()
@@ -352,23 +282,25 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
             Observations, rewards, `terminated`, `truncated` and `infos`, with a row for each game. With same-step
             autoreset, `infos["final_obs"][row]` has the last observation of a game that ended.
         """
-        learner, infos = self._learner, {}
-        learner.expect_episode()
+        self._expect_episode()
         self._follow_np_random()
         if self.autoreset_mode is AutoresetMode.DISABLED:
-            learner.expect_turn()
-        ended_before = ~learner.episodes.live if self.autoreset_mode is AutoresetMode.NEXT_STEP else None
-        rewards, terminated, truncated = learner.step(actions)
+            self._expect_turn()
+        table, infos = self._table, {}
+        actions, live = one_per_row("actions", actions, self.num_envs), table.live
+        table.check(actions, live, self.game.num_actions, "the learner")
+        rewards, terminated, truncated = self._play(actions, live)
         if self._max_steps is not None:
             self._steps += 1
             truncated |= (self._steps >= self._max_steps) & ~terminated
-            learner.episodes.endings[truncated] = TRUNCATED
-        if ended_before is not None and ended_before.any():
-            terminated[ended_before] = truncated[ended_before] = False
-            self._begin(ended_before, {})
-        if self.autoreset_mode is AutoresetMode.SAME_STEP and np.count_nonzero(learner.episodes.endings):
-            infos = self._final_infos(ended := terminated | truncated)
-            self._begin(ended, {})
+            table.endings[truncated] = TRUNCATED
+        if np.count_nonzero(table.endings):
+            if self.autoreset_mode is AutoresetMode.SAME_STEP:
+                infos = self._final_infos(ended := terminated | truncated)
+                self._begin(ended)
+            elif (ended_before := ~live).any():
+                terminated[ended_before] = truncated[ended_before] = False
+                self._begin(ended_before)
         return self._observation(*self._observe()), rewards, terminated, truncated, infos
 
     def action_masks(self) -> Flags:
@@ -378,37 +310,37 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
     @property
     def seats(self) -> Integers:
         """The learner's seat in each game."""
-        self._learner.expect_episode()
-        return self._learner.seats.copy()
+        self._expect_episode()
+        return self._seats.copy()
 
     @property
     def opponents(self) -> Integers:
         """Games x seats: who sits there, as an index into the pool; -1 for the learner."""
-        self._learner.expect_episode()
-        return self._learner.opponents.copy()
+        self._expect_episode()
+        return self._table.seating.copy()
 
     def position(self, row: int) -> State:
         """The `State` of the game in this `row`."""
-        return self._learner.position(whole_number("row", row, 0, self.num_envs - 1))
+        self._expect_episode()
+        return self._table.position(whole_number("row", row, 0, self.num_envs - 1))
 
     def render(self) -> Any:
         """A tuple with each game, as `render_mode` asks."""
         return tuple(self._renderer.render(self.position(row)) for row in range(self.num_envs))
 
-    def _begin(self, where: Array, positions: Mapping[int, State]) -> None:
-        self._steps = np.where(where, 0, self._steps)
-        self._learner.begin(where, positions)
+    def _begin(self, where: Array, positions: Mapping[int, State] | None = None) -> None:
+        self._steps[where] = 0
+        super()._begin(where, positions)
 
     def _observe(self) -> tuple[Array, Flags]:
-        boards, masks = self._learner.observe()
-        if self.autoreset_mode is AutoresetMode.NEXT_STEP and len(
-            ended := np.flatnonzero(~self._learner.episodes.live)
-        ):
+        boards, masks = self._view()
+        if self.autoreset_mode is AutoresetMode.NEXT_STEP and np.count_nonzero(self._table.endings):
+            ended = self._table.endings.nonzero()[0]
             masks[ended[~masks[ended].any(axis=1)]] = 1  # a policy must choose something, which is then ignored
         return boards, masks
 
     def _final_infos(self, ended: Array) -> dict[str, Any]:
-        boards, masks = self._learner.observe(ended)
+        boards, masks = self._view(ended)
         dicts = ({"observation": board, "action_mask": mask} for board, mask in zip(boards, masks, strict=True))
         seen, finals = self._observation(boards, masks) if self._flat else dicts, np.full(self.num_envs, None)
         finals[ended] = np.fromiter(seen, object, len(masks))
@@ -420,17 +352,3 @@ class LearnerVectorEnv(_Shared, VectorEnv[Any, Any, Any]):
         if len(given) != self.num_envs:
             raise QuarterturnError(f"give one position, or a list of {self.num_envs}, not a list of {len(given)}")
         return {row: playable(self.game, position) for row, position in enumerate(given) if position is not None}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, list | tuple | States):
-        return (tuple if isinstance(value, tuple) else list)(map(_plain, value))
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, np.dtype) or value is np.int8 or value is np.float32:
-        return np.dtype(value).name
-    if isinstance(value, AutoresetMode):
-        return value.value
-    if isinstance(value, Agent):
-        return value.recipe or value
-    return os.fspath(value) if isinstance(value, os.PathLike) else str(value) if isinstance(value, State) else value

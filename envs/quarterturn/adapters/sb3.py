@@ -1,5 +1,7 @@
 """Any game as a Stable-Baselines3 VecEnv, on one batch."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +11,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike
 
 from quarterturn.adapters.gym import LearnerVectorEnv
-from quarterturn.adapters.pool import Opponents
+from quarterturn.agents.pool import Opponents
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
@@ -38,7 +40,7 @@ class LearnerVecEnv(CopiedWhole, VecEnv):
     """
 
     def __init__(self, game: str | Game, num_envs: int = 1, *, seed: int | None = None, **settings: Any) -> None:
-        self.games = games = LearnerVectorEnv(game, num_envs, **settings)
+        self.games = games = LearnerVectorEnv(game, num_envs, **{"autoreset_mode": "SameStep", **settings})
         if games.autoreset_mode is not AutoresetMode.SAME_STEP:
             raise OptionError("Stable-Baselines3 resets a game in the step that ends it, so leave out autoreset_mode")
         super().__init__(games.num_envs, games.single_observation_space, games.single_action_space)

@@ -1,13 +1,14 @@
-"""The agent that looks one whole turn ahead. It plays all of a position's actions side by side."""
+"""The player that looks one whole turn ahead. It plays all of a position's actions side by side."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.agents.base import Agent, normalised
+from quarterturn.agents.player import Player, normalised
 from quarterturn.core.chance import roll
-from quarterturn.core.game import Game
 from quarterturn.core.hooks import MOVER, NEW_TURN, PHASE, copy_state, heuristic, nth_action, play_many, write_mask
+from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import signed, unsigned
 from quarterturn.jit.compiler import kernel
@@ -65,33 +66,34 @@ def _greedy_rows(
                 break
 
 
-class GreedyAgent(Agent):
-    def check(self, game: Game) -> None:
-        if not game.engine.provides("heuristic"):
-            raise self.error(f"{game.name} has no heuristic to judge a position by; use mcts:N")
+@dataclass(eq=False)
+class GreedyPlayer(Player):
+    def __post_init__(self) -> None:
+        if not self.game.engine.provides("heuristic"):
+            raise self.error(f"{self.game.name} has no heuristic to judge a position by; use mcts:N")
 
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        return self._search(game, states, self.streams(len(states)), np.empty((0, game.num_actions), np.int16))
+    def choose(self, states: States) -> Integers:
+        return self._search(states, self.streams(len(states)), np.empty((0, self.game.num_actions), np.int16))
 
-    def weigh(self, game: Game, states: Bytes) -> Array:
-        values = np.full((len(states), game.num_actions), -INFINITY, np.int16)
-        self._search(game, states, np.zeros((len(states), 1), np.uint64), values)
+    def weigh(self, states: States) -> Array:
+        values = np.full((len(states), self.game.num_actions), -INFINITY, np.int16)
+        self._search(states, np.zeros((len(states), 1), np.uint64), values)
         return normalised(values == values.max(axis=1, keepdims=True))
 
-    def _search(self, game: Game, states: Bytes, streams: Stream, values: Array) -> Integers:
+    def _search(self, states: States, streams: Stream, values: Array) -> Integers:
         """The actions. If `values` has rows, it gets theirs."""
-        width, actions = game.num_actions, np.empty(len(states), np.int64)
+        game, roots = self.game, rows_of(states)
+        width, actions = game.num_actions, np.empty(len(roots), np.int64)
         work = new_work(game, depth=1, table_bytes=0, uses_heuristic=True)
         children = Children(
             mask=np.empty(width, np.int8),
             actions=np.empty(width, np.int64),
-            states=np.empty((width, states.shape[1]), np.uint8),
+            states=np.empty((width, roots.shape[1]), np.uint8),
             everyone=np.ones(width, np.bool_),
             spare=np.empty(width, np.int64),
         )
         part = max(1, 10**QUICK_LINES // width)  # Ctrl-C is heard between two parts
-        for rows in (slice(first, first + part) for first in range(0, len(states), part)):
+        for rows in (slice(first, first + part) for first in range(0, len(roots), part)):
             own = values[rows] if len(values) else np.empty((1, width), values.dtype)
-            roots = np.ascontiguousarray(states[rows])
-            game.engine.run_unchecked(_greedy_rows, work, children, roots, streams[rows], own, actions[rows])
+            game.engine.run_unchecked(_greedy_rows, work, children, roots[rows], streams[rows], own, actions[rows])
         return actions

@@ -5,13 +5,13 @@ third players and teams need no special case.
 """
 
 import math
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.agents.base import Agent
+from quarterturn.agents.player import Player
 from quarterturn.core.chance import roll
-from quarterturn.core.game import Game
 from quarterturn.core.hooks import (
     MOVER,
     OVER,
@@ -24,6 +24,7 @@ from quarterturn.core.hooks import (
     share,
     winners,
 )
+from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
 from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
@@ -186,21 +187,23 @@ def _search_rows(
         out[row] = nth_action(tables, roots[row], signed(tree.nth[_best_child(tree)]))
 
 
-class MctsAgent(Agent):
-    def __init__(self, name: str, seed: int | None, simulations: int) -> None:
-        super().__init__(name, seed)
-        self._simulations = simulations
+@dataclass(eq=False)
+class MctsPlayer(Player):
+    simulations: int
 
-    def choose(self, game: Game, states: Bytes) -> Integers:
-        size = min(MAX_NODES, 1 + self._simulations * game.num_actions)  # only the pages in use take memory
-        tree = Tree(*(np.empty(size, dtype) for dtype in (_NODE, np.int32, np.float32, np.float32)))
-        stop, scratch = np.zeros(1, np.bool_), np.empty(states.shape[1], np.uint8)
-        streams, actions = self.streams(len(states)), np.empty(len(states), np.int64)
+    def choose(self, states: States) -> Integers:
+        size = min(MAX_NODES, 1 + self.simulations * self.game.num_actions)  # only the pages in use take memory
+        tree, roots = (
+            Tree(*(np.empty(size, dtype) for dtype in (_NODE, np.int32, np.float32, np.float32))),
+            rows_of(states),
+        )
+        stop, scratch = np.zeros(1, np.bool_), np.empty(roots.shape[1], np.uint8)
+        streams, actions = self.streams(len(roots)), np.empty(len(roots), np.int64)
 
-        def search(rows: int = len(states)) -> None:
-            game.engine.run(_search_rows, tree, self._simulations, stop, scratch, states[:rows], streams, actions)
+        def search(rows: int = len(roots)) -> None:
+            self.game.engine.run(_search_rows, tree, self.simulations, stop, scratch, roots[:rows], streams, actions)
 
-        if self._simulations * len(states) <= 2000:
+        if self.simulations * len(roots) <= 2000:
             search()
         else:
             search(rows=0)

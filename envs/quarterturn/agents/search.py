@@ -1,5 +1,7 @@
 """Search many positions at once, with all their leaves evaluated in one call."""
 
+from __future__ import annotations
+
 import functools
 import math
 from collections.abc import Sequence
@@ -9,14 +11,14 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import search_kernels as kernels
-from quarterturn.agents.base import Evaluator, normalised
+from quarterturn.agents.player import Evaluator, normalised
 from quarterturn.core.batch import Batch
 from quarterturn.core.chance import check_seed
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
 from quarterturn.core.game import Game, State
-from quarterturn.core.rows import board_dtype, views
-from quarterturn.core.states import as_states, rows_of
-from quarterturn.jit.arrays import Array, Bytes, Integers
+from quarterturn.core.rows import board_dtype
+from quarterturn.core.states import States, as_states, rows_of, states_of
+from quarterturn.jit.arrays import Array, Integers
 from quarterturn.networks import boards
 from quarterturn.networks.network import Network
 
@@ -44,12 +46,10 @@ class EvaluatorError(QuarterturnError):
     """An evaluator's answer is malformed."""
 
 
-def evaluate(
-    game: Game, states: Bytes, evaluator: Evaluator, dtype: DTypeLike, floor: float = 0
-) -> tuple[Array, Array]:
+def evaluate(states: States, evaluator: Evaluator, dtype: DTypeLike = "int8", floor: float = 0) -> tuple[Array, Array]:
     """An evaluator's answer, checked. The priors of the legal actions add up to 1, and then each gains `floor`."""
-    observations, masks = views(game, states)
-    answer = evaluator(observations.astype(dtype, copy=False), masks.copy())
+    game, masks = states.game, states.action_masks()
+    answer = evaluator(states.observations().astype(dtype, copy=False), masks.copy())
     if getattr(answer, "ndim", None) == 1:
         raise EvaluatorError(
             "simulations and a temperature need an evaluator, which returns (priors, values), not actions"
@@ -90,64 +90,65 @@ def _halving_schedule(simulations: int) -> Integers:
     return schedule
 
 
-class Plan(NamedTuple):
+class Search(NamedTuple):
     """How to search."""
 
+    game: Game  # in whose rewards
     evaluator: Evaluator
     dtype: DTypeLike
     simulations: int
     value_scale: float
 
+    def run(self, roots: States, noise: Array) -> Found:
+        """In parts that fit the memory."""
+        node_bytes = 4 * self.game.num_actions + self.game.definition.state_size + 128
+        part = max(1, _FOREST_BYTES // ((self.simulations + 1) * node_bytes))
+        parts = (slice(first, first + part) for first in range(0, len(roots), part))
+        found = [self._run_part(roots[rows], noise[rows]) for rows in parts]
+        return Found(*map(np.concatenate, zip(*found, strict=True)))
 
-def _search_part(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
-    simulations = plan.simulations
-    count = len(roots)
-    shape = count, simulations + 1
-    forest = kernels.Forest(
-        nodes=np.zeros(shape, kernels.NODE),
-        states=np.empty((*shape, roots.shape[1]), np.uint8),
-        untried=np.empty((*shape, game.num_actions), np.float32),
-        estimates=np.empty((*shape, game.players)),
-        totals=np.zeros((*shape, game.players)),
-        sizes=np.ones(count, np.int64),
-        noise=noise,
-        value_scale=plan.value_scale,
-    )
+    def _run_part(self, roots: States, noise: Array) -> Found:
+        game, count = self.game, len(roots)
+        shape = count, self.simulations + 1
+        forest = kernels.Forest(
+            nodes=np.zeros(shape, kernels.NODE),
+            states=np.empty((*shape, game.definition.state_size), np.uint8),
+            untried=np.empty((*shape, game.num_actions), np.float32),
+            estimates=np.empty((*shape, game.players)),
+            totals=np.zeros((*shape, game.players)),
+            sizes=np.ones(count, np.int64),
+            noise=noise,
+            value_scale=self.value_scale,
+        )
 
-    def expand(games: Integers, leaves: Integers) -> None:
-        states = forest.states[games, leaves]
-        forest.untried[games, leaves], values = evaluate(game, states, plan.evaluator, plan.dtype, _LEAST_PRIOR)
-        game.engine.run(kernels.absorb, forest, games, leaves, values)
+        def expand(games: Integers, leaves: Integers) -> None:
+            states = states_of(game, forest.states[games, leaves])
+            forest.untried[games, leaves], values = evaluate(states, self.evaluator, self.dtype, _LEAST_PRIOR)
+            game.engine.run(kernels.absorb, forest, games, leaves, values)
 
-    forest.states[:, kernels.ROOT] = roots
-    leaves = np.zeros(count, np.int64)
-    expand(np.arange(count), leaves)
-    # With few simulations, half go to the first look at each candidate and half to comparing the best.
-    most = min(CANDIDATES, max(2, simulations // 2))
-    candidates = np.minimum(np.count_nonzero(forest.untried[:, kernels.ROOT], axis=1), most)
-    for visits in _halving_schedule(simulations).T:
-        game.engine.run(kernels.descend, forest, visits[candidates], leaves)
-        if len(games := np.flatnonzero(leaves)):
-            expand(games, leaves[games])
-    policy, values = (np.empty((count, width), np.float32) for width in (game.num_actions, game.players))
-    found = Found(np.empty(count, np.int64), policy, values)
-    game.engine.run(kernels.conclude, forest, *found)
-    return found
-
-
-def search_rows(game: Game, roots: Bytes, noise: Array, plan: Plan) -> Found:
-    """In parts that fit the memory."""
-    part = max(1, _FOREST_BYTES // ((plan.simulations + 1) * (4 * game.num_actions + roots.shape[1] + 128)))
-    parts = (slice(first, first + part) for first in range(0, len(roots), part))
-    found = [_search_part(game, roots[rows], noise[rows], plan) for rows in parts]
-    return Found(*map(np.concatenate, zip(*found, strict=True)))
+        forest.states[:, kernels.ROOT] = rows_of(roots)
+        leaves = np.zeros(count, np.int64)
+        expand(np.arange(count), leaves)
+        # With few simulations, half go to the first look at each candidate and half to comparing the best.
+        most = min(CANDIDATES, max(2, self.simulations // 2))
+        candidates = np.minimum(np.count_nonzero(forest.untried[:, kernels.ROOT], axis=1), most)
+        for visits in _halving_schedule(self.simulations).T:
+            game.engine.run(kernels.descend, forest, visits[candidates], leaves)
+            if len(games := np.flatnonzero(leaves)):
+                expand(games, leaves[games])
+        policy, values = (np.empty((count, width), np.float32) for width in (game.num_actions, game.players))
+        found = Found(np.empty(count, np.int64), policy, values)
+        game.engine.run(kernels.conclude, forest, *found)
+        return found
 
 
-def why_not(network: Network, game: Game, simulations: int) -> str | None:
-    """Why the network cannot play this game with such a search, or None if it can."""
+def fitted(network: Network, game: Game, simulations: int) -> Network:
+    """The network on this game's board. Raises unless it can play there with such a search."""
     if simulations and not network.has_values:
-        return "a search needs the output `values`, which this network lacks"
-    return boards.why_not(network, game)
+        raise QuarterturnError("a search needs the output `values`, which this network lacks")
+    if cause := boards.why_not(network, game):
+        raise QuarterturnError(cause)
+    return boards.fitted(network, game)
 
 
 def root_noise(random: np.random.Generator, game: Game, rows: int, explore: bool) -> Array:
@@ -199,11 +200,9 @@ def search(
     if not (isinstance(positions, Sequence) and positions and isinstance(positions[0], State)):
         raise QuarterturnError(f"search takes a Batch or a list of States, not {quote(positions)}")
     game = positions[0].game
-    roots = rows_of(as_states(positions, game))
+    roots = as_states(positions, game)
     if isinstance(evaluator, Network):
-        if cause := why_not(evaluator, game, simulations):
-            raise QuarterturnError(cause)
-        evaluator = boards.fitted(evaluator, game)
+        evaluator = fitted(evaluator, game, simulations)
     noise = root_noise(np.random.default_rng(check_seed(seed)), game, len(roots), explore)
-    plan = Plan(evaluator, board_dtype(dtype), simulations, positive_number("value_scale", value_scale, 1000))
-    return search_rows(game, roots, noise, plan)
+    value_scale = positive_number("value_scale", value_scale, 1000)
+    return Search(game, evaluator, board_dtype(dtype), simulations, value_scale).run(roots, noise)

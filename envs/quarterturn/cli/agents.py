@@ -14,7 +14,7 @@ import typer
 from numpy.typing import DTypeLike
 
 from quarterturn.agents import FORMS, agent
-from quarterturn.agents.base import Agent
+from quarterturn.agents.base import Agent, recipe_of
 from quarterturn.agents.names import Name, is_weight_file
 from quarterturn.agents.own import is_actor
 from quarterturn.core import registry
@@ -51,7 +51,7 @@ def command_line_agent(text: str, seed: int | None, dtype: DTypeLike = "int8") -
 
 def rules_for(name: str | None, options: dict[str, str], players: Iterable[Agent]) -> Game:
     """What the flags leave open is as in the game that the first weight file was trained on."""
-    trained = next((each.trained_on for each in players if each.trained_on), None)
+    trained = next(filter(None, (recipe_of(each).trained_on for each in players)), None)
     if name is None:
         name = trained.name if trained else registry.game_names()[0]
     if trained and trained.name == name:

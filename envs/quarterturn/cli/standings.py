@@ -6,7 +6,7 @@ from typing import Any
 
 from quarterturn.agents.names import short_names
 from quarterturn.cli.terminal import print_table
-from quarterturn.evaluation.tournaments.tournament import Tournament
+from quarterturn.evaluation.tournaments.tournament import Tournament, remarks
 from quarterturn.jit.arrays import Array
 
 _NAMED_COLUMNS = 6  # with more agents than this, the columns of the cross-table are numbered
@@ -30,23 +30,21 @@ def standings_as_json(result: Tournament, given: Mapping[str, str], is_complete:
         }
         for index, name in enumerate(result.names)
     ]
-    report = {
+    return {
         "game": result.game.name,
         "version": result.game.version,
         "options": result.game.options,
         "complete": is_complete,
         "games": result.games,
-        "truncated": sum(each.truncated for each in result.matches),
+        "truncated": result.truncated,
+        "opening": result.opening,
         "agents": agents,
         "ahead": _without_gaps(result.ahead),
         "cycles": result.cycles,
         "nash": _nash(result),
+        "notes": result.notes,
         "warnings": result.warnings,
     }
-    if len(result.game.teams) == 2:
-        scores = {each.agents[::way]: each.scores[::way][0] for each in result.matches for way in (1, -1)}
-        report["cross_table"] = [[scores.get((row, column)) for column in result.names] for row in result.names]
-    return report
 
 
 def print_standings(result: Tournament) -> None:
@@ -80,7 +78,7 @@ def print_standings(result: Tournament) -> None:
             for row, shares in enumerate(_without_gaps(result.ahead))
         ),
     )
-    print("", *result._remarks(), sep="\n")
+    print("", *remarks(result), sep="\n")
 
 
 def _with_interval(score: float, bounds: tuple[float, float]) -> str:

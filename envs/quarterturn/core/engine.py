@@ -50,6 +50,11 @@ class Engine:
         """For each seat, its team's number. Teams are in the order of their first seats."""
         return tuple(map([*dict.fromkeys(self.allies)].index, self.allies))
 
+    @functools.cached_property
+    def length(self) -> int:
+        """The most actions in a whole game, or 0 if that is not known."""
+        return (self.definition.max_actions(2**31) or 0) if self.definition.always_ends else 0
+
     def sign(self, seat: int, other: int) -> int:
         """In a game of two sides, what a value for one seat is multiplied by to be the other's."""
         return 1 if other in self.allies[seat] else -1

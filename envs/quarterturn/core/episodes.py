@@ -14,7 +14,7 @@ from quarterturn.core.errors import IllegalMove
 from quarterturn.core.game import Game, State, row_of, state_of
 from quarterturn.core.referee import Referee
 from quarterturn.core.rows import OwnsArrays, plan_rows
-from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.states import Starts, rows_of, starts_of
 from quarterturn.core.steps import FINISHED, LIVE, MaxCycles, advance_rows, turn_limit
 from quarterturn.jit.arrays import Array, Integers
 
@@ -32,7 +32,7 @@ class Episodes(OwnsArrays):
     ) -> None:
         self.game = game
         self.size, self._workers = plan_rows(game, size, threads, itemsize)
-        self.starts = start_rows_of(game, starts)
+        self.starts = starts_of(game, starts)
         self._turn_limit, self.referee = turn_limit(game, max_cycles), Referee(illegal)
         self.states = np.zeros((self.size, game.definition.state_size), np.uint8)
         self.endings = np.full(self.size, FINISHED, np.uint8)
@@ -49,11 +49,11 @@ class Episodes(OwnsArrays):
 
     def reseed(self, seed: int | None) -> None:
         """It must come before the first restart."""
-        self._streams = new_streams(seed, self.size)
+        self.streams = new_streams(seed, self.size)
 
     def restart(self, where: Array, positions: Mapping[int, State]) -> None:
         """Begin anew in the marked rows, from `positions` in those that it has."""
-        self.game.engine.run_unchecked(start_rows, self.starts, self.states, self._streams, where)
+        self.game.engine.run_unchecked(start_rows, rows_of(self.starts), self.states, self.streams, where)
         for row, position in positions.items():
             if where[row]:
                 self.states[row] = row_of(position)

@@ -275,7 +275,7 @@ class State:
         """Opens a pickle from the first release, which holds bytes."""
         game, packed = fields
         object.__setattr__(self, "game", game)
-        object.__setattr__(self, "_packed", game.parse(game.definition._position_in_old_pickle(packed))._packed)
+        object.__setattr__(self, "_packed", game.parse(game.definition.read_pickled_bytes(packed))._packed)
 
     def __deepcopy__(self, memo: object) -> State:
         return self

@@ -167,10 +167,15 @@ def under_rules_of(game: Game, positions: Iterable[State | str]) -> States:
 
 
 def start_rows_of(game: Game, starts: Starts) -> Bytes:
-    """A user's `starts=`, for `episodes.begin`. No rows stand for the game's own start."""
+    """The same, for `steps.begin`."""
+    return rows_of(starts_of(game, starts))
+
+
+def starts_of(game: Game, starts: Starts) -> States:
+    """A user's `starts=`. No positions stand for the game's own start."""
     given = () if starts is None else [starts] if isinstance(starts, State | str) else _listed("starts", starts)
     try:
-        return rows_of(as_states(given, game))
+        return as_states(given, game)
     except QuarterturnError as error:
         raise type(error)(f"starts, {error}") from None
 

@@ -12,7 +12,7 @@ from quarterturn.networks import boards
 from quarterturn.networks.network import Network
 from quarterturn.networks.weights import load_weights
 
-_FOLDERS = {"baseline": "baselines", "baseline_v0": "baselines", "baseline_v1": "baselines/v1"}
+_FOLDERS = {"baseline": "baselines", "baseline_v1": "baselines/v1"}
 NAMES = tuple(_FOLDERS)
 
 

@@ -1,5 +1,7 @@
 """Weight files: an .npz of the residual network's parameters, or an ONNX model. Nothing in one is ever unpickled."""
 
+from __future__ import annotations
+
 import io
 import json
 import os
@@ -14,11 +16,11 @@ from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game
 from quarterturn.extras import require
-from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
 from quarterturn.networks.network import Network
 from quarterturn.networks.onnx_runtime import OnnxNetwork, parts_of
 from quarterturn.networks.residual import Architecture, ResidualNetwork, parameter_shapes
+from quarterturn.outputs import WEIGHTS, write_output
 
 FORMAT = 1
 SUFFIXES = (".npz", ".onnx")
@@ -33,7 +35,7 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
     `options`, and from a training run also `steps`.
 
     Args:
-        path: The file, whose name must end in .npz. It is replaced whole or not at all.
+        path: The file, whose name must end in .npz. Only a weight file is replaced, whole or not at all.
         game: The game that the network was trained on.
         parameters: Arrays, or tensors on the CPU, named and shaped as in the `state_dict` of the built-in network
             without its `ending` and `gain`. It may have any width and depth, and be dense or not.
@@ -44,7 +46,7 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
     if not os.fspath(path).lower().endswith(".npz"):  # or `agent` would take it for an agent's name
         raise QuarterturnError(f"a weight file's name must end in .npz, unlike {os.fspath(path)!r}")
     content = npz_content(game, parameters)
-    with atomic_write(path) as file:
+    with write_output(path, WEIGHTS) as file:
         file.write(content)
 
 

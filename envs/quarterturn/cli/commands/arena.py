@@ -9,19 +9,20 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from quarterturn.agents.names import Name
 from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, rules_for, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, StartsFile, with_game_options
-from quarterturn.cli.outputs import GrowingFile, check_apart, check_writable
+from quarterturn.cli.outputs import GrowingFile, check_outputs
 from quarterturn.cli.standings import print_standings, standings_as_json
 from quarterturn.cli.terminal import print_json
 from quarterturn.core.errors import OptionError, printable, quote
 from quarterturn.core.steps import MaxCycles
-from quarterturn.evaluation.matches.match import Match
+from quarterturn.evaluation.matches.match import Match, played_games
+from quarterturn.evaluation.matches.schedule import Schedule
 from quarterturn.evaluation.plots import picture_format
 from quarterturn.evaluation.progress import progress_bar
-from quarterturn.evaluation.tournaments.schedule import Schedule
+from quarterturn.evaluation.tournaments.schedule import pairings, standings
 from quarterturn.evaluation.tournaments.spreadsheet import csv_text
+from quarterturn.outputs import GAME_ROWS, PICTURE, RECORDS
 from quarterturn.records.starts import read_starts
 
 
@@ -31,7 +32,9 @@ def command(
     agents: Annotated[list[str], typer.Argument(help=f"Two or more: {AGENT_HELP}, or a run's folder of snapshots.")],
     options: dict[str, str],
     games: Annotated[int, typer.Option(help="Games in each match, rounded up to keep the seatings even.")] = 400,
-    opening: Annotated[int, typer.Option(help="Random actions that open each round.")] = 0,
+    opening: Annotated[
+        int | None, typer.Option(help="Random actions that open each round; by default 4 where games would repeat.")
+    ] = None,
     starts: StartsFile = None,
     max_cycles: Annotated[
         str, typer.Option(help="Rounds of turns before a game is truncated, or 'never'.", metavar="N")
@@ -46,18 +49,18 @@ def command(
 ) -> None:
     """Play a match for each combination of the agents, in every seating order, and rate them.
 
-    The JSON has complete, games, agents, ahead, cycles, nash (null without the extra analysis) and warnings. With two
-    sides it also has a cross_table of scores.
+    The JSON has complete, games, opening, agents, ahead, cycles, nash (null without the extra analysis), notes and
+    warnings.
     """
     agents, cycles = list(with_snapshots(agents)), _read_cycles(max_cycles)
-    check_apart([record, csv, plot], [starts, *(Name.read(text).kind for text in agents)])
     if plot:
         picture_format(plot)
-        check_writable(plot)
+    check_outputs([(record, RECORDS), (csv, GAME_ROWS), (plot, PICTURE)], [starts])
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
         players = [command_line_agent(text, None, dtype) for text in agents]
     rules = rules_for(game, options, players)
-    schedule = Schedule(rules, players, games, seed, opening, read_starts(rules, starts), cycles, dtype, illegal)
+    entries, tables = pairings(rules, players, seed, dtype)
+    schedule = Schedule(rules, entries, tables, games, seed, opening, read_starts(rules, starts), cycles, illegal)
 
     matches: list[Match] = []
 
@@ -68,13 +71,13 @@ def command(
     def report() -> None:
         if not matches:
             return
-        result = schedule.standings(matches)
+        result = standings(schedule, matches)
         if not (is_complete := result.games == schedule.total_games):
-            whole, more = divmod(result.games, schedule.total_games // len(schedule.tables))
+            whole, more = divmod(result.games, schedule.total_games // len(tables))
             rest = f", and {more:,} games of the next" * bool(more)
-            print(f"Stopped after {whole} of {len(schedule.tables)} matches{rest}.", file=sys.stderr)
+            print(f"Stopped after {whole} of {len(tables)} matches{rest}.", file=sys.stderr)
         if as_json:
-            typed = dict(zip(schedule.names, agents, strict=True))
+            typed = {entry.name: text for entry, text in zip(entries, agents, strict=True)}
             print_json(standings_as_json(result, typed, is_complete))
         else:
             print_standings(result)
@@ -106,7 +109,7 @@ def _read_cycles(text: str) -> MaxCycles:
 
 def _records_text(_: int, result: Match) -> str:
     texts = []
-    for played in result._each_game():
+    for played in played_games(result.log):
         seats = ", ".join(f"player_{seat} is {result.agents[index]}" for seat, index in enumerate(played.seating))
         texts.append(f"# {printable(seats)}\n{played.record}\n")
     return "".join(texts)

@@ -8,13 +8,17 @@ from typing import Annotated
 
 import typer
 
+from quarterturn.agents import bind
 from quarterturn.agents.names import short_names
-from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for, with_snapshots
+from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, rules_for, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options
+from quarterturn.cli.outputs import check_outputs
 from quarterturn.cli.terminal import print_json, print_table
+from quarterturn.core.errors import printable
 from quarterturn.evaluation.finished import take_from
 from quarterturn.evaluation.grading.grade import POSITIONS, Grade, grade, plot_grades
 from quarterturn.evaluation.plots import picture_format
+from quarterturn.outputs import PICTURE
 
 
 @with_game_options
@@ -25,13 +29,14 @@ def command(
     exam: Annotated[bool, typer.Option("--exam", help="Use the game's exam, and report each band of depth.")] = False,
     positions: Annotated[int | None, typer.Option(help=f"How many; by default {POSITIONS}, or all of an exam.")] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the result in this .png, .svg or .pdf file.")] = None,
-    dtype: Annotated[str, typer.Option(help="Of the observations that a policy gets: int8 or float32.")] = "int8",
+    dtype: Dtype = "int8",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Compare agents' moves with the exact answers."""
     if plot:
         picture_format(plot)
+    check_outputs([(plot, PICTURE)])
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
         texts = list(dict.fromkeys(with_snapshots(agents)))
         players = {
@@ -39,11 +44,11 @@ def command(
         }
     rules, grades = rules_for(game, options, players.values()), {}
     for player in players.values():
-        player.check(rules)
+        bind(player, rules)  # one that cannot play is refused before any is graded
     try:
         with contextlib.redirect_stdout(sys.stderr):
             for name, player in players.items():
-                grades[name] = grade(rules, player, POSITIONS if positions is None else positions, seed, exam=exam)
+                grades[name] = grade(rules, player, positions, seed, exam=exam)
     except BaseException as error:
         if isinstance(finished := take_from(error), Grade):
             grades[f"{name} (first {finished.positions:,})"] = finished
@@ -72,6 +77,8 @@ def _print_grades(grades: dict[str, Grade]) -> None:
             for band, part in columns[0].items()
         ),
     )
+    for note in (note for each in grades.values() for note in each.notes):
+        print(printable(note))
 
 
 def _cell(part: Grade | None) -> str:

@@ -1,5 +1,7 @@
 """How often a policy is exactly right, on positions where the answer is known and the choice matters."""
 
+from __future__ import annotations
+
 import collections
 import itertools
 import os
@@ -10,12 +12,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.base import costly_portion
+from quarterturn.agents import AgentLike, bind
+from quarterturn.agents.player import costly_portion
 from quarterturn.core import registry
-from quarterturn.core.errors import true_or_false, whole_number
-from quarterturn.core.game import Game, row_of
-from quarterturn.core.states import rows_of
+from quarterturn.core.errors import printable, true_or_false, whole_number
+from quarterturn.core.game import Game
+from quarterturn.core.states import States
 from quarterturn.evaluation.finished import leave_on
 from quarterturn.evaluation.grading import exam as exams
 from quarterturn.evaluation.grading.picture import draw_grades
@@ -24,12 +26,7 @@ from quarterturn.evaluation.progress import Progress, reporting
 from quarterturn.evaluation.statistics import interval
 from quarterturn.jit.arrays import Integers
 
-
-class _Default(int):
-    """A number that the caller did not give."""
-
-
-POSITIONS, MAX_POSITIONS = _Default(1000), 100_000
+POSITIONS, MAX_POSITIONS = 1000, 100_000
 BLUNDERS = 10
 _AT_ONCE = 256  # positions, for one call of the policy
 _ILLEGAL = 3  # the loss of an illegal action, which is worse than any move
@@ -62,6 +59,7 @@ class Grade:
         blunders: the ten worst, each a `Blunder`, with the worst first.
         by_turns: in an exam, a `Grade` for each band.
         forfeits: how many of the wrong answers were no legal move at all.
+        notes: a sentence if the agent's network was trained on another board.
     """
 
     accuracy: float
@@ -69,8 +67,9 @@ class Grade:
     random_accuracy: float
     positions: int
     blunders: tuple[Blunder, ...] = field(repr=False)
-    by_turns: Mapping[str, "Grade"] = field(default_factory=dict, repr=False, hash=False)
+    by_turns: Mapping[str, Grade] = field(default_factory=dict, repr=False, hash=False)
     forfeits: int = 0
+    notes: tuple[str, ...] = ()
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the accuracy in each band to `path`, a .png, .svg or .pdf. It needs the extra `analysis`."""
@@ -83,7 +82,8 @@ class Grade:
             f"random play gets {self.random_accuracy:.3f}"
         ) + f"; {self.forfeits:,} answers were no legal move" * bool(self.forfeits)
         width = max(map(len, self.by_turns), default=0)
-        return "\n".join([whole, *(f"  {band:{width}}  {part}" for band, part in self.by_turns.items())])
+        bands = (f"  {band:{width}}  {part}" for band, part in self.by_turns.items())
+        return "\n".join([whole, *bands, *map(printable, self.notes)])
 
 
 def plot_grades(path: str | os.PathLike[str], grades: Mapping[str, Grade], title: str = "") -> None:
@@ -97,7 +97,7 @@ def plot_grades(path: str | os.PathLike[str], grades: Mapping[str, Grade], title
 def grade(
     game: str | Game,
     policy: AgentLike,
-    positions: int = POSITIONS,
+    positions: int | None = None,
     seed: int = 0,
     *,
     exam: bool = False,
@@ -113,8 +113,8 @@ def grade(
     Args:
         game: a `Game`, or a game's name.
         policy: anything that `agent` takes.
-        positions: how many. They come from random games, and depend on the game and the seed alone. With `exam`, the
-            default is the whole exam, and a number is rounded up to take equally many from each band.
+        positions: how many; by default 1,000. They come from random games, and depend on the game and the seed alone.
+            With `exam`, the default is the whole exam, and a number is rounded up to take equally many from each band.
         seed: for the positions, and for the agent's random choices.
         exam: whether to use the game's `exam`, which reaches from the opening to the end.
         dtype: of the observations that a function gets, `"int8"` or `"float32"`.
@@ -134,15 +134,14 @@ def grade(
         (140, 14)
     """
     game = registry.game_for(grade, game, options)
-    player = agent(policy, whole_number("seed", seed, 0), dtype=dtype)
-    player.check(game)
-    count = whole_number("positions", positions, 1, MAX_POSITIONS)
+    player = bind(policy, game, seed := whole_number("seed", seed, 0), dtype=dtype, may_forfeit=True)
+    count = whole_number("positions", POSITIONS if positions is None else positions, 1, MAX_POSITIONS)
     bands: list[str] = []
     unasked = questions(game, count, seed)
     if true_or_false("exam", exam):
         paper = exams.exam(game)
-        player.check_positions(game, rows_of(paper.states[[0, -1]]))  # one is the deepest: a refusal comes at once
-        rows = np.arange(len(paper)) if isinstance(positions, _Default) else _part_of(paper, count, seed)
+        player.check(paper.states[[0, -1]])  # one is the deepest: a refusal comes at once
+        rows = np.arange(len(paper)) if positions is None else _part_of(paper, count, seed)
         bands, unasked, count = [paper.bands[row] for row in rows], _exam_questions(paper, rows), len(rows)
 
     answers: list[tuple[Question, int]] = []
@@ -150,15 +149,15 @@ def grade(
     try:
         with reporting(progress, "positions", count) as advance:
             while asked := list(itertools.islice(unasked, at_once)):
-                states = np.stack([row_of(question.state) for question in asked])
-                player.check_positions(game, states)
-                answers += zip(asked, player.attempt(game, states).tolist(), strict=True)
+                player.check(states := States(question.state for question in asked))
+                answers += zip(asked, player.choose(states).tolist(), strict=True)
                 advance(len(asked))
     except BaseException as error:
         if answers:
-            leave_on(error, _marked_by_band(answers, bands), f"the grade of the first {len(answers):,} positions")
+            finished = _marked_by_band(answers, bands, player.notes)
+            leave_on(error, finished, f"the grade of the first {len(answers):,} positions")
         raise
-    return _marked_by_band(answers, bands)
+    return _marked_by_band(answers, bands, player.notes)
 
 
 def _part_of(exam: exams.Exam, count: int, seed: int) -> Integers:
@@ -176,10 +175,10 @@ def _exam_questions(exam: exams.Exam, rows: Integers) -> Iterator[Question]:
         yield Question(state, dict(zip(legal.tolist(), (1 - right[legal]).tolist(), strict=True)))
 
 
-def _marked_by_band(answers: Sequence[tuple[Question, int]], bands: Sequence[str]) -> Grade:
+def _marked_by_band(answers: Sequence[tuple[Question, int]], bands: Sequence[str], notes: tuple[str, ...]) -> Grade:
     reached = dict.fromkeys(bands[: len(answers)])
     by_turns = {band: _marked([*itertools.compress(answers, map(band.__eq__, bands))]) for band in reached}
-    return replace(_marked(answers), by_turns=by_turns)
+    return replace(_marked(answers), by_turns=by_turns, notes=notes)
 
 
 def _marked(answers: Sequence[tuple[Question, int]]) -> Grade:

@@ -7,7 +7,7 @@ import numpy as np
 
 from quarterturn.evaluation.plots import picture_format, short_label
 from quarterturn.extras import require
-from quarterturn.files import atomic_write
+from quarterturn.outputs import PICTURE, write_output
 
 
 def draw_grades(
@@ -33,5 +33,5 @@ def draw_grades(
     legend = figure.legend(marks, ["chance", *map(short_label, scores)], loc="outside right center", frameon=False)
     for text in legend.get_texts():
         text.set_parse_math(False)
-    with atomic_write(path) as file:
+    with write_output(path, PICTURE) as file:
         figure.savefig(file, format=kind, dpi=120)

@@ -9,10 +9,9 @@ import numpy as np
 
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError
-from quarterturn.core.game import Game, State, row_of, state_of
-from quarterturn.core.states import rows_of
+from quarterturn.core.game import Game, State
 from quarterturn.solving import forcing
-from quarterturn.solving.alphabeta import MAX_DEPTH, survey
+from quarterturn.solving.alphabeta import survey
 from quarterturn.solving.solver import Solver
 
 # log10 of the lines of play left: a two-sided game this small is graded throughout, and any other in its endgames.
@@ -64,17 +63,17 @@ def _candidates(game: Game, seed: int) -> Iterator[State]:
     """One position from each of endless random games, uniformly among those that are small enough to solve."""
     random, games = np.random.default_rng(seed), batch(game, _GAMES_AT_ONCE, seed=seed)
     is_small = len(game.teams) == 2 and (
-        not game.definition.always_ends or survey(game, row_of(game.start(seed)), MAX_DEPTH)[0] <= _WHOLE_GAME
+        not game.definition.always_ends or survey(game.start(seed)).lines <= _WHOLE_GAME
     )
     while True:
         step, live = games.reset(), np.ones(len(games), np.bool_)
         states, choices = [], []
         while live.any():
-            states.append(rows_of(games.states()))
+            states.append(games.states())
             choices.append(np.where(live, step.action_mask.sum(axis=1), 0))
             step = games.step(games.random_actions(), where=live, out=step)
             live &= ~(step.terminated | step.truncated)
         lines_left = np.cumsum(np.log10(np.maximum(choices, 1))[::-1], axis=0)[::-1]
         fits = (np.array(choices) > 0) & (lines_left <= (np.inf if is_small else _ENDGAME))
         for row, ply in enumerate(np.argmax(fits * random.random(fits.shape), axis=0)):
-            yield state_of(game, states[ply][row])
+            yield states[ply][row]

@@ -2,29 +2,17 @@
 
 import functools
 import itertools
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from quarterturn.agents.table import NOBODY
 from quarterturn.core.errors import printable
-from quarterturn.core.game import Game, state_of
 from quarterturn.core.record import Record
-from quarterturn.evaluation.matches.log import ACTION, NOBODY, Log
-from quarterturn.evaluation.statistics import interval
-from quarterturn.jit.arrays import Array
-
-
-class Setting(NamedTuple):
-    """What the games of a match share."""
-
-    game: Game
-    names: tuple[tuple[str, ...], ...]  # each agent's, in each seat
-    opening: int
-    sample_size: int  # games in a row that count as one sample, as they share a start and an opening
-    allows_forfeits: bool
+from quarterturn.evaluation.matches.log import Log, Setting
+from quarterturn.evaluation.matches.scores import Scores, tuples
+from quarterturn.jit.arrays import Integers
 
 
 @dataclass(frozen=True)
@@ -48,115 +36,71 @@ class PlayedGame:
     @functools.cached_property
     def record(self) -> Record:
         """The game's `Record`, with the names of its agents."""
-        (start, actions), (game, names, opening, *_) = self._play, self._setting
-        moves = tuple(np.frombuffer(actions, ACTION).tolist())
-        agents = tuple(names[index][seat] for seat, index in enumerate(self.seating))
-        return Record(state_of(game, start), moves, not self.winners, self.forfeit, agents, opening)
+        return self._setting.record(self._play, self.seating, not self.winners, self.forfeit)
 
 
-@dataclass(frozen=True)
-class Match:
+@dataclass(frozen=True, repr=False)
+class Match(Scores):
     """The result of `match`. Each tuple has an entry for each agent, in the order in which they were given.
 
     Attributes:
         agents: their names.
-        scores: the mean share of the win. Each of k winners, or winning teams, gets 1/k, and a truncated game gives 0.
-        intervals: the 95% interval of each score, as `(low, high)`.
-        seat_scores: the agent's score in each seat; NaN in a seat that it never took.
-        samples: how many independent results lie behind the intervals.
-        truncated: how many games were cut off by `max_cycles`.
+        log: the games as arrays. It serves the package's own layers, and may change in any release.
     """
 
     agents: tuple[str, ...]
-    scores: tuple[float, ...]
-    intervals: tuple[tuple[float, float], ...]
-    seat_scores: tuple[tuple[float, ...], ...] = field(compare=False)
-    samples: int
-    truncated: int
-    _setting: Setting = field(repr=False)
-    _log: Log = field(repr=False, hash=False)
+    log: Log
 
-    @functools.cached_property
-    def seat_intervals(self) -> tuple[tuple[tuple[float, float], ...], ...]:
-        """The 95% interval of each entry of `seat_scores`."""
-        return seat_intervals(self.seat_scores, self._seat_samples)
-
-    @functools.cached_property
-    def forfeits(self) -> tuple[int, ...]:
-        """How many games each agent lost by an illegal action."""
-        rows = np.flatnonzero(self._log.forfeits != NOBODY)
-        offenders = self._log.seatings[rows, self._log.forfeits[rows]]
-        return tuple(np.bincount(offenders, minlength=len(self.agents)).tolist())
+    @property
+    def samples(self) -> int:
+        """How many independent results there are. Games that share an opening count once, as do forced repeats."""
+        return self.log.samples
 
     @functools.cached_property
     def games(self) -> tuple[PlayedGame, ...]:
         """Each game, as a `PlayedGame`. They are made on first use."""
-        return tuple(self._each_game())
+        return tuple(played_games(self.log))
 
-    @functools.cached_property
+    @property
     def distinct(self) -> int:
-        """How many of the games differ. Deterministic agents play the same ones again and again."""
-        return len({*zip(_tuples(self._log.seatings), self._log.plays(), strict=True)})
+        """How many of the games differ in their start or their moves."""
+        return self.log.distinct
 
     @property
     def warning(self) -> str | None:
         """Why the result says little, if most games were truncated or were repeats; otherwise None."""
-        if 2 * self.truncated > len(self._log):
-            count = f"{self.truncated:,} of {len(self._log):,} games"
-            return f"{count} were truncated, so the scores say little; raise max_cycles"
-        if 2 * self.distinct > len(self._log):
+        games = len(self.log)
+        if 2 * self.truncated > games:
+            return f"{self.truncated:,} of {games:,} games were truncated, and count as draws; raise max_cycles"
+        if 2 * self.distinct > games // self.log.setting.sample_size:
             return None
-        advice = "use a longer opening" if self._setting.opening else "add an opening"
-        return f"only {self.distinct:,} of {len(self._log):,} games differ, so the intervals say little; {advice}"
+        advice = "use a longer opening" if self.opening else "add an opening"
+        return f"only {self.distinct:,} of {games:,} games differ, so the scores say little; {advice}"
 
     def __str__(self) -> str:
         rows = zip(self.agents, self.scores, self.intervals, self.forfeits, strict=True)
         lines = [
-            f"{printable(name)}: {score:.3f} ({low:.3f} to {high:.3f})" + f", {forfeits:,} forfeited" * bool(forfeits)
+            f"{name}: {score:.3f} ({low:.3f} to {high:.3f})" + f", {forfeits:,} forfeited" * bool(forfeits)
             for name, score, (low, high), forfeits in rows
         ]
-        lines.append(f"{len(self._log):,} games, {self.truncated:,} truncated; 95% intervals")
-        return "\n".join(filter(None, [*lines, self.warning]))
+        return "\n".join(map(printable, filter(None, [*lines, self.summary, *self.notes, self.warning])))
+
+    def __repr__(self) -> str:
+        return f"Match(agents={self.agents}, scores={self.scores}, intervals={self.intervals})"
 
     @property
-    def _seat_samples(self) -> Array:
-        """agents x seats: the independent results in which it sat there."""
-        return np.minimum(_by_seat(self._log, len(self.agents), np.ones_like(self._log.shares)), self.samples)
+    def _logs(self) -> Sequence[Log]:
+        return [self.log]
 
-    def _each_game(self) -> Iterator[PlayedGame]:
-        log = self._log
-        winners = functools.cache(lambda shares: tuple(seat for seat, share in enumerate(shares) if share))
-        forfeits = (None if seat == NOBODY else seat for seat in log.forfeits.tolist())
-        columns = _tuples(log.seatings), _tuples(log.returns), map(winners, _tuples(log.shares)), forfeits, log.plays()
-        return map(PlayedGame, *columns, itertools.repeat(self._setting))
+    @property
+    def _tables(self) -> Integers:
+        return np.arange(len(self.agents))[None]
 
 
-def match_of(agents: tuple[str, ...], setting: Setting, log: Log) -> Match:
-    """The result of these games."""
-    points, games = (_by_seat(log, len(agents), each) for each in (log.shares, np.ones_like(log.shares)))
-    seat_scores = points / np.where(games, games, np.nan)
-    scores, samples = np.nanmean(seat_scores, axis=1).tolist(), len(log) // setting.sample_size
-    intervals = tuple(interval(score, samples) for score in scores)
-    return Match(
-        agents, tuple(scores), intervals, tuple(_tuples(seat_scores)), samples, int(log.truncated.sum()), setting, log
-    )
-
-
-def seat_intervals(
-    scores: tuple[tuple[float, ...], ...], samples: Array
-) -> tuple[tuple[tuple[float, float], ...], ...]:
-    """From agents x seats of scores, and of the samples behind them."""
-    return tuple(
-        tuple(interval(score, count) if count else (math.nan, math.nan) for score, count in zip(*own, strict=True))
-        for own in zip(scores, samples.tolist(), strict=True)
-    )
-
-
-def _by_seat(log: Log, agents: int, values: Array) -> Array:
-    """From games x seats to sums over the games, as agents x seats."""
-    return np.transpose([np.bincount(*seat, minlength=agents) for seat in zip(log.seatings.T, values.T, strict=True)])
-
-
-def _tuples(table: Array) -> Iterator[tuple[Any, ...]]:
-    """Each row. A list for each, on the way, would keep the garbage collector busy."""
-    return zip(*table.T.tolist(), strict=True)
+def played_games(log: Log) -> Iterator[PlayedGame]:
+    """One at a time, as a long match has too many to keep."""
+    winners = functools.cache(lambda shares: tuple(seat for seat, share in enumerate(shares) if share))
+    won = map(winners, tuples(log.shares * ~log.truncated[:, None]))
+    forfeits = (None if seat == NOBODY else seat for seat in log.forfeits.tolist())
+    columns = tuples(log.seatings), tuples(log.returns), won, forfeits, log.plays()
+    return map(PlayedGame, *columns, itertools.repeat(log.setting))

@@ -1,31 +1,34 @@
 """Matches between agents, fair in seats and in openings."""
 
-import os
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import TeamLike, team_agent
-from quarterturn.agents.base import MAX_OPENING, Agent, costly_portion
-from quarterturn.agents.by_seat import TeamAgent
-from quarterturn.agents.names import distinct_names
+from quarterturn.agents.player import Player, costly_portion
+from quarterturn.agents.table import MAX_OPENING, Table
 from quarterturn.core import registry
-from quarterturn.core.chance import check_seed
+from quarterturn.core.chance import check_seed, new_streams
 from quarterturn.core.errors import OptionError, quote, true_or_false, whole_number
-from quarterturn.core.game import Game, row_of
+from quarterturn.core.game import Game
 from quarterturn.core.referee import loses
-from quarterturn.core.states import Starts, start_rows_of
+from quarterturn.core.states import Starts, starts_of
 from quarterturn.core.steps import MaxCycles, turn_limit
 from quarterturn.evaluation.finished import leave_on
 from quarterturn.evaluation.matches import seatings
-from quarterturn.evaluation.matches.log import Log, joined
-from quarterturn.evaluation.matches.match import Match, Setting, match_of
-from quarterturn.evaluation.matches.playing import draw_opening, play_games
+from quarterturn.evaluation.matches.log import Log, Setting, joined, log_of
+from quarterturn.evaluation.matches.match import Match
+from quarterturn.evaluation.matches.sides import Entry, Side, TeamLike, entry_of, sides_of
 from quarterturn.evaluation.progress import Progress, check_progress
+from quarterturn.jit.arrays import Array, Integers
 
 MAX_GAMES = 1_000_000
+OPENING = 4
+
+Result = TypeVar("Result")
 
 
 def match(
@@ -33,7 +36,7 @@ def match(
     agents: Sequence[TeamLike],
     games: int = 400,
     seed: int | None = 0,
-    opening: int = 0,
+    opening: int | None = None,
     *,
     starts: Starts = None,
     max_cycles: MaxCycles = "default",
@@ -52,13 +55,15 @@ def match(
         agents: one for each seat, as anything that `agent` takes. In a game of teams, give one for each team, which may
             be a tuple with one for each of its seats.
         games: how many, rounded up to keep the seating orders even.
-        seed: fixes everything but an `Agent` that you made, which keeps its own.
-        opening: how many random actions begin each game. One game in each order shares them, and its start.
+        seed: fixes the starts, the openings and every choice of the built-in agents.
+        opening: how many random actions begin each game. One game in each order shares them, and its start. By default
+            there are none, unless the start is fixed and no agent is known to vary its play. Then there are 4, or half
+            of a very short game.
         starts: positions to draw each start from, with replacement.
         max_cycles: the rounds after which a game is truncated; None for never.
         dtype: of the observations that a function gets, `"int8"` or `"float32"`.
         progress: a function that is told how many more games have ended.
-        rotate: False keeps every agent in the place where it was given.
+        rotate: False keeps every agent in the place where it was given, as teams of unequal size always do.
         illegal: `"raise"`, or `"lose"`, with which an illegal action forfeits its game.
         **options: the game's.
 
@@ -79,61 +84,120 @@ def match(
     if isinstance(agents, str) or not isinstance(agents, Sequence) or len(agents) != sides:
         each = "seat" if sides == game.players else "team (a tuple gives one for each of a team's seats)"
         raise OptionError(f"a match needs a list of {sides} agents, one for each {each}, not {quote(agents)}")
-    progress, is_lenient = check_progress(progress, "games") or (lambda _: None), loses(illegal)
-    games, opening = whole_number("games", games, 1, MAX_GAMES), whole_number("opening", opening, 0, MAX_OPENING)
-    given, limit = start_rows_of(game, starts), turn_limit(game, max_cycles)
-    random = np.random.default_rng(check_seed(seed))
-    players = [team_agent(game, spec, int(random.integers(2**63)), dtype) for spec in agents]
-    for player in players:
-        player.admit(game, given, opening)
-
-    if true_or_false("rotate", rotate):
-        orders, round_size = seatings.seatings(sides, games, random), len(seatings.one_round(sides))
-    else:
-        orders, round_size = np.tile(np.arange(sides), (games, 1)), 1
-    seated = orders.take(game.engine.team_of, axis=1)
-    if not len(given) and not game.definition.random_start:
-        given = row_of(game.start())[None]
-    varies = opening > 0 or len(given) != 1
-    drawn = [
-        draw_opening(game, given, opening, limit, random) for _ in range(len(seated) // round_size if varies else 1)
-    ]
-    first, forced = (np.repeat(column, len(seated) // len(drawn), axis=0) for column in zip(*drawn, strict=True))
-
-    names, choosers = (
-        tuple(player.name for player in players),
-        [each.attempt if is_lenient else each.choose for each in players],
-    )
-    setting = Setting(game, _record_names(game, agents, players), opening, round_size if varies else 1, is_lenient)
-    part, logs = _games_at_once(len(seated), round_size, players), list[Log]()
-    try:
-        for rows in (slice(begin, begin + part) for begin in range(0, len(seated), part)):
-            logs.append(play_games(game, choosers, seated[rows], first[rows], forced[rows], limit, progress))
-    except BaseException as error:
-        if kept := sum(map(len, logs)) // round_size * round_size:
-            finished = match_of(names, setting, joined(logs).first(kept))
-            leave_on(error, finished, f"the match of the {kept:,} games that had ended")
-        raise
-    return match_of(names, setting, joined(logs))
+    rotate = true_or_false("rotate", rotate) and len(set(map(len, game.teams))) == 1
+    entries = [entry_of(spec, [team], dtype) for spec, team in zip(agents, game.teams, strict=True)]
+    schedule = Schedule(game, entries, [tuple(range(sides))], games, seed, opening, starts, max_cycles, illegal, rotate)
+    return schedule.result(check_progress(progress, "games"), "match", lambda matches: matches[0])
 
 
-def _games_at_once(games: int, round_size: int, players: Sequence[Agent]) -> int:
-    """They end together, so an error loses them all. A network wants many, and a progress bar few."""
-    if any(player.is_costly for player in players):
-        return -(-min(1024, costly_portion(games)) // round_size) * round_size
-    return min(1024, max(64, games // 8))
+def standard_opening(game: Game, max_cycles: MaxCycles = "default") -> int:
+    """The random actions that begin each game, where agents would otherwise repeat the same few."""
+    return min(2 * OPENING, game.engine.length or 2 * OPENING, turn_limit(game, max_cycles)) // 2
 
 
-def _record_names(game: Game, specs: Sequence[TeamLike], players: Sequence[Agent]) -> tuple[tuple[str, ...], ...]:
-    """Each agent's in each seat. Two that merely share a name, as lambdas do, are told apart by a number."""
-    keys, named = [], dict[object, str]()
-    for spec, player in zip(specs, players, strict=True):
-        members, places = (
-            (player.members, player.places) if isinstance(player, TeamAgent) else ((player,), (0,) * game.players)
+class FixedSeats(NamedTuple):
+    """Who sits where in each game of a match."""
+
+    players: Sequence[Player]
+    seating: Integers
+
+    def draw(self, rows: Integers) -> Integers:
+        """The same for a game that begins again."""
+        return self.seating[rows]
+
+
+class Schedule:
+    """Matches that have been checked, and are yet to be played. Each of the `tables` numbers the entries in one."""
+
+    def __init__(
+        self,
+        game: Game,
+        entries: Sequence[Entry],
+        tables: Sequence[tuple[int, ...]],
+        games: int,
+        seed: int | None,
+        opening: int | None,
+        starts: Starts,
+        max_cycles: MaxCycles,
+        illegal: str,
+        rotate: bool = True,
+    ) -> None:
+        self.game, self.tables, self._max_cycles, self._rotate = game, tables, max_cycles, rotate
+        self._games, self._starts = whole_number("games", games, 1, MAX_GAMES), starts_of(game, starts)
+        self.total_games = len(tables) * (seatings.rounded(len(game.teams), self._games) if rotate else self._games)
+        binding, self._random = np.random.default_rng(check_seed(seed)).spawn(2)
+        self._is_lenient, standard = loses(illegal), standard_opening(game, max_cycles)
+        self.sides = sides_of(game, entries, binding, self._is_lenient)
+        if opening is None:
+            repeats = not all(_varies([self.sides[index] for index in table]) for table in tables)
+            opening = standard if repeats and not self._starts and not game.definition.random_start else 0
+        self._opening = whole_number("opening", opening, 0, MAX_OPENING)
+        for player in _players(self.sides):
+            player.admit(self._starts, self._opening)
+
+    def play(self, progress: Progress | None) -> Iterator[Match]:
+        """A match that is stopped comes with the rounds that it had finished, and then the error."""
+        for table in self.tables:
+            sides, logs = [self.sides[index] for index in table], list[Log]()
+            names = tuple(side.name for side in sides)
+            try:
+                for log in self._parts(sides, progress):
+                    logs.append(log)
+            except BaseException:
+                if logs:
+                    yield Match(names, joined(logs))
+                raise
+            yield Match(names, joined(logs))
+
+    def result(self, progress: Progress | None, kind: str, conclude: Callable[[list[Match]], Result]) -> Result:
+        """What all the matches show. An error carries what they had shown by then."""
+        matches: list[Match] = []
+        try:
+            matches.extend(self.play(progress))
+        except BaseException as error:
+            if games := sum(len(each.log) for each in matches):
+                leave_on(error, conclude(matches), f"the {kind} of the {games:,} games that had ended")
+            raise
+        return conclude(matches)
+
+    def _parts(self, sides: Sequence[Side], progress: Progress | None) -> Iterator[Log]:
+        game, players = self.game, _players(sides)
+        if self._rotate:
+            orders, size = seatings.seatings(len(sides), self._games, self._random), len(seatings.one_round(len(sides)))
+        else:
+            orders, size = np.tile(np.arange(len(sides)), (self._games, 1)), 1
+        is_drawn = self._opening > 0 or (len(self._starts) > 1 if self._starts else game.definition.random_start)
+        setting = Setting(
+            game,
+            names=tuple(side.labels for side in sides),
+            notes=tuple(dict.fromkeys(note for player in players for note in player.notes)),
+            opening=self._opening,
+            round_size=size,
+            sample_size=size if is_drawn else 1,
+            is_forced=not is_drawn and not _varies(sides),
+            allows_forfeits=self._is_lenient,
         )
-        given = spec if isinstance(spec, tuple | list) else members if isinstance(spec, TeamAgent) else (spec,)
-        own = [each if isinstance(each, str | os.PathLike) else id(each) for each in given]
-        named |= {key: member.name for key, member in zip(own, members, strict=True)}
-        keys.append([own[place] for place in places])
-    distinct = dict(zip(named, distinct_names(named.values()), strict=True))
-    return tuple(tuple(distinct[key] for key in by_seat) for by_seat in keys)
+        # A part's games end together, so an error loses them all. A network wants many, and a progress bar few.
+        wanted = costly_portion(len(orders)) if any(each.is_costly for each in players) else max(64, len(orders) // 8)
+        part = -(-min(1024, wanted) // size) * size
+        numbers = np.array([[*map(players.index, side.players)] for side in sides])
+        streams = new_streams(int(self._random.integers(2**63)), len(orders) // size).repeat(size, axis=0)
+        for rows in (slice(first, first + part) for first in range(0, len(orders), part)):
+            seated = orders[rows].take(game.engine.team_of, axis=1)
+            table = Table(game, len(seated), self._starts or None, self._max_cycles, keeps_moves=True)
+            table.seats, table.streams = FixedSeats(players, numbers[seated, np.arange(game.players)]), streams[rows]
+            table.begin(table.everyone, self._opening)
+            table.play_on(progress and _counting_ends(table, progress))
+            yield log_of(setting, seated, table)
+
+
+def _players(sides: Sequence[Side]) -> list[Player]:
+    return list(dict.fromkeys(player for side in sides for player in side.players))
+
+
+def _varies(sides: Sequence[Side]) -> bool:
+    return any(player.varies for player in _players(sides))
+
+
+def _counting_ends(table: Table, progress: Progress) -> Callable[[Array], object]:
+    return lambda moved: (ended := np.count_nonzero(table.endings[moved])) and progress(int(ended))

@@ -7,8 +7,8 @@ import numpy as np
 
 from quarterturn.evaluation.plots import picture_format, short_label
 from quarterturn.extras import require
-from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array
+from quarterturn.outputs import PICTURE, write_output
 
 _MOST_WITH_NUMBERS = 24  # agents whose heat map still has room for a number in each cell
 
@@ -40,5 +40,5 @@ def draw_standings(
         if not np.isnan(share):
             ink = "white" if abs(share - 0.5) > 0.3 else "black"
             right.text(column, row, f"{share:.2f}", ha="center", va="center", fontsize=7, color=ink)
-    with atomic_write(path) as file:
+    with write_output(path, PICTURE) as file:
         figure.savefig(file, format=kind, dpi=120)

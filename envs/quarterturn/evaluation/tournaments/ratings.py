@@ -12,15 +12,16 @@ from quarterturn.jit.arrays import Array, Integers
 _ELO = 400 / math.log(10)  # points for a factor of e in the odds
 
 
-def elo(tables: Integers, wins: Sequence[Array]) -> tuple[Array, Array]:
+def elo(tables: Integers, wins: Sequence[Array], worths: Array) -> tuple[Array, Array]:
     """Each agent's rating, the first at 0, and the radius of its 95% interval.
 
     `tables` is tables x places: who played. `wins` has rounds x places for each table: the games won there.
+    `worths` has the share of each table's games that count.
     An agent wins a table in proportion to 10 ** (rating / 400). Each table is given one drawn game more, which
     keeps a clean sweep finite.
     """
     agents, places = tables.max() + 1, tables.shape[1]
-    won = np.array([rounds.sum(axis=0) for rounds in wins]) + 1 / places
+    won = np.array([rounds.sum(axis=0) for rounds in wins]) * worths[:, None] + 1 / places
     games = won.sum(axis=1, keepdims=True)
 
     def over_agents(blocks: Array) -> Array:
@@ -41,10 +42,10 @@ def elo(tables: Integers, wins: Sequence[Array]) -> tuple[Array, Array]:
 
     # Draws, shared openings and the luck of a seat all make the model's own variance wrong. So measure it.
     inverse = np.linalg.inv(curvature)
-    variance = np.diag(inverse @ over_agents(np.array([*map(_scatter, wins)])) @ inverse)
+    variance = np.diag(inverse @ over_agents(np.array([*map(_scatter, wins, worths)])) @ inverse)
     rounds = np.zeros(agents)
-    for table, own in zip(tables, wins, strict=True):
-        rounds[table] += len(own)
+    for table, own, worth in zip(tables, wins, worths, strict=True):
+        rounds[table] += len(own) * worth
     return _ELO * strength, _ELO * quantile(rounds) * np.sqrt(np.concatenate([[0], variance]))
 
 
@@ -54,10 +55,10 @@ def _covariance(chances: Array) -> Array:
     return covariance
 
 
-def _scatter(rounds: Array) -> Array:
+def _scatter(rounds: Array, worth: float) -> Array:
     """The covariance of a table's total wins. Taking off the mean costs one round, which counts as a toss-up."""
     deviations, places = rounds - rounds.mean(axis=0), rounds.shape[1]
-    scatter: Array = deviations.T @ deviations + rounds[0].sum() * _covariance(np.full(places, 1 / places))
+    scatter: Array = worth * deviations.T @ deviations + rounds[0].sum() * _covariance(np.full(places, 1 / places))
     return scatter
 
 

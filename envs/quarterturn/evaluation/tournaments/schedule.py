@@ -1,23 +1,25 @@
 """Tournaments: a match for each combination of agents."""
 
-import copy
-from collections.abc import Iterator, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import TeamLike, team_agent
 from quarterturn.agents.names import distinct_names
 from quarterturn.core import registry
-from quarterturn.core.errors import OptionError, quote, whole_number
+from quarterturn.core.chance import check_seed
+from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game
-from quarterturn.core.states import Starts, start_rows_of, states_of
+from quarterturn.core.states import Starts
 from quarterturn.core.steps import MaxCycles
-from quarterturn.evaluation.finished import leave_on, take_from
 from quarterturn.evaluation.matches import seatings
 from quarterturn.evaluation.matches.match import Match
-from quarterturn.evaluation.matches.schedule import MAX_GAMES, match
+from quarterturn.evaluation.matches.schedule import Schedule
+from quarterturn.evaluation.matches.sides import Entry, TeamLike, entry_of
 from quarterturn.evaluation.progress import Progress, reporting
 from quarterturn.evaluation.tournaments.tournament import Tournament
 
@@ -29,7 +31,7 @@ def tournament(
     agents: Mapping[str, TeamLike] | Sequence[TeamLike],
     games: int = 400,
     seed: int | None = 0,
-    opening: int = 0,
+    opening: int | None = None,
     *,
     starts: Starts = None,
     max_cycles: MaxCycles = "default",
@@ -49,7 +51,8 @@ def tournament(
         agents: 2 to 500, each as `match` takes it: a dict by name, or a list, in which repeated names are numbered.
         games: in each match, rounded up to keep the seating orders even.
         seed: fixes every agent's choices.
-        opening: how many random actions begin each game.
+        opening: how many random actions begin each game. By default all matches take the one that `match` would, if
+            it would for any of them.
         starts: positions to draw each start from.
         max_cycles: the rounds after which a game is truncated; None for never.
         dtype: of the observations that a function gets, `"int8"` or `"float32"`.
@@ -70,79 +73,28 @@ def tournament(
         (0.0, ())
     """
     game = registry.game_for(tournament, game, options)
-    schedule = Schedule(game, agents, games, seed, opening, starts, max_cycles, dtype, illegal)
-    matches: list[Match] = []
-    try:
-        with reporting(progress, "games", schedule.total_games) as advance:
-            matches.extend(schedule.play(advance))
-    except BaseException as error:
-        if matches:
-            finished = schedule.standings(matches)
-            leave_on(error, finished, f"the tournament of the {finished.games:,} games that had ended")
-        raise
-    return schedule.standings(matches)
+    schedule = Schedule(game, *pairings(game, agents, seed, dtype), games, seed, opening, starts, max_cycles, illegal)
+    with reporting(progress, "games", schedule.total_games) as advance:
+        return schedule.result(advance, "tournament", partial(standings, schedule))
 
 
-class Schedule:
-    """A tournament that has been checked, and is yet to be played."""
+def pairings(
+    game: Game, agents: Mapping[str, TeamLike] | Sequence[TeamLike], seed: int | None, dtype: DTypeLike
+) -> tuple[list[Entry], list[tuple[int, ...]]]:
+    """The agents, each under a name of its own, and the groups of them that meet."""
+    if isinstance(agents, str) or not isinstance(agents, Mapping | Sequence):
+        raise OptionError(f"a tournament needs a list of agents, or a dict of them by name, not {quote(agents)}")
+    if not 2 <= len(agents) <= MAX_AGENTS:
+        raise OptionError(f"a tournament needs at least 2 agents and at most {MAX_AGENTS}, not {len(agents):,}")
+    entries = [
+        entry_of(spec, game.teams, dtype) for spec in (agents.values() if isinstance(agents, Mapping) else agents)
+    ]
+    names = distinct_names(map(str, agents) if isinstance(agents, Mapping) else (entry.name for entry in entries))
+    tables = seatings.tables(len(names), len(game.teams), np.random.default_rng(check_seed(seed)))
+    return [Entry(name, entry.members) for name, entry in zip(names, entries, strict=True)], tables
 
-    def __init__(
-        self,
-        game: Game,
-        agents: Mapping[str, TeamLike] | Sequence[TeamLike],
-        games: int,
-        seed: int | None,
-        opening: int,
-        starts: Starts,
-        max_cycles: MaxCycles,
-        dtype: DTypeLike,
-        illegal: str,
-    ) -> None:
-        if isinstance(agents, str) or not isinstance(agents, Mapping | Sequence):
-            raise OptionError(f"a tournament needs a list of agents, or a dict of them by name, not {quote(agents)}")
-        if not 2 <= len(agents) <= MAX_AGENTS:
-            raise OptionError(f"a tournament needs at least 2 agents and at most {MAX_AGENTS}, not {len(agents):,}")
-        self._game, self._games, self._opening = game, whole_number("games", games, 1, MAX_GAMES), opening
-        self._seed = int(np.random.default_rng().integers(2**63)) if seed is None else whole_number("seed", seed, 0)
-        self._illegal, rows = illegal, start_rows_of(game, starts)
-        self._starts, self._max_cycles = states_of(game, rows) if len(rows) else None, max_cycles
 
-        specs = agents.values() if isinstance(agents, Mapping) else agents
-        self._players = [
-            copy.copy(team_agent(game, spec, None, dtype)) for spec in specs
-        ]  # to be named and seeded here
-        given = map(str, agents) if isinstance(agents, Mapping) else (player.name for player in self._players)
-        self.names = names = distinct_names(given)
-        seeds = np.random.SeedSequence(self._seed).generate_state(len(names)).tolist()
-        for player, name, own_seed in zip(self._players, names, seeds, strict=True):
-            player.name = name
-            player.reseed(own_seed)
-            player.admit(game, rows, opening)
-        self.tables = seatings.tables(len(names), len(game.teams), np.random.default_rng(self._seed))
-        self.total_games = len(self.tables) * seatings.rounded(len(game.teams), self._games)
-
-    def play(self, progress: Progress) -> Iterator[Match]:
-        """A match that is stopped comes with the games that it had finished, and then the error."""
-        for number, table in enumerate(self.tables):
-            try:
-                result = match(
-                    self._game,
-                    [self._players[index] for index in table],
-                    self._games,
-                    self._seed + number,
-                    self._opening,
-                    starts=self._starts,
-                    max_cycles=self._max_cycles,
-                    progress=progress,
-                    illegal=self._illegal,
-                )
-            except BaseException as error:
-                if isinstance(finished := take_from(error), Match):
-                    yield finished
-                raise
-            yield result
-
-    def standings(self, matches: Sequence[Match]) -> Tournament:
-        """Of the agents in these matches, which are the first so many."""
-        seen = {name for result in matches for name in result.agents}
-        return Tournament(self._game, tuple(name for name in self.names if name in seen), tuple(matches))
+def standings(schedule: Schedule, matches: Sequence[Match]) -> Tournament:
+    """Of the agents in these matches, which are the first so many."""
+    seen = {name for result in matches for name in result.agents}
+    return Tournament(schedule.game, tuple(side.name for side in schedule.sides if side.name in seen), tuple(matches))

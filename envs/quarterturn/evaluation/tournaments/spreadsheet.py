@@ -6,20 +6,20 @@ from typing import Any
 
 import numpy as np
 
+from quarterturn.agents.table import NOBODY
 from quarterturn.core.errors import printable
-from quarterturn.evaluation.matches.log import NOBODY
 from quarterturn.evaluation.matches.match import Match
 
 _FORMULA_MARKS = ("=", "+", "-", "@")
 
 
 def game_rows(number: int, result: Match) -> list[dict[str, Any]]:
-    log, names = result._log, np.array(result.agents, object)
+    log, names = result.log, np.array(result.agents, object)
     columns = {"match": np.full(len(log), number), "game": np.arange(len(log))}
     for heading, by_seat in (("agent", names[log.seatings]), ("return", log.returns), ("score", log.shares)):
         columns |= {f"{heading}_{seat}": column for seat, column in enumerate(by_seat.T)}
     columns |= {"actions": log.lengths, "truncated": log.truncated}
-    if result._setting.allows_forfeits:
+    if log.setting.allows_forfeits:
         columns["forfeit"] = np.where(log.forfeits == NOBODY, np.array(None), log.forfeits)
     values = zip(*(column.tolist() for column in columns.values()), strict=True)
     return [dict(zip(columns, row, strict=True)) for row in values]

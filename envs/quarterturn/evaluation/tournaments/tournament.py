@@ -1,30 +1,34 @@
 """What a tournament's matches show together."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from quarterturn.agents.base import normalised
 from quarterturn.agents.names import short_names
+from quarterturn.agents.player import normalised
 from quarterturn.core.errors import printable
 from quarterturn.core.game import Game
-from quarterturn.evaluation.matches import seatings
-from quarterturn.evaluation.matches.match import Match, seat_intervals
-from quarterturn.evaluation.statistics import effective_samples, interval
+from quarterturn.evaluation.matches.log import Log
+from quarterturn.evaluation.matches.match import Match
+from quarterturn.evaluation.matches.scores import Scores
+from quarterturn.evaluation.statistics import Rounds, estimate
 from quarterturn.evaluation.tournaments import ratings
 from quarterturn.evaluation.tournaments.picture import draw_standings
 from quarterturn.evaluation.tournaments.spreadsheet import csv_text, game_rows
-from quarterturn.files import atomic_write
 from quarterturn.jit.arrays import Array, Integers
+from quarterturn.outputs import GAME_ROWS, write_output
 
 _CYCLES_SHOWN = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Tournament:
+class Tournament(Scores):
     """The result of `tournament`. Tuples have an entry for each agent, and arrays a row and a column.
 
     Attributes:
@@ -40,45 +44,15 @@ class Tournament:
     @property
     def games(self) -> int:
         """How many were played in all."""
-        return sum(len(result._log) for result in self.matches)
-
-    @cached_property
-    def scores(self) -> tuple[float, ...]:
-        """The mean share of the win."""
-        return tuple(float(np.mean(by_seat)) for by_seat in self.seat_scores)
-
-    @cached_property
-    def seat_scores(self) -> tuple[tuple[float, ...], ...]:
-        """The agent's score in each seat."""
-        scores = np.array([result.seat_scores for result in self.matches])
-        return tuple(tuple(scores[self._tables == index].mean(axis=0).tolist()) for index in range(len(self.names)))
-
-    @cached_property
-    def seat_intervals(self) -> tuple[tuple[tuple[float, float], ...], ...]:
-        """The 95% interval of each entry of `seat_scores`."""
-        samples = np.zeros((len(self.names), self.game.players))
-        for table, result in zip(self._tables, self.matches, strict=True):
-            samples[table] += result._seat_samples
-        return seat_intervals(self.seat_scores, samples)
-
-    @cached_property
-    def forfeits(self) -> tuple[int, ...]:
-        """How many games the agent lost by an illegal action."""
-        counts = np.bincount(self._tables.ravel(), np.ravel([result.forfeits for result in self.matches]))
-        return tuple(map(int, counts))
-
-    @cached_property
-    def intervals(self) -> tuple[tuple[float, float], ...]:
-        """The 95% interval of each score, as `(low, high)`."""
-        return tuple(map(interval, self.scores, np.diag(self._samples).tolist()))
+        return sum(map(len, self._logs))
 
     @cached_property
     def outcomes(self) -> tuple[dict[str, int], ...]:
         """The agent's `wins`, `draws` (shared wins), `losses` and `truncated` games, one for each place it took."""
         counts = np.zeros((len(self.names), 4), np.int64)
-        for table, result in zip(self._tables, self.matches, strict=True):
-            shares, cut = result._log.by_agent(result._log.shares), result._log.truncated[:, None]
-            kinds = np.broadcast_arrays(shares == 1, (shares > 0) & (shares < 1), (shares == 0) & ~cut, cut)
+        for table, log in zip(self._tables, self._logs, strict=True):
+            shares, cut = log.by_agent(log.shares), log.truncated[:, None]
+            kinds = np.broadcast_arrays(shares == 1, (shares > 0) & (shares < 1) & ~cut, shares == 0, cut)
             np.add.at(counts, table, np.sum(kinds, axis=1).T)
         return tuple(dict(zip(("wins", "draws", "losses", "truncated"), row, strict=True)) for row in counts.tolist())
 
@@ -95,16 +69,13 @@ class Tournament:
 
     @property
     def ahead(self) -> Array:
-        """The share of their games that the row ended with a higher return than the column, a tie counting half."""
+        """How often the row ended with a higher return than the column. A tie or a truncated game counts half."""
         return self._duels[0]
 
-    @cached_property
+    @property
     def ahead_intervals(self) -> Array:
         """The 95% interval of each entry of `ahead`, as agents x agents x 2."""
-        (ahead, samples), bounds = self._duels, np.full((*self.ahead.shape, 2), np.nan)
-        for pair in zip(*self._samples.nonzero(), strict=True):
-            bounds[pair] = interval(ahead[pair], samples[pair])
-        return bounds
+        return self._duels[1]
 
     @cached_property
     def cycles(self) -> tuple[tuple[str, ...], ...]:
@@ -137,7 +108,7 @@ class Tournament:
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the rows to the file `path`. A name that a spreadsheet would compute gets an apostrophe before it."""
-        with atomic_write(path) as file:
+        with write_output(path, GAME_ROWS) as file:
             for number, result in enumerate(self.matches):
                 file.write(csv_text(number, result).encode())
 
@@ -154,62 +125,45 @@ class Tournament:
             + f", {forfeits:,} forfeited" * bool(forfeits)
             for name, rating, (low, high), score, forfeits in rows
         ]
-        truncated = sum(result.truncated for result in self.matches)
-        lines.append(f"{self.games:,} games, {truncated:,} truncated; 95% intervals")
-        return "\n".join([*lines, *self._remarks()])
+        return "\n".join([*lines, *remarks(self)])
 
     def __repr__(self) -> str:
         return f"<tournament of {len(self.names)} agents at {self.game}>"
 
-    def _remarks(self) -> list[str]:
-        """The cycles and the warnings, for a person."""
-        short = dict(zip(self.names, short_names(self.names), strict=True))
-        lines = [f"cycle: {' > '.join(short[name] for name in (*cycle, cycle[0]))}" for cycle in self.cycles]
-        if len(lines) > _CYCLES_SHOWN:
-            lines[_CYCLES_SHOWN:] = [f"and {len(lines) - _CYCLES_SHOWN:,} more cycles"]
-        lines = lines or ["no cycles"]
-        if doubtful := [result for result in self.matches if result.warning]:
-            others = f" ({len(doubtful):,} matches have a warning)" * (len(doubtful) > 1)
-            names = " against ".join(short[name] for name in doubtful[0].agents)
-            lines.append(f"{names}: {doubtful[0].warning}{others}")
-        return [*map(printable, lines)]
+    @property
+    def _logs(self) -> Sequence[Log]:
+        return [result.log for result in self.matches]
 
     @cached_property
     def _tables(self) -> Integers:
-        """matches x places: who played."""
         index = {name: number for number, name in enumerate(self.names)}
         return np.array([[index[name] for name in result.agents] for result in self.matches])
 
     @cached_property
-    def _samples(self) -> Integers:
-        """agents x agents: the independent results in which both took part."""
-        samples = np.zeros((len(self.names),) * 2, np.int64)
-        for table, result in zip(self._tables, self.matches, strict=True):
-            samples[np.ix_(table, table)] += result.samples
-        return samples
-
-    @cached_property
     def _duels(self) -> tuple[Array, Array]:
-        """agents x agents: `ahead`, and how many independent results it is worth."""
-        size = len(seatings.one_round(len(self.game.teams)))
-        totals, squares, rounds = np.zeros((3, len(self.names), len(self.names)))
-        for table, result in zip(self._tables, self.matches, strict=True):
-            returns, agents = result._log.by_agent(result._log.returns), np.unique(table)
-            by_place = (1 + np.sign(returns[:, :, None] - returns[:, None, :])) / 2
+        def rounds(table: Integers, log: Log) -> Rounds:
+            returns, agents = log.by_agent(log.returns * ~log.truncated[:, None]), np.unique(table)
+            by_place, size = (1 + np.sign(returns[:, :, None] - returns[:, None, :])) / 2, log.setting.round_size
             places = normalised(table == agents[:, None])  # an agent with two seats still counts once
-            by_round = places @ by_place.reshape(-1, size, len(table), len(table)).mean(axis=1) @ places.T
-            pairs = np.ix_(agents, agents)
-            totals[pairs] += by_round.sum(axis=0)
-            squares[pairs] += len(by_round) * by_round.var(axis=0)
-            rounds[pairs] += len(by_round)
-        rounds[rounds == 0] = np.nan
-        ahead = totals / rounds
-        return ahead, np.maximum(effective_samples(ahead, rounds, squares, size), self._samples)
+            means = places @ log.by_round(by_place) @ places.T / size
+            return Rounds(np.ix_(agents, agents), means, size, size, log.samples, log.worth)
+
+        return estimate((len(self.names),) * 2, map(rounds, self._tables, self._logs))
 
     @cached_property
     def _elo(self) -> tuple[Array, Array]:
-        players, wins = len(self.game.teams), []
-        for log in (result._log for result in self.matches):
-            shares = log.by_agent(log.shares) + log.truncated[:, None] / players  # here a truncated game is a draw
-            wins.append(shares.reshape(-1, len(seatings.one_round(players)), players).sum(axis=1))
-        return ratings.elo(self._tables, wins)
+        wins = [log.by_round(log.by_agent(log.shares)) for log in self._logs]
+        return ratings.elo(self._tables, wins, np.array([log.worth for log in self._logs]))
+
+
+def remarks(result: Tournament) -> list[str]:
+    """What a person needs besides the figures: what was played, the cycles and the warnings."""
+    short = dict(zip(result.names, short_names(result.names), strict=True))
+    cycles = [f"cycle: {' > '.join(short[name] for name in (*cycle, cycle[0]))}" for cycle in result.cycles]
+    if len(cycles) > _CYCLES_SHOWN:
+        cycles[_CYCLES_SHOWN:] = [f"and {len(cycles) - _CYCLES_SHOWN:,} more cycles"]
+    lines = [result.summary, *result.notes, *(cycles or ["no cycles"])]
+    if doubtful := [each for each in result.matches if each.warning]:
+        others = f" ({len(doubtful):,} matches have a warning)" * (len(doubtful) > 1)
+        lines.append(f"{' against '.join(short[name] for name in doubtful[0].agents)}: {doubtful[0].warning}{others}")
+    return [*map(printable, lines)]

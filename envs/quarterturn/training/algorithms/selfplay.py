@@ -5,18 +5,28 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from quarterturn.core.batch import Step, batch
+from quarterturn.agents.table import MAX_OPENING, Table
 from quarterturn.core.game import Game
-from quarterturn.core.states import States, states_of
+from quarterturn.core.rows import check_actions, one_per_row
+from quarterturn.core.steps import TRUNCATED
 from quarterturn.jit.arrays import Array, Integers
-from quarterturn.training.settings import SHORT, length_of
+from quarterturn.training.settings import SHORT
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
 
-Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
-
 STAGGER = 500  # the most random actions before the first rollout, without which all games would be at the same move
+
+
+class Step(NamedTuple):
+    """What the learner sees, with a row for each game."""
+
+    observation: Array
+    action_mask: Array
+    mover: Integers
+
+
+Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
 
 
 class Rollout(NamedTuple):
@@ -35,7 +45,7 @@ def suited_to_self_play(game: Game) -> dict[str, Any]:
         # Equal players wander for ever through safe positions, so short games from random openings teach more.
         return {"discount": 0.98, "trace": 0.6, "opening": 20, "max_cycles": 15}
     # Without openings, self-play keeps to a few lines, and loses to whoever leaves them.
-    if 0 < (length := length_of(game)) <= SHORT:
+    if 0 < (length := game.engine.length) <= SHORT:
         # A network can learn nearly every position of a short game, if it sees them, and linear layers hold the most.
         return {"opening": length - 1, "dense": True, "channels": 160}
     return {"opening": length // 2}
@@ -73,19 +83,16 @@ def own_turn_returns(
 
 
 class SelfPlay:
-    """A batch of games that goes on from one rollout to the next. Between steps, the learner is to move in each."""
+    """A table whose games go on from one rollout to the next. The learner is to move in each of its `states`."""
 
     def __init__(self, trainer: "Trainer", game: Game, opening: int, max_cycles: int = 0, discount: float = 1) -> None:
-        size, starts = trainer.settings.games, states_of(game, trainer.start_rows) if len(trainer.start_rows) else None
-        self.batch = batch(game, size, seed=trainer.new_seed(), max_cycles=max_cycles or "default", starts=starts)
-        self._evaluate, self._league, self._random = trainer.evaluate, trainer.league, trainer.random
-        self._horizon, self._discount = trainer.settings.horizon, discount
-        self._longest_opening = min(opening, length - 1) if (length := length_of(game)) else opening
-        self._totals = np.zeros((size, game.players))  # of each game's rewards so far
-        self._opening = self._random.integers(1, STAGGER + 1, size)  # the random actions that are still to be played
-        self.step = self.batch.reset()
-        self._league.seat(np.ones(size, np.bool_))
-        self.advance(self.batch.random_actions())
+        self._table = table = Table(game, trainer.settings.games, trainer.settings.starts, max_cycles or "default")
+        table.seats = self._league = trainer.league
+        self._evaluate, self._horizon, self._discount = trainer.evaluate, trainer.settings.horizon, discount
+        last_move = game.engine.length - 1 if game.engine.length else MAX_OPENING
+        self._opening = min(opening, last_move)
+        table.reseed(trainer.new_seed())
+        self._begin(table.everyone, min(STAGGER, last_move))
 
     def rollout(self, decide: Decide, trace: float) -> Rollout:
         steps, courses = [], []
@@ -95,47 +102,46 @@ class SelfPlay:
             courses.append((before.mover, from_mover(values, -before.mover), *self.advance(actions)))
             steps.append((before.observation, before.action_mask, actions, policy, values))
         movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
-        afterwards = self._value(self.batch.states(), discounts[-1] > 0)
+        afterwards = self._value(discounts[-1] > 0)
         returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, trace), movers)
         return Rollout._make([*map(np.concatenate, zip(*steps, strict=True)), np.concatenate(returns)])
 
     def advance(self, actions: Integers) -> tuple[Array, Array]:
-        """Play the learner's actions, then openings and opponents until its next ones.
+        """Play the learner's actions, then opponents and openings until its next ones.
 
         Gives the discounted rewards on the way, and the discount of what follows, which is 0 where a game ended.
         At a truncation, the estimate for the position where the game stopped counts as a reward.
         """
-        due = np.ones(len(actions), np.bool_)
-        rewards, discounts = np.zeros_like(self.step.rewards), np.ones(len(actions), np.float32)
-        while due.any():
-            step = self.step = self.batch.step(actions, where=due)
-            rewards += discounts[:, None] * step.rewards
-            discounts[due] *= self._discount
-            if (cut := step.truncated & (discounts > 0)).any():
-                rewards += discounts[:, None] * self._value(self.batch.states(final=True), cut)
-            self._totals += step.rewards
-            was_random = self._opening > 0
-            self._opening -= was_random
-            if (ended := step.terminated | step.truncated).any():
-                discounts[ended] = 0
-                self._begin_games(ended, played=ended & ~was_random)
-            actions, due = self.batch.random_actions(), self._opening > 0
-            if (theirs := self._league.is_to_move(step.mover) & ~due).any():
-                self._league.act(self.batch.states(), theirs, actions)
-            due |= theirs
+        table = self._table
+        rewards, discounts = np.zeros(table.owed.shape, np.float32), np.ones(table.size, np.float32)
+
+        def collect(moved: Array) -> None:
+            rewards[:] += discounts[:, None] * table.owed
+            discounts[moved] *= self._discount
+            table.owed[:] = 0
+
+        check_actions(table.game, table.states, actions := one_per_row("actions", actions, table.size), table.everyone)
+        table.play(actions, table.everyone)
+        collect(table.everyone)
+        table.play_on(collect)
+        rewards += discounts[:, None] * self._value(table.endings == TRUNCATED)
+        discounts[ended := ~table.live] = 0
+        if self._league.players:
+            self._league.note(table.seating[ended], table.shares()[ended])
+        self._begin(ended, self._opening)
         return rewards, discounts
 
-    def _begin_games(self, ended: Array, played: Array) -> None:
-        """A game that ended within its opening was not `played`: the rest of the opening goes to the next."""
-        self._league.note(played, self._totals)
-        self._league.seat(ended)
-        self._totals[ended] = 0
-        self._opening[played] = self._random.integers(self._longest_opening + 1, size=np.count_nonzero(played))
+    def _begin(self, where: Array, opening: int) -> None:
+        if where.any():
+            self._table.begin(where, opening, at_most=True)
+            self._table.owed[:] = 0  # the learner had no part in it
+        self.states = states = self._table.positions()
+        self.step = Step(states.observations(), states.action_masks(), states.movers)
 
-    def _value(self, states: States, rows: Array) -> Array:
-        """The network's estimates for the marked positions, by absolute seat; 0 for the others."""
-        values = np.zeros_like(self.step.rewards)
-        if rows.any():
-            marked = states[rows]
-            values[rows] = from_mover(self._evaluate(marked.observations(), marked.action_masks())[1], -marked.movers)
+    def _value(self, where: Array) -> Array:
+        """The network's estimates for the marked games, by absolute seat; 0 for the others."""
+        values = np.zeros(self._table.owed.shape, np.float32)
+        if where.any():
+            marked = self._table.positions(where.nonzero()[0])
+            values[where] = from_mover(self._evaluate(marked.observations(), marked.action_masks())[1], -marked.movers)
         return values
