@@ -11,11 +11,14 @@ import itertools
 import re
 import shlex
 import sys
+import tomllib
 from typing import NamedTuple
 
 import pytest
 
+import quarterturn as qt
 from quarterturn.cli import main
+from quarterturn.core import registry
 from tests.processes import ROOT, finish, run, start
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -143,3 +146,27 @@ def test_examples_have_the_flags_that_pages_give_them(path, flags):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^):#]+)[)#]", BLOCK.sub("", page.read_text(encoding="utf-8")))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("name", ["turning_points", "house_of_doors"])
+def test_a_games_page_begins_with_its_spaces_and_lists_its_versions(name):
+    text, env = (ROOT / f"docs/{name.replace('_', '-')}.md").read_text(encoding="utf-8"), qt.env(name)
+    table = dict(re.findall(r"^\| (.*) \| (.*) \|$", text.split("\n\n")[1], re.MULTILINE))
+    board, actions = env.observation_space("player_0")["observation"], env.action_space("player_0")
+    for row, fact in {
+        "Import": env.metadata["name"],
+        "Agents": env.possible_agents,
+        "Action Shape": actions.shape,
+        "Action Values": actions,
+        "Observation Shape": board.shape,
+        "Observation Values": [int(board.low.min()), int(board.high.max())],
+        "State Shape": env.state_space.shape,
+    }.items():
+        assert str(fact) in table[row]
+    versions = [str(definition.version) for definition in registry.definitions() if definition.name == name]
+    assert re.findall(r"^- \*\*v(\d+)", text.partition("## Versions")[2], re.MULTILINE) == versions
+
+
+def test_the_citation_names_this_release():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    assert f"\nversion: {project['version']}\n" in (ROOT / "CITATION.cff").read_text(encoding="utf-8")

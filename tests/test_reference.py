@@ -10,6 +10,7 @@ import re
 import pytest
 
 import quarterturn as qt
+from quarterturn.core.states import Starts
 from quarterturn.jit.compiler import Kernel
 from tests.processes import ROOT, run
 
@@ -80,6 +81,21 @@ def test_every_public_name_has_a_docstring_that_names_its_arguments(place):
     assert [fault for entry in public(place) for fault in faults(*entry)] == []
 
 
+def unreadable(name, value):
+    """`help` spells an alias out, unless its file has `from __future__ import annotations`."""
+    if not (inspect.isfunction(value) or isinstance(value, type)):
+        return []
+    signature = inspect.signature(value)
+    annotations = [*(each.annotation for each in signature.parameters.values()), signature.return_annotation]
+    shown = [inspect.formatannotation(each) for each in annotations if not isinstance(each, str | type)]
+    return [f"{name} in {value.__module__}"] * any(len(text) > 60 for text in shown)
+
+
+@pytest.mark.parametrize("place", list(places()))
+def test_no_signature_spells_out_an_alias(place):
+    assert [fault for entry in public(place) for fault in unreadable(*entry)] == []
+
+
 @pytest.mark.parametrize("place", list(places()))
 def test_the_examples_in_docstrings_run(place, tables, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -96,6 +112,13 @@ def test_a_missing_docstring_or_argument_is_noticed():
         """It names `told`."""
 
     assert faults("half", half) + faults("none", lambda: 0) == ["half does not name untold", "none has no docstring"]
+
+
+def test_an_alias_that_is_spelt_out_is_noticed():
+    def spelt(starts: Starts): ...
+    def named(starts: "Starts"): ...
+
+    assert unreadable("spelt", spelt) + unreadable("named", named) == [f"spelt in {__name__}"]
 
 
 def test_every_module_that_declares_its_names_is_in_the_reference():

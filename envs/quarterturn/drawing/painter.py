@@ -1,5 +1,7 @@
 """What a game's author writes to give it a picture."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,5 +1,7 @@
 """The shapes that every picture is made of. Units are pixels, from the top left; colours are `#rrggbb`."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
