@@ -10,7 +10,7 @@ from pettingzoo import test as conformance
 
 import quarterturn as qt
 import random_agents
-from quarterturn.adapters import renderer as rendering
+from quarterturn.adapters import rendered as rendering
 from tests import toy
 from tests.samples import every_game
 

@@ -10,7 +10,7 @@ import pytest
 from pettingzoo.test import render_test
 
 import quarterturn as qt
-from quarterturn.adapters import renderer as rendering
+from quarterturn.adapters import rendered as rendering
 from quarterturn.drawing import window
 from quarterturn.drawing.raster import rgb_array
 from quarterturn.records.pictures import draw
@@ -30,7 +30,7 @@ def screen(monkeypatch):
 def on_screen(env):
     import pygame
 
-    return pygame.surfarray.array3d(env._renderer._window._window.get_surface()).swapaxes(0, 1)
+    return pygame.surfarray.array3d(env._window._window.get_surface()).swapaxes(0, 1)
 
 
 def frame(before, move):
@@ -104,7 +104,7 @@ def test_the_game_goes_on_unseen_once_its_window_is_closed(screen):
     env = qt.env("house_of_doors", render_mode="human")
     env.reset()
     start = env.position
-    pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=env._renderer._window._window))
+    pygame.event.post(pygame.event.Event(pygame.WINDOWCLOSE, window=env._window._window))
     env.step("a1N")
     assert env.position == start.play("a1N")
     assert np.array_equal(on_screen(env), rgb_array(draw(start)))

@@ -11,9 +11,8 @@ from gymnasium.spaces import Discrete, Space
 from numpy.typing import DTypeLike
 from pettingzoo import AECEnv
 
-from quarterturn.adapters.base import Rendered, read_options
-from quarterturn.adapters.renderer import render_metadata
-from quarterturn.adapters.spaces import board_space, observation_space
+from quarterturn.adapters.base import board_space, observation_space, read_options
+from quarterturn.adapters.rendered import Rendered, render_metadata
 from quarterturn.core import registry
 from quarterturn.core.chance import new_streams
 from quarterturn.core.errors import IllegalMove, QuarterturnError, no_episode, quote, unknown
@@ -237,11 +236,11 @@ class GameEnv(CopiedWhole, Rendered, AECEnv):  # type: ignore[misc]
         """Text for the mode `"ansi"`, a uint8 array of height x width x 3 for `"rgb_array"`, and otherwise None."""
         position = self.position
         last = (state_of(self.game, self._states[1]), self._actions[-1]) if self._actions else None
-        return self._renderer.render(position, last)
+        return self._render(position, last)
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        self._renderer.close()
+        self._close_window()
 
     def seat(self, agent: str) -> int:
         """The seat of the `agent` with this name."""

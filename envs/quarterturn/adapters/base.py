@@ -1,32 +1,26 @@
-"""What the environments of all frameworks have in common."""
+"""What the environments of all frameworks take and declare alike."""
 
+import math
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
-from quarterturn.adapters.renderer import RENDER_MODES, Renderer
-from quarterturn.core.errors import QuarterturnError, one_of, quote
+import numpy as np
+from gymnasium import spaces
+
+from quarterturn.core.errors import QuarterturnError, quote, true_or_false
 from quarterturn.core.game import Game
 
 
-class Rendered:
-    """A `render_mode` that may be assigned at any time."""
+def board_space(game: Game, dtype: np.dtype[Any], flat: bool = False) -> spaces.Box:
+    if true_or_false("flat", flat):
+        return spaces.Box(0, 1, (math.prod(game.observation_shape),), np.float32)
+    return spaces.Box(0, 1, game.observation_shape, dtype.type)
 
-    game: Game
-    _RENDER_MODES: ClassVar[tuple[str, ...]] = RENDER_MODES
-    _renderer: Renderer
-    _watched: bool  # in "human" mode an environment shows every change by itself
 
-    @property
-    def render_mode(self) -> str | None:
-        """How `render` shows the game. It may be assigned at any time."""
-        return self._renderer.mode
-
-    @render_mode.setter
-    def render_mode(self, mode: str | None) -> None:
-        renderer = Renderer(self.game, None if mode is None else one_of("render_mode", mode, self._RENDER_MODES))
-        if hasattr(self, "_renderer"):
-            self._renderer.close()
-        self._renderer, self._watched = renderer, mode == "human"
+def observation_space(game: Game, dtype: np.dtype[Any], flat: bool = False, waits: bool = False) -> spaces.Space[Any]:
+    """A flat observation has no mask. Where seats wait, the mask has an entry for that."""
+    board, mask = board_space(game, dtype, flat), spaces.Box(0, 1, (game.num_actions + waits,), np.int8)
+    return board if flat else spaces.Dict({"observation": board, "action_mask": mask})
 
 
 def read_options(options: object) -> Mapping[str, Any]:

@@ -12,10 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.adapters.base import read_options
+from quarterturn.adapters.base import observation_space, read_options
 from quarterturn.adapters.learner import Learner
-from quarterturn.adapters.renderer import RENDER_FPS, RENDER_MODES, render_metadata
-from quarterturn.adapters.spaces import observation_space
+from quarterturn.adapters.rendered import RENDER_FPS, RENDER_MODES, render_metadata
 from quarterturn.agents.pool import Opponents
 from quarterturn.agents.table import Table
 from quarterturn.core import registry
@@ -107,7 +106,7 @@ class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
         self._follow_np_random()
         self._begin(self._table.everyone, positions)
         if self._watched:
-            self._renderer.render(self.record().start)
+            self._render(self.record().start)
             self._show_moves(0)
         return self._observe(), {}
 
@@ -164,11 +163,11 @@ class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
     def render(self) -> Any:
         """The game, as `render_mode` asks."""
         moves = self._moves()
-        return self._renderer.render(self.position, moves[-1] if moves else None)
+        return self._render(self.position, moves[-1] if moves else None)
 
     def close(self) -> None:
         """Close the window, if there is one."""
-        self._renderer.close()
+        self._close_window()
 
     def _observe(self) -> Any:
         boards, masks = self._view()
@@ -180,7 +179,7 @@ class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
 
     def _show_moves(self, first: int) -> None:
         for before, action in self._moves()[first:]:
-            self._renderer.render(before.play(action), (before, action))
+            self._render(before.play(action), (before, action))
 
 
 class LearnerVectorEnv(Learner, VectorEnv[Any, Any, Any]):
@@ -326,7 +325,7 @@ class LearnerVectorEnv(Learner, VectorEnv[Any, Any, Any]):
 
     def render(self) -> Any:
         """A tuple with each game, as `render_mode` asks."""
-        return tuple(self._renderer.render(self.position(row)) for row in range(self.num_envs))
+        return tuple(self._render(self.position(row)) for row in range(self.num_envs))
 
     def _begin(self, where: Array, positions: Mapping[int, State] | None = None) -> None:
         self._steps[where] = 0

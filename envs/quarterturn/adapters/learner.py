@@ -12,7 +12,7 @@ from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.adapters.base import Rendered
+from quarterturn.adapters.rendered import Rendered
 from quarterturn.agents.base import Agent, recipe_of
 from quarterturn.agents.pool import Opponents, Pool
 from quarterturn.agents.table import CALLER, MAX_OPENING, Table

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike
 from pettingzoo import ParallelEnv
 
 from quarterturn.adapters.aec import GameEnv
-from quarterturn.adapters.spaces import observation_space
+from quarterturn.adapters.base import observation_space
 from quarterturn.core import registry
 from quarterturn.core.errors import IllegalMove, QuarterturnError, as_integer, no_episode, quote
 from quarterturn.core.game import Game, State

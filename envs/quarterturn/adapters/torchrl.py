@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.adapters.spaces import board_space
+from quarterturn.adapters.base import board_space
 from quarterturn.core import registry
 from quarterturn.core.chance import check_seed
 from quarterturn.core.episodes import Episodes

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import sys
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 from typing import BinaryIO
@@ -34,21 +33,6 @@ def _is_same_file(path: Path, other: Path) -> bool:
     return path.exists() and other.exists() and path.samefile(other)
 
 
-def check_apart(outputs: list[Path | None], inputs: list[Path | str | None]) -> None:
-    written = [path.resolve() for path in outputs if path]
-    read = {Path(path).resolve() for path in inputs if path and os.path.isfile(path)}
-    if len(set(written) - read) < len(written):
-        raise OptionError("outputs such as --record each need a file of their own, and not one that is read")
-
-
-def check_writable(path: Path) -> None:
-    """Raise now what writing the file would raise in an hour."""
-    if path.exists() and not path.is_file():
-        return
-    with naming(path):
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
-
-
 class GrowingFile(contextlib.ExitStack):
     """Whatever stops a command, what it has added is kept. The first part replaces the file, and each is whole."""
 
@@ -59,8 +43,6 @@ class GrowingFile(contextlib.ExitStack):
         if self._stream is None and is_stream(path):  # a pipe ends when it is first closed
             self._stream = path.open("wb")
             self.callback(_close_quietly, self._stream)
-        elif self._stream is None:
-            check_writable(path)
 
     def add(self, part: bytes) -> None:
         with naming(self._path):

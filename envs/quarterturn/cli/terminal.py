@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from quarterturn.adapters.renderer import fit_for
+from quarterturn.adapters.rendered import fit_for
 from quarterturn.core.errors import printable
 
 

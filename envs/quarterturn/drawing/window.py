@@ -57,6 +57,9 @@ class Window:
     def close(self) -> None:
         self._window.destroy()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(None), ()  # a copy of what holds a window has none, until it opens its own
+
     def _wait(self, until: float) -> None:
         while self._is_open() and time.monotonic() < until:
             time.sleep(0.005)

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from typing import Any, TextIO
+from typing import Any, ClassVar, TextIO
 
 from quarterturn.core.errors import one_of
 from quarterturn.core.game import Game, State
@@ -30,42 +30,54 @@ def render_metadata(game: Game) -> dict[str, Any]:
     return {"render_modes": modes, "render_fps": RENDER_FPS}
 
 
-class Renderer:
-    """Shows positions in one render mode. A copy of it opens a window of its own."""
+class Rendered:
+    """An environment that shows positions, as its `render_mode` asks."""
 
-    def __init__(self, game: Game, mode: str | None) -> None:
-        self.mode = None if mode is None else one_of("render_mode", mode, RENDER_MODES)
-        self._has_window = self.mode == "human" and game.engine.has_picture
-        self._window: Window | None = None
-        self._shown: tuple[State, LastMove | None] | None = None
-        if self._has_window:  # rgb_array is not checked here: some libraries ask for it and never render
+    game: Game
+    _RENDER_MODES: ClassVar[tuple[str, ...]] = RENDER_MODES
+    _window: Window | None = None
+
+    @property
+    def render_mode(self) -> str | None:
+        """How `render` shows the game. It may be assigned at any time."""
+        return self._render_mode
+
+    @render_mode.setter
+    def render_mode(self, mode: str | None) -> None:
+        mode = None if mode is None else one_of("render_mode", mode, self._RENDER_MODES)
+        wants_window = mode == "human" and self.game.engine.has_picture
+        if wants_window:  # rgb_array is not checked here: some libraries ask for it and never render
             window_library()
+        self._close_window()
+        self._render_mode, self._wants_window = mode, wants_window
+        self._watched = mode == "human"  # then the environment shows every change by itself
 
-    def render(self, state: State, last: LastMove | None = None) -> str | Array | None:
+    def _render(self, state: State, last: LastMove | None = None) -> str | Array | None:
         """`last` is the position before `state` and the action that was played in it."""
-        if self.mode == "ansi":
+        if self._render_mode == "ansi":
             return state.diagram()
-        if self.mode == "rgb_array":
+        if self._render_mode == "rgb_array":
             return rgb_array(draw(state, last))
-        if self.mode == "human":
-            self._show(state, last)
+        if self._watched:
+            self._show_person(state, last)
         else:
             warnings.warn("render() draws nothing unless the environment has a render_mode", stacklevel=3)
         return None
 
-    def close(self) -> None:
+    def _close_window(self) -> None:
         if self._window is not None:
             self._window.close()
-        self._window = self._shown = None
+        self._window = None
+        self._shown: tuple[State, LastMove | None] | None = None
 
-    def _show(self, state: State, last: LastMove | None) -> None:
+    def _show_person(self, state: State, last: LastMove | None) -> None:
         is_new, self._shown = self._shown != (state, last), (state, last)
-        if self._has_window and self._window is None:
+        if self._wants_window and self._window is None:
             try:
                 self._window = Window(state.game.name, draw(state, last))
             except NoDisplay as error:
                 warnings.warn(f"{error}, so render_mode='human' prints the board instead", stacklevel=4)
-                self._has_window = False
+                self._wants_window = False
         if self._window is None:
             if is_new:
                 print(fit_for(sys.stdout, state.diagram()), end="\n\n")
@@ -73,6 +85,3 @@ class Renderer:
             self._window.play(animate(*last) if last else [draw(state)], 1 / RENDER_FPS)
         else:
             self._window.play([draw(state, last)], 0)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_window": None, "_shown": None}
