@@ -1,4 +1,4 @@
-"""The vector environment's other autoreset modes and its step limit, against Gymnasium's own loop and wrappers."""
+"""The vector environment's autoreset modes and its step limit, against Gymnasium's own loop and wrappers."""
 
 import gymnasium
 import numpy as np
@@ -13,10 +13,12 @@ from tests.adapters.test_gym import DOORS, POINTS, every_id
 pytestmark = pytest.mark.filterwarnings("ignore:.*the learner forfeits")
 
 
-def pair(name, mode="NextStep", **settings):
+def pair(name, mode=None, **settings):
+    """With no mode, each has its default."""
+    chosen = {"autoreset_mode": mode} if mode else {}
     settings = {"opponent": scrambled, "seat": 1, "max_cycles": 4, **settings}
-    native = gymnasium.make_vec(name, 5, autoreset_mode=mode, **settings)
-    return native, gymnasium.make_vec(name, 5, "sync", {"autoreset_mode": mode}, **settings)
+    native = gymnasium.make_vec(name, 5, **chosen, **settings)
+    return native, gymnasium.make_vec(name, 5, "sync", chosen, **settings)
 
 
 def steps(native, plain, count=40):
@@ -43,7 +45,7 @@ def test_next_step_autoreset_is_gymnasiums_but_that_no_mask_is_empty(name, optio
 
 
 def test_an_ended_games_action_is_ignored_whatever_it_is():
-    envs = gymnasium.make_vec(POINTS, 2, board="2x1", seat=0, autoreset_mode="NextStep", illegal="raise")
+    envs = gymnasium.make_vec(POINTS, 2, board="2x1", seat=0, illegal="raise")
     first, _ = envs.reset(seed=0)
     assert envs.step([0, 0])[2].all()
     assert_equal(envs.step([-1, 999]), (first, [0, 0], [False] * 2, [False] * 2, {}))

@@ -58,7 +58,7 @@ def test_the_checker_passes_every_render_mode(name, monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*the learner forfeits")
 def test_the_native_vector_gives_all_that_gymnasiums_own_does(name, options, seat):
     settings = {"opponent": scrambled, "seat": seat, "max_cycles": 4, **options}
-    native = gymnasium.make_vec(name, 5, **settings)
+    native = gymnasium.make_vec(name, 5, **SAME_STEP, **settings)
     plain = gymnasium.make_vec(name, 5, "sync", SAME_STEP, **settings)
     assert type(native) is LearnerVectorEnv
     assert (native.observation_space, native.action_space) == (plain.observation_space, plain.action_space)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.agents import bind
 from quarterturn.solving.solver import Solver
 from tests.samples import lines, walk
 from tests.tablebases import SMALL
@@ -59,8 +60,11 @@ def test_without_a_table_random_starts_are_refused_with_no_search(options, openi
         qt.match("house_of_doors", ["perfect", "random"], opening=opening, **options)
 
 
-def test_without_a_table_a_game_that_it_began_is_played_to_the_end():
+def test_without_a_table_it_plays_a_forced_win_but_no_game_that_could_leave_what_it_can_prove():
     won = next(line["position"] for line in lines("puzzles.jsonl") if line["wins_in"] == 2 and not line["options"])
-    result = qt.match("house_of_doors", ["perfect", "random"], games=4, start=won, max_cycles=3)
-    assert result.seat_scores[0][qt.game("house_of_doors").parse(won).mover] == 1
-    assert max(len(game.record.actions) for game in result.games) > 8  # random threw its win away
+    game = qt.game("house_of_doors", start=won)
+    assert qt.agent("perfect").act(game.start()) in qt.solve(game.start()).actions
+    with pytest.raises(qt.QuarterturnError, match="play can reach positions with no forced win"):
+        qt.match(game, ["perfect", "random"])
+    with pytest.raises(qt.QuarterturnError, match="nobody can force a win"):
+        bind("perfect", qt.game("house_of_doors")).choose(qt.States([qt.game("house_of_doors").start()]))

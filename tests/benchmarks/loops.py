@@ -140,7 +140,8 @@ def openspiel_mcts():
 
 def vector_env(opponent, mode="vector_entry_point"):
     """Both sides' moves count. The learner's are chosen before, as NumPy takes longer over that than a step does."""
-    envs = gymnasium.make_vec("quarterturn/TurningPoints-v0", 256, vectorization_mode=mode, opponent=opponent)
+    resets = {} if mode == "sync" else {"autoreset_mode": "SameStep"}  # so that every step is a move
+    envs = gymnasium.make_vec("quarterturn/TurningPoints-v0", 256, mode, opponent=opponent, **resets)
     masks, draws, actions = envs.reset(seed=0)[0]["action_mask"], np.random.default_rng(0), []
     for _ in range(STEPS // 2 if mode == "sync" else 2 * STEPS):
         actions.append((masks + draws.random(masks.shape)).argmax(axis=1))

@@ -1,9 +1,8 @@
-"""Exploitability, tournaments and intervals: python -m tests.benchmarks.population [exploit|tournament|coverage]
+"""Exploitability, tournaments and intervals: python -m tests.benchmarks.population [exploit|tournament|coverage|scores]
 
 Times are processor times, with the kernels compiled.
 """
 
-import resource
 import statistics
 import sys
 import tempfile
@@ -24,6 +23,8 @@ def timed(work, *arguments, **settings):
 
 
 def exploit():
+    import resource  # not on Windows, where the tests import this file too
+
     small = qt.game("turning_points", board="2x2")
     qt.exploitability(small, "random")
     found, seconds = timed(qt.exploitability, "turning_points", "random", board="3x3")
@@ -66,6 +67,32 @@ def coverage():
         print(f"{players} players, {rounds} rounds a match: {share:.3f} of the intervals of 2,000 tournaments cover")
 
 
+def coverage_of(game, agents, matches, **settings):
+    """The least share of an agent's intervals that hold its true score, and the most by which they are too wide."""
+    results = [qt.match(game, agents, seed=seed, **settings) for seed in range(matches)]
+    scores, (low, high) = (
+        np.array([each.scores for each in results]),
+        np.transpose([each.intervals for each in results], (2, 0, 1)),
+    )
+    truth = scores.mean(axis=0)
+    widths = (high - low).mean(axis=0) / (3.92 * scores.std(axis=0))
+    return ((low <= truth) & (truth <= high)).mean(axis=0).min(), widths[(truth > 0.05) & (truth < 0.95)].max()
+
+
+def scores():
+    def first_legal(observations, masks):
+        return masks.argmax(axis=1)
+
+    games = [(qt.game("turning_points", players=players, board="hexagon:2"), "default") for players in range(2, 7)]
+    for game, max_cycles in [*games, (qt.game("house_of_doors", size=3), 4)]:
+        for opening in (0, 2):
+            agents = [first_legal, *["random"] * (game.players - 1)]
+            covered, width = coverage_of(game, agents, 2000, opening=opening, max_cycles=max_cycles)
+            print(
+                f"{game}, opening {opening}: {covered:.3f} of 2,000 matches cover, {width:.2f} times as wide as needed"
+            )
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("exploit", "tournament", "coverage"):
-        {"exploit": exploit, "tournament": tournament, "coverage": coverage}[part]()
+    for part in sys.argv[1:] or ("exploit", "tournament", "coverage", "scores"):
+        {"exploit": exploit, "tournament": tournament, "coverage": coverage, "scores": scores}[part]()

@@ -33,7 +33,7 @@ def run(capsys, tmp_path, monkeypatch):
 
 def test_every_pair_meets_and_is_rated(run):
     report = json.loads(run("arena turning_points random greedy mcts:300 --board 4x4 --games 40 --json"))
-    table, (random, greedy, mcts) = report["cross_table"], report["agents"]
+    table, (random, greedy, mcts) = report["ahead"], report["agents"]
     assert (report["games"], random["games"], report["truncated"]) == (120, 80, 0)
     assert 0 == random["elo"] < greedy["elo"] < mcts["elo"]
     assert table[0][0] is None

@@ -6,6 +6,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.evaluation.statistics import interval
+from tests.benchmarks.population import coverage_of
 from tests.samples import every_game
 
 
@@ -27,7 +28,8 @@ def test_records_replay_to_the_reported_results(game):
         assert played.record.truncated != states[-1].is_over
         for state, action in zip(states[1:], played.record.actions[1:], strict=False):
             assert played.seating[state.mover] != 0 or action == state.legal_actions()[0]
-        points[[played.seating[seat] for seat in played.winners]] += size / max(1, len(played.winners))
+        winners = played.winners or range(game.players)
+        points[[played.seating[seat] for seat in winners]] += size / len(winners)
     assert result.scores == pytest.approx(points / len(result.games))
 
 
@@ -53,14 +55,73 @@ def test_an_opening_is_played_in_both_orders_and_counts_once():
     assert "only 2 of 40 games differ" in str(same)
     assert "differ" not in str(varied)
     assert set(Counter(game.record.actions[:3] for game in varied.games).values()) == {2}
-    assert (same.samples, varied.samples) == (40, 20)
-    assert varied.intervals[0] == interval(varied.scores[0], 20)
+    assert (same.samples, varied.samples) == (2, 20)
+    assert same.intervals[0] == pytest.approx(interval(same.scores[0], 2))
 
 
-def test_a_truncated_game_scores_nothing():
+class Weighs:
+    act, probabilities = staticmethod(qt.agent("random").act), staticmethod(qt.agent("random").probabilities)
+
+
+@pytest.mark.parametrize(
+    ("agents", "settings", "opening"),
+    [
+        (["baseline_v1", "baseline"], {}, 4),
+        (["baseline:2", first_legal], {}, 4),
+        ([{0: "random", 1: first_legal}, last_legal], {}, 4),
+        ([first_legal, last_legal], {"board": "2x2"}, 2),
+        ([first_legal, last_legal], {"max_cycles": 1}, 1),
+        ([first_legal, last_legal], {"starts": ["a1N"]}, 0),
+        (["baseline@1", first_legal], {}, 0),
+        ([first_legal, "greedy"], {}, 0),
+        ([first_legal, Weighs()], {}, 0),
+    ],
+)
+def test_games_that_would_repeat_take_the_standard_opening(agents, settings, opening):
+    result = qt.match("turning_points", agents, 8, **{"board": "4x4", **settings})
+    assert result.opening == result.games[0].record.opening == opening
+    assert (f"opening {opening}" in str(result)) == bool(opening)
+
+
+def test_a_random_start_needs_no_opening():
+    assert qt.match("house_of_doors", [first_legal] * 2, 2, start="random", max_cycles=5).opening == 0
+
+
+def test_copies_of_one_policy_make_no_new_games():
+    result = qt.match("turning_points", [last_legal, *[first_legal] * 5], opening=0, players=6, board="hexagon:3")
+    assert (result.distinct, result.samples, "only 6 of 402 games differ" in str(result)) == (6, 6, True)
+    assert result.intervals[0] == pytest.approx(interval(result.scores[0], 6))
+
+
+@pytest.mark.filterwarnings("ignore:weights that were trained")
+def test_every_result_says_when_a_network_is_from_another_board():
+    game, note = qt.game("turning_points", board="2x2"), "baseline was trained on another board, board='4x4'"
+    for result in (
+        qt.match(game, ["baseline", "random"], 2),
+        qt.tournament(game, ["random", "baseline", {0: "baseline", 1: "random"}], 2),
+        qt.grade(game, "baseline", 5),
+        qt.exploitability(game, "baseline"),
+    ):
+        assert (result.notes, note in str(result)) == ((note,), True)
+    assert qt.match("turning_points", ["baseline", "random"], 2, board="4x4").notes == ()
+
+
+def test_the_seed_fixes_an_agent_that_was_made_and_its_own_seed_counts_too():
+    one, other = qt.agent("random", seed=1), qt.agent("random", seed=2)
+    first, again, second = (
+        qt.match("turning_points", [each, first_legal], 4, board="3x3") for each in (one, one, other)
+    )
+    assert first == again != second
+
+
+def test_a_truncated_game_is_a_draw():
     result = qt.match("house_of_doors", ["random", "random"], games=10, max_cycles=1)
-    assert (result.scores, result.truncated) == ((0, 0), 10)
+    assert (result.scores, result.truncated) == ((0.5, 0.5), 10)
     assert {len(game.record.actions) for game in result.games} == {4}
+    cut = qt.tournament("turning_points", ["greedy", "random", "random"], 6, players=3, reward="margin", max_cycles=1)
+    assert (cut.scores, cut.ratings) == (pytest.approx([1 / 3] * 3), pytest.approx([0] * 3, abs=1e-6))
+    assert {*cut.ahead.ravel()} == {0.5}
+    assert {row["score_0"] for row in cut.rows()} == {1 / 3}
 
 
 def test_the_seed_decides_and_progress_adds_up():
@@ -95,9 +156,16 @@ def test_intervals_are_wilsons():
     assert interval(1, 10) == pytest.approx((0.7225, 1), abs=1e-4)
 
 
-def test_a_seed_gives_the_games_of_the_first_release():
-    result = qt.match("house_of_doors", ["random", "random"], games=300, seed=3, opening=2, start="random")
-    assert (result.scores, result.samples) == (pytest.approx((158 / 300, 141 / 300)), 150)
+@pytest.mark.parametrize(("players", "opening"), [(2, 0), (3, 2), pytest.param(6, 2, marks=pytest.mark.slow)])
+def test_intervals_cover_the_truth_and_are_no_wider_than_they_need_be(players, opening):
+    game = qt.game("turning_points", players=players, board="hexagon:2")
+    covered, width = coverage_of(game, ["random"] * players, 200, games=60 * players, opening=opening)
+    assert (covered > 0.91, width < 1.25) == (True, True)
+
+
+def test_a_match_and_a_tournament_share_their_intervals():
+    result = qt.tournament("turning_points", ["greedy", "random", first_legal], 60, opening=2, players=3, board="3x3")
+    assert (result.intervals, result.seat_intervals) == (result.matches[0].intervals, result.matches[0].seat_intervals)
 
 
 def test_every_order_of_six_is_played_and_every_round_has_its_own_opening():

@@ -19,7 +19,11 @@ def simulate(truth, players, rounds, random, kind="plain"):
     tables = np.array(seatings.tables(len(truth), players, random))
     size = len(seatings.one_round(players))
     draws = {"plain": size, "echo": 1, "draws": 2 * size}[kind]
-    return tables, [random.multinomial(draws, chances(truth, table), rounds) * size / draws for table in tables]
+    return (
+        tables,
+        [random.multinomial(draws, chances(truth, table), rounds) * size / draws for table in tables],
+        np.ones(len(tables)),
+    )
 
 
 @pytest.mark.parametrize(("players", "agents"), [(2, 4), (3, 4), (3, 2), (6, 3)])
@@ -34,13 +38,13 @@ def test_intervals_cover_known_ratings_95_times_in_100(players, agents, kind):
 def test_exact_frequencies_give_the_ratings_back(players):
     truth = np.array([0, 200, -400, 900.0])
     tables = np.array(seatings.tables(4, players, None))
-    assert ratings.elo(tables, [1e9 * chances(truth, table)[None] for table in tables])[0] == pytest.approx(
-        truth, abs=0.01
-    )
+    assert ratings.elo(tables, [1e9 * chances(truth, table)[None] for table in tables], np.ones(len(tables)))[
+        0
+    ] == pytest.approx(truth, abs=0.01)
 
 
 def test_a_clean_sweep_stays_finite_and_in_doubt():
-    (_, rating), (_, radius) = ratings.elo(np.array([[0, 1]]), [np.tile([2.0, 0], (50, 1))])
+    (_, rating), (_, radius) = ratings.elo(np.array([[0, 1]]), [np.tile([2.0, 0], (50, 1))], np.ones(1))
     assert rating == pytest.approx(-400 * np.log10(201))
     assert 200 < radius < -rating
 

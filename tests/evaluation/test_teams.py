@@ -145,14 +145,15 @@ def test_without_rotation_everybody_keeps_their_place():
     result = qt.match("turning_points", ["greedy"] * 3, 50, opening=1, rotate=False, players=3, board="hexagon:2")
     assert ({played.seating for played in result.games}, len(result.games), result.samples) == ({(0, 1, 2)}, 50, 50)
     assert np.isnan(result.seat_scores).tolist() == (1 - np.eye(3)).tolist()
-    assert [result.seat_intervals[seat][seat] for seat in range(3)] == list(result.intervals)
+    assert np.allclose([result.seat_intervals[seat][seat] for seat in range(3)], result.intervals)
     assert math.isnan(result.seat_intervals[0][1][0])
 
 
 @pytest.mark.parametrize(("opening", "samples"), [(0, 20), (1, 10)])
 def test_a_seats_interval_counts_its_independent_games(opening, samples):
     result = qt.match("turning_points", ["random"] * 3, 60, opening=opening, players=3, board="hexagon:2")
-    assert result.seat_intervals[1][2] == interval(result.seat_scores[1][2], samples)
+    (low, high), widest = result.seat_intervals[1][2], interval(result.seat_scores[1][2], samples)
+    assert 0.5 < (high - low) / (widest[1] - widest[0]) <= 1 + 1e-9
 
 
 @pytest.mark.parametrize("game", [PAIRS, THREE_PAIRS], ids=["two", "three"])

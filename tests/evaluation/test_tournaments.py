@@ -42,11 +42,18 @@ def test_every_figure_follows_from_the_games(game, count):
     for name, score, outcomes in zip(agents, result.scores, result.outcomes, strict=True):
         places = [(played, seat) for played in games for seat in seats_of(name, played) if seat < len(game.teams)]
         own = [(seat in played.winners, len(played.winners) // len(game.teams[0])) for played, seat in places]
-        assert score == pytest.approx(np.mean([has_won / max(1, winners) for has_won, winners in own]))
+        assert score == pytest.approx(np.mean([has_won / k if k else 1 / len(game.teams) for has_won, k in own]))
         kinds = ["truncated" if not k else "losses" if not won else "wins" if k == 1 else "draws" for won, k in own]
         assert outcomes == {kind: kinds.count(kind) for kind in outcomes}
     for (row, mine), (column, theirs) in itertools.product(enumerate(agents), repeat=2):
-        pairs = ([(p.returns[a], p.returns[b]) for a in seats_of(mine, p) for b in seats_of(theirs, p)] for p in games)
+        pairs = (
+            [
+                (p.returns[a], p.returns[b]) if p.winners else (0, 0)
+                for a in seats_of(mine, p)
+                for b in seats_of(theirs, p)
+            ]
+            for p in games
+        )
         shares = [np.mean([(a > b) + (a == b) / 2 for a, b in each]) for each in pairs if each]
         samples = sum(each.samples for each in result.matches if {mine, theirs} <= set(each.agents))
         assert result.ahead[row, column] == pytest.approx(np.mean(shares))
@@ -54,10 +61,21 @@ def test_every_figure_follows_from_the_games(game, count):
         assert widest[0] - 1e-9 <= low <= result.ahead[row, column] <= high <= widest[1] + 1e-9
 
 
-def test_two_players_get_the_ratings_of_the_first_release():
-    result = qt.tournament("house_of_doors", ["random", "greedy"] * 2, games=60, opening=2, max_cycles=6)
-    assert result.names == ("random", "greedy", "random (2)", "greedy (2)")
-    assert result.ratings == pytest.approx([0, 436.367491, -8.85195, 414.214849], abs=1e-5)
+def test_two_players_get_elos_rating_with_one_more_draw():
+    result = qt.tournament("house_of_doors", ["random", "random"], games=60, opening=2, max_cycles=20)
+    won = 60 * np.array(result.scores) + 0.5
+    assert result.names == ("random", "random (2)")
+    assert result.ratings[1] == pytest.approx(400 * np.log10(won[1] / won[0]))
+
+
+def test_all_matches_take_the_opening_if_any_needs_it_and_forced_repeats_rate_nobody():
+    fixed = [lambda _, masks: masks.argmax(axis=1), "baseline"]
+    game = qt.game("turning_points", board="4x4")
+    assert [each.opening for each in qt.tournament(game, [*fixed, "random"], 2).matches] == [4] * 3
+    assert qt.tournament(game, ["baseline", "greedy", "random"], 2).opening == 0
+    repeated = qt.tournament(game, fixed, opening=0)
+    assert repeated.rating_intervals[1][0] < 0 < repeated.rating_intervals[1][1]
+    assert repeated.ahead_intervals[0, 1, 0] < 0.5 < repeated.ahead_intervals[0, 1, 1]
 
 
 @pytest.mark.parametrize("players", [3, 5])
