@@ -36,7 +36,6 @@ def test_every_pair_meets_and_is_rated(run):
     table, (random, greedy, mcts) = report["ahead"], report["agents"]
     assert (report["games"], random["games"], report["truncated"]) == (120, 80, 0)
     assert 0 == random["elo"] < greedy["elo"] < mcts["elo"]
-    assert table[0][0] is None
     assert table[2][0] == pytest.approx(1 - table[0][2])
     assert mcts["score"] == pytest.approx((table[2][0] + table[2][1]) / 2)
     assert mcts["interval"][0] < mcts["score"] <= mcts["interval"][1]

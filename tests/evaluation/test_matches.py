@@ -115,7 +115,7 @@ def test_the_seed_fixes_an_agent_that_was_made_and_its_own_seed_counts_too():
 
 
 def test_a_truncated_game_is_a_draw():
-    result = qt.match("house_of_doors", ["random", "random"], games=10, max_cycles=1)
+    result = qt.match("house_of_doors", ["random", "random"], games=10, max_cycles=1, start="random", doors=0)
     assert (result.scores, result.truncated) == ((0.5, 0.5), 10)
     assert {len(game.record.actions) for game in result.games} == {4}
     cut = qt.tournament("turning_points", ["greedy", "random", "random"], 6, players=3, reward="margin", max_cycles=1)

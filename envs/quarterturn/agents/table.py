@@ -132,6 +132,7 @@ class Table(Episodes):
         Where the caller has a seat, they are played up to its first turn. One that ends before that is drawn again.
         """
         lengths: Any = opening
+        is_cut = False
         for _ in range(_MAX_TRIES):
             rows = where.nonzero()[0]
             self.restart(where, positions or {})
@@ -145,10 +146,10 @@ class Table(Episodes):
                 self.play_on()
             if not (where := where & ~self.live).any():
                 return
+            is_cut |= TRUNCATED in self.endings[where]
         if waits:
             cause = f"the game ended before the learner's first turn {_MAX_TRIES} times in a row"
             raise OptionError(f"{cause}; choose another seat, start, opening or opponent")
-        is_cut = TRUNCATED in self.endings[where]
         cause = "max_cycles ends the game first; raise that, or" if is_cut else f"{self.game} is over by then;"
         raise OptionError(
             f"an opening of {opening} random actions leaves nothing to play, as {cause} use a shorter one"
