@@ -15,11 +15,6 @@ from tests.benchmarks.points_table import openings
 
 FOLDER = Path("runs/benchmarks")
 SEED = 1225  # of matches and graded positions
-CARRIED = {
-    "lookahead": {},
-    "alphazero": {"algorithm": "alphazero"},
-    "alphazero-no-playouts": {"algorithm": "alphazero", "playouts": 0},
-}
 
 
 def trained(name, minutes, seed, **keywords):
@@ -53,16 +48,6 @@ def small(minutes=10, seed=11):
     states, right = openings(run.game, seed=1000)
     kept = right[np.arange(len(states)), qt.agent(weights).act(states)].mean()
     return *simple_opponents(run, weights, 1000), f"keeps {kept:.3f} of {len(states):,}"
-
-
-def carried(minutes=7, seed=11, ways=tuple(CARRIED)):
-    """On 8x8, from the network that `small` trains."""
-    game, (_, start) = qt.game("turning_points"), trained("4x4", 10, seed, board="4x4")
-    found = ["at first:", against("baseline", game, start, 1000, opening=4)]
-    for way in ways:
-        run, weights = trained(way, minutes, seed, weights=start, **CARRIED[way])
-        found += [f"\n{way}, {run.steps} actions:", against("baseline", game, weights, 1000, opening=4)]
-    return found
 
 
 def three(minutes=2, seed=11):
@@ -101,7 +86,7 @@ def tables():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (large, snapshots, small, carried, three, teams, holes, exact, tables)}
+    parts = {part.__name__: part for part in (large, snapshots, small, three, teams, holes, exact, tables)}
     for name, *given in (text.split(":") for text in sys.argv[1:] or parts):
         for seed in given[1].split(",") if given[1:] else [None]:
             arguments = [*map(float, given[:1]), *([int(seed)] if seed else [])]

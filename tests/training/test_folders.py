@@ -22,7 +22,7 @@ pytestmark = [needs_training, pytest.mark.slow]
 @pytest.mark.parametrize("resume", [False, True])
 def test_a_folder_takes_one_run_at_a_time(resume, tmp_path):
     def second_run(_):
-        with pytest.raises(qt.OptionError, match="another run is using"):
+        with pytest.raises(qt.OptionError, match="another run is using|already holds a run"):
             tiny_run(tmp_path, resume=resume)
         return {"refused": 1}
 
@@ -40,7 +40,9 @@ def test_a_run_that_ends_while_another_gets_ready_is_not_overwritten(tmp_path):
         tiny_run(tmp_path, network=slow_to_make)
 
 
-@pytest.mark.parametrize("name", ["weights.npz", "weights.onnx", "snapshots/0003.npz", "history.csv"])
+@pytest.mark.parametrize(
+    "name", ["weights.npz", "weights.onnx", "snapshots/0003.npz", "history.csv", "curve.png", "tournament.png"]
+)
 @pytest.mark.parametrize("resume", [False, True])
 def test_files_without_a_checkpoint_are_never_overwritten(name, resume, tmp_path):
     (tmp_path / "snapshots").mkdir()
@@ -66,11 +68,37 @@ def test_one_nan_just_before_a_snapshot_replaces_nothing(tmp_path):
     assert torch.load(tmp_path / "checkpoint.pt")["steps"] == qt.load_weights(tmp_path / "weights.onnx").steps == 256
 
 
-def test_an_error_in_measure_loses_no_training(tmp_path):
-    answers = iter([{}])
+def test_an_error_in_measure_loses_no_training_and_its_row_is_made_on_resuming(tmp_path):
+    answers = iter([{"mine": 1}])
     with pytest.raises(qt.OptionError, match="measure must return a dict"):
         tiny_run(tmp_path, measure=lambda _: next(answers, None))
     assert qt.load_weights(tmp_path / "weights.npz").steps == 256
+    for _ in range(2):
+        tiny_run(tmp_path, measure=lambda _: {"mine": 2}, resume=True)
+        rows = [row for row in training.read_runs(tmp_path) if row["figure"] == "mine"]
+        assert [(row["steps"], row["value"]) for row in rows] == [(0, 1), (256, 2)]
+
+
+def test_resuming_a_complete_run_changes_no_file(tmp_path, monkeypatch):
+    from quarterturn.training.learning.processes import Processes
+
+    tiny_run(tmp_path, bfloat16=True)
+    before = files_in(tmp_path)
+    for changes, message in [({"seed": 7}, "--seed 0, not 7"), ({"half": True}, "complete, so --half can change only")]:
+        with pytest.raises(qt.OptionError, match=message):
+            tiny_run(tmp_path, resume=True, **changes)
+    monkeypatch.setattr(Processes, "has_bfloat16", False)
+    tiny_run(tmp_path, resume=True)
+    assert files_in(tmp_path) == before
+
+
+def test_a_disk_without_locks_is_refused(tmp_path, monkeypatch):
+    def missing(*_):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", missing)
+    with pytest.raises(qt.OptionError, match="has no locks"):
+        tiny_run(tmp_path)
 
 
 @pytest.mark.parametrize("written", range(5))
@@ -111,25 +139,28 @@ def test_a_full_disk_names_the_file(name, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
-def test_a_signal_saves_the_run_between_evaluations(name, tmp_path, monkeypatch):
+def test_a_signal_saves_the_run_and_does_not_wait_for_the_evaluation_that_is_due(name, tmp_path, monkeypatch):
     from quarterturn.training.learning.trainer import Trainer
 
     number, descend = getattr(signal, name), Trainer.descend
     usual = signal.signal(number, signal.default_int_handler)  # it may have been ignored, as under nohup
     monkeypatch.setattr(Trainer, "descend", lambda *given: signal.raise_signal(number) or descend(*given))
     with pytest.raises(KeyboardInterrupt if name == "SIGINT" else SystemExit):
-        tiny_run(tmp_path, steps=10**9)
+        tiny_run(tmp_path, evaluations=2)
     assert signal.signal(number, usual) is signal.default_int_handler
     assert qt.load_weights(tmp_path / "weights.npz").steps == 128
+    assert {row["steps"] for row in training.read_runs(tmp_path)} == {0}
+    monkeypatch.undo()
+    assert [row["steps"] for row in tiny_run(tmp_path, evaluations=2, resume=True).history] == [0, 128, 256]
 
 
-@pytest.mark.parametrize(("script", "stop"), [("selfplay_ppo", signal.SIGTERM), ("alphazero", signal.SIGKILL)])
-def test_a_stopped_script_resumes(script, stop, tmp_path):
+@pytest.mark.parametrize(("algorithm", "stop"), [("ppo", signal.SIGTERM), ("alphazero", signal.SIGKILL)])
+def test_a_stopped_command_resumes(algorithm, stop, tmp_path):
     import torch
 
     settings = SHAPE | TINY | {"out": str(tmp_path), "steps": 1_280_000, "evaluations": 5000}
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
-    process = processes.start(f"examples/{script}.py", *flags, "--game", "house_of_doors", "--size", "3")
+    process = processes.start(*f"-m quarterturn train house_of_doors --size 3 --algorithm {algorithm}".split(), *flags)
     try:
         evaluations = (line for line in process.stdout if " s  random " in line)
         assert all(next(evaluations) for _ in range(3))
@@ -141,10 +172,9 @@ def test_a_stopped_script_resumes(script, stop, tmp_path):
     before = torch.load(tmp_path / "checkpoint.pt")
     assert before["steps"] >= 256
 
-    trainer = __import__(script)
     settings |= {"steps": before["steps"] + 128, "resume": True, "learning_rate": 0}
-    run = trainer.train(trainer.Settings("house_of_doors", {"size": 3}, **settings))
-    assert run.history[:-1] == before["history"]
+    run = training.train("house_of_doors", size=3, **settings)
+    assert run.history[: len(before["history"])] == before["history"]
     assert run.steps == before["steps"] + 128
     assert torch.equal(run.network.stem.weight, before["network"]["stem.weight"])
 
@@ -168,9 +198,9 @@ def test_resuming_keeps_settings_and_the_league_and_says_what_changed(tmp_path, 
     [
         ({"resume": False}, "already holds a run"),
         ({"channels": 4, "blocks": 2}, "has --channels 8, not 4; --blocks 1, not 2"),
-        ({"algorithm": "alphazero"}, "has --algorithm ppo, not alphazero"),
+        ({"algorithm": "alphazero"}, "has --algorithm 'ppo', not 'alphazero'"),
         ({"board": "3x2"}, "is on .*3x3.*, not .*3x2.*options again"),
-        ({"against": "greedy"}, "has --against None, not greedy"),
+        ({"against": "greedy"}, "has --against None, not 'greedy'"),
     ],
 )
 def test_a_checkpoint_of_another_run_is_refused(changes, message, tmp_path):
@@ -202,8 +232,9 @@ def test_a_run_remembers_the_weights_that_it_began_with_and_curves_set_it_apart(
     start, shape = DATA / "weights_v1.npz", {"channels": 4, "blocks": 1, "dense": False}
     tiny_run(tmp_path / "cold", seed=1, steps=384, **shape)
     tiny_run(tmp_path / "warm", weights=start)
-    with pytest.warns(UserWarning, match="--weights has no effect on a run that has a checkpoint"):
-        run = tiny_run(tmp_path / "warm", weights="baseline", resume=True, steps=384)
+    with pytest.raises(qt.OptionError, match=r"it has --weights .*, not 'baseline'"):
+        tiny_run(tmp_path / "warm", weights="baseline", resume=True, steps=384)
+    run = tiny_run(tmp_path / "warm", resume=True, steps=384, **shape)
     assert run.settings.weights == str(start)
     cold, warm = (runs[0].settings for runs in groups_of(read_histories(tmp_path / "*")).values())
     assert {name for name in cold if cold[name] != warm[name]} == {"seed", "weights"}
@@ -219,21 +250,25 @@ def test_resuming_without_the_users_figures_warns(tmp_path):
 def test_a_damaged_or_newer_checkpoint_is_refused(tmp_path):
     import torch
 
-    (tmp_path / "checkpoint.pt").write_bytes((DATA / "checkpoint_v1.pt").read_bytes()[:-100])
-    with pytest.raises(qt.OptionError, match="is damaged"):
-        tiny_run(tmp_path, resume=True)
+    sound = (DATA / "checkpoint_v2.pt").read_bytes()
+    stem = sound.index(torch.load(DATA / "checkpoint_v2.pt")["network"]["stem.weight"].numpy().tobytes())
+    for damaged in (sound[:-100], sound[:stem] + bytes(512) + sound[stem + 512 :]):
+        (tmp_path / "checkpoint.pt").write_bytes(damaged)
+        with pytest.raises(qt.OptionError, match="is damaged"):
+            tiny_run(tmp_path, resume=True)
+        assert files_in(tmp_path) == {"checkpoint.pt": damaged}
     torch.save({"format": 3}, tmp_path / "checkpoint.pt")
     with pytest.raises(qt.OptionError, match=r"format 3.*upgrade"):
         tiny_run(tmp_path, resume=True)
 
 
-def test_a_checkpoint_from_when_ppo_meant_playouts_resumes_with_its_command(tmp_path):
+def test_a_checkpoint_from_when_ppo_meant_playouts_resumes(tmp_path):
     import torch
 
-    tiny_run(tmp_path, playouts=2)
+    tiny_run(tmp_path, algorithm="playouts", playouts=2)
     content = torch.load(path := tmp_path / "checkpoint.pt")
     del content["stage"], content["settings"]["starts"], content["settings"]["small_boards"]
     content["settings"] |= {"algorithm": "ppo", "trace": 0.8, "league": 0.0, "against": None}
     torch.save(content | {"format": 1, "snapshots": 0}, path)
-    run = tiny_run(tmp_path, algorithm="ppo", resume=True, steps=384)
+    run = tiny_run(tmp_path, algorithm=None, resume=True, steps=384)
     assert (run.settings.algorithm, run.settings.playouts, len(run.history)) == ("playouts", 2, 3)

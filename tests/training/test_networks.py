@@ -38,7 +38,8 @@ def test_a_unit_that_falls_silent_keeps_its_weights_and_is_raised_until_it_fires
     from quarterturn.training.learning.residual_model import ResidualModel
 
     torch.manual_seed(0)
-    game, settings = qt.game("turning_points", board="3x3"), Settings(channels=8, blocks=1, dense=dense)
+    game = qt.game("turning_points", board="3x3")
+    settings = Settings(game, channels=8, blocks=1, dense=dense)
     network = ResidualModel(game, settings)
     torch.nn.init.normal_(network.value.weight)
     optimizer, layer = Optimizer(network, settings, 1.0), network.blocks[0].first
@@ -68,7 +69,7 @@ def test_a_weight_file_gives_what_pytorch_does(game, dense, half, tmp_path):
     from quarterturn.training.learning.residual_model import ResidualModel
 
     torch.manual_seed(0)
-    network = ResidualModel(game, Settings(channels=6, blocks=2, dense=dense, half=half))
+    network = ResidualModel(game, Settings(game, channels=6, blocks=2, dense=dense, half=half))
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.2)
     (tmp_path / "w.npz").write_bytes(network.file_content(game, steps=7))
@@ -91,7 +92,7 @@ def test_a_network_too_large_to_save_is_refused_before_it_trains(tmp_path, monke
 @pytest.mark.slow
 @pytest.mark.parametrize(("board", "shaped"), [("3x3", False), ("5x4", False), ("5x4", True)])
 def test_a_run_takes_its_architecture_from_weights_and_their_values_unless_the_rewards_differ(board, shaped, tmp_path):
-    run = tiny_run(tmp_path, board=board, weights=SAMPLE, playouts=2, learning_rate=0, shaped=shaped)
+    run = tiny_run(tmp_path, board=board, weights=SAMPLE, learning_rate=0, shaped=shaped)
     assert (run.settings.channels, run.settings.blocks, run.settings.dense) == (4, 1, False)
     assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == board
     with np.load(SAMPLE) as before, np.load(tmp_path / "weights.npz") as after:
@@ -139,7 +140,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
 
     first = tiny_run(tmp_path, network=Mine, steps=512, snapshots=2, league=0.5)
     assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
-    with pytest.raises(qt.OptionError, match=r"--network Mine, not None.*again"):
+    with pytest.raises(qt.OptionError, match=r"--network 'Mine', not None.*again"):
         tiny_run(tmp_path, resume=True, channels=32, blocks=2)
     run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
     assert isinstance(run.network, Mine)

@@ -7,7 +7,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
-from quarterturn.training.algorithms import alphazero, lookahead, random_play, selfplay
+from quarterturn.training.algorithms import alphazero, lookahead, playouts, selfplay
 from tests import toy
 from tests.training.tiny import needs_training, tiny_run
 
@@ -24,14 +24,14 @@ def negate_rewards(monkeypatch):
         policy = (found.policy > 0) / (found.policy + 1e-3)
         return found._replace(policy=policy / policy.sum(axis=1, keepdims=True), values=-found.values)
 
-    def negated_playouts(*arguments, true=random_play.play_out):
+    def negated_playouts(*arguments, true=playouts.play_out):
         rewards, endings, advantages = true(*arguments)
-        return random_play.Playouts(-rewards, endings, -advantages)
+        return -rewards, endings, -advantages
 
     def negated_endings(game, true=lookahead.endings_of):
         return dataclasses.replace(true(game), worth=-true(game).worth)
 
-    monkeypatch.setattr(random_play, "play_out", negated_playouts)
+    monkeypatch.setattr(playouts, "play_out", negated_playouts)
     monkeypatch.setattr(selfplay, "own_turn_returns", negated_returns)
     monkeypatch.setattr(alphazero, "search", negated_search)
     monkeypatch.setattr(lookahead, "endings_of", negated_endings)
@@ -43,7 +43,7 @@ def negate_rewards(monkeypatch):
     [
         ({"board": "3x3", "steps": 40_000, "league": 0.5}, 0.75),
         ({"board": "3x3", "steps": 30_000, "algorithm": "alphazero", "games": 256, "minibatch": 128}, 0.75),
-        ({"board": "7x3", "players": 3, "steps": 30_000, "channels": 16, "blocks": 1, "playouts": 128}, 0.5),
+        ({"board": "7x3", "players": 3, "steps": 30_000, "channels": 16, "blocks": 1, "algorithm": "playouts"}, 0.5),
         ({"board": "5x5", "players": 4, "teams": 2, "steps": 20_000, "channels": 16, "blocks": 1}, 0.75),
     ],
     ids=["league", "alphazero", "playouts", "lookahead"],
@@ -116,7 +116,7 @@ def test_training_games_begin_at_the_starts_which_a_resumed_run_needs_again(tmp_
     game = qt.game("turning_points", board="5x5", holes=2)
     tiny_run(tmp_path, game, None, starts=["a1# b2#", "c3# d4#"])
     assert seen == {frozenset({"a1#", "b2#"}), frozenset({"c3#", "d4#"})}
-    with pytest.raises(qt.OptionError, match=r"--starts \(2 positions.*again"):
+    with pytest.raises(qt.OptionError, match=r"--starts '\(2 positions.*again"):
         tiny_run(tmp_path, game, None, resume=True)
 
 
@@ -135,11 +135,10 @@ def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(t
     ("board", "figures"), [("4x4", ["exam", "baseline", "baseline:32"]), ("4x3", ["mcts:1000", "mcts:10000"])]
 )
 def test_a_stronger_opponent_joins_once_the_last_is_beaten_and_stays(board, figures):
-    from quarterturn.training.evaluation import Evaluation
-    from quarterturn.training.settings import Settings
+    from quarterturn.training.evaluation import Budget, Evaluation
 
-    game, settings = qt.game("turning_points", board=board), Settings(steps=1, evaluation_games=8)
-    evaluation = Evaluation(game, lambda _, masks: (masks, np.zeros((len(masks), 2))), settings, print)
+    game, budget = qt.game("turning_points", board=board), Budget(games=8, evaluations=10, steps=1, minutes=0)
+    evaluation = Evaluation(game, lambda _, masks: (masks, np.zeros((len(masks), 2))), budget, print)
     histories = [], [{"greedy": 0.8}], [{"greedy": 0.8, figures[-2]: 0.8}]
     found = [[*evaluation.figures(history)][3:] for history in histories]
     assert found == [figures[:-2], figures[:-1], figures]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.training.algorithms.random_play import play_out
+from quarterturn.training.algorithms.playouts import play_out
 from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover, own_turn_returns, sampled
 from quarterturn.training.learning.league import League
 from quarterturn.training.settings import Settings
@@ -18,7 +18,7 @@ def no_opinion(observations, masks):
 
 def selfplay(game, evaluate=no_opinion, opponents=(), *, games, horizon, opening=0, **rules):
     """The games, and a `decide` that plays at random and notes each step's positions."""
-    settings, random, seen = Settings(games=games, horizon=horizon), np.random.default_rng(0), []
+    settings, random, seen = Settings(game, games=games, horizon=horizon), np.random.default_rng(0), []
     league = League(games, game, 1.0, random)
     for opponent in opponents:
         league.add(qt.agent(opponent, 0))
@@ -84,17 +84,17 @@ def test_playouts_give_the_means_of_random_play_after_an_action_of_the_policy(op
     states = qt.States([state for seed in range(3) for state in walk(game.start(), seed) if not state.is_over])
     odds = states.action_masks() * np.arange(16) ** 3
     policies = odds / odds.sum(axis=1, keepdims=True)
-    samples = play_out(states, policies, 40_000, discount, np.random.default_rng(0))
+    values, endings, advantages = play_out(states, policies, 40_000, discount, np.random.default_rng(0))
     for row, state in enumerate(states):
         legal = list(state.legal_actions())
         outcomes = [after_action(state, action, state.mover, discount) for action in legal]
         policy, (rewards, views) = policies[row, legal], map(np.array, zip(*outcomes, strict=True))
-        assert samples.rewards[row] == pytest.approx(np.roll(policy @ rewards, -state.mover), abs=0.015)
-        assert samples.endings[row] == pytest.approx(np.tensordot(policy, views, 1), abs=0.015)
+        assert values[row] == pytest.approx(np.roll(policy @ rewards, -state.mover), abs=0.015)
+        assert endings[row] == pytest.approx(np.tensordot(policy, views, 1), abs=0.015)
         own = rewards[:, state.mover]
-        assert samples.advantages[row, legal] == pytest.approx(policy * (own - policy @ own), abs=0.006)
-        assert not np.delete(samples.advantages[row], legal).any()
-    assert np.abs(samples.advantages).max() > 0.05
+        assert advantages[row, legal] == pytest.approx(policy * (own - policy @ own), abs=0.006)
+        assert not np.delete(advantages[row], legal).any()
+    assert np.abs(advantages).max() > 0.05
 
 
 @pytest.mark.slow

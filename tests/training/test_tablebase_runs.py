@@ -18,7 +18,7 @@ def test_targets_keep_the_result_and_prefer_a_quick_win_or_a_slow_loss():
     policy, worth = targets(values, turns, discount=0.5)
     odds = np.array([[SLOWER**2, 1, 0, 0], [1, 0, 1, 0], [SLOWER, 1, 0, 0]])
     assert policy == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
-    assert worth.tolist() == [[0.5, -0.5], [0, 0], [-0.125, 0.125]]
+    assert worth.tolist() == [[0.5], [0], [-0.125]]
     assert policy.dtype == worth.dtype == np.float32
 
 
@@ -63,7 +63,7 @@ def test_no_image_of_the_exam_is_learnt_from(table, tmp_path, monkeypatch):
 
 
 def test_turning_points_is_learnt_at_every_depth_and_rarely_where_the_table_must_search(tables, tmp_path, monkeypatch):
-    from quarterturn.games.turning_points.tablebase.plan import PointsPlan
+    from quarterturn.games.turning_points.tablebase.points_plan import PointsPlan
 
     game, asked = qt.game("turning_points", board="3x2"), []
     table = qt.tablebase(game, build=True)
@@ -94,6 +94,8 @@ def test_with_focus_a_network_keeps_its_preferences_among_the_right_actions(tabl
     for focus in (0, 1):
         short = {"steps": 1, "positions": 100, "bfloat16": False}
         tiny_run(tmp_path / str(focus), game, "tablebase", weights="baseline", focus=focus, **short)
+    assert seen[0].values.any()
+    assert not seen[0].values.sum(axis=1).any()
     own = qt.agent("baseline").evaluator(game)(seen[0].observations, seen[0].masks)[0]
     odds = (own + 1e-9) * (seen[0].policy > 0)
     assert seen[1].policy == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=1e-3)

@@ -27,20 +27,23 @@ from quarterturn.evaluation.tournaments.schedule import tournament
 from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.networks.baseline import baseline
 from quarterturn.training.history import AXES
-from quarterturn.training.settings import Settings, length_of
+from quarterturn.training.settings import length_of
 
 SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has half as much again
 LEAST_SECONDS = 0.5  # that a figure may take, however short the run
-CLOSING_GAMES = 20  # times `evaluation_games`: the most in the tournament, and for a best response's gain
+CLOSING_GAMES = 20  # times a figure's games: the most in the tournament, and for a best response's gain
 BEATEN = 1.5  # times an equal share of the wins
-STEPS_FOR_A_GAME = {
-    "baseline:32": 1000,
-    "mcts:1000": 1000,
-    "mcts:10000": 10_000,
-}  # where no clock limits these searches
+STEPS_FOR_A_GAME = {"baseline:32": 1000, "mcts:1000": 1000, "mcts:10000": 10_000}  # where no clock limits a search
 OPENING = 4  # random actions, where both sides would play the same game again and again
 
 Result = TypeVar("Result")
+
+
+class Budget(NamedTuple):
+    games: int  # the most games or positions for a figure
+    evaluations: int
+    steps: int  # of the run, or 0 if it lasts so many minutes
+    minutes: float
 
 
 class Gain(NamedTuple):
@@ -64,10 +67,18 @@ class Gain(NamedTuple):
 class Evaluation:
     """The bare network's figures: each that this game allows, and a stronger opponent once the last is beaten."""
 
-    def __init__(self, game: Game, evaluate: Evaluator, settings: Settings, say: Callable[[str], None]) -> None:
-        self._game, self._evaluate, self._settings, self._say = game, evaluate, settings, say
-        self._against: AgentLike | None = vars(settings).get("against")
-        self._seconds = math.inf if settings.steps else 60 * settings.minutes * SHARE
+    def __init__(
+        self,
+        game: Game,
+        evaluate: Evaluator,
+        budget: Budget,
+        say: Callable[[str], None],
+        against: AgentLike | None = None,
+        measure: Callable[[Agent], Mapping[str, float]] | None = None,
+    ) -> None:
+        self._game, self._evaluate, self._budget, self._say = game, evaluate, budget, say
+        self._against, self._measure = against, measure
+        self._seconds = math.inf if budget.steps else 60 * budget.minutes * SHARE
         self._opening = min(OPENING, (length_of(game) or 2 * OPENING) // 2)
         self._ladder = ["random", "greedy"] if game.engine.provides("heuristic") else ["random"]
         self._always = [*self._ladder, *["against"] * (self._against is not None)]
@@ -101,20 +112,20 @@ class Evaluation:
             return tournament(self._game, chosen, games, opening=self._opening, progress=False)
 
         count, first = within(self._seconds / 4, len(players), play)
-        most = self._settings.evaluation_games * min(1, CLOSING_GAMES / len(first.matches))
+        most = self._budget.games * min(1, CLOSING_GAMES / len(first.matches))
         return within(self._seconds / 4, math.ceil(most), partial(play, count))[1]
 
     def gain(self) -> Gain:
-        return within(self._seconds / 2, CLOSING_GAMES * self._settings.evaluation_games, self._gain)[1]
+        return within(self._seconds / 2, CLOSING_GAMES * self._budget.games, self._gain)[1]
 
     def _sized_figure(self, name: str) -> float:
         if name in self._sizes:
             return self._figure(name, self._sizes[name])
-        settings = self._settings
-        most = affordable = settings.evaluation_games
-        if settings.steps and name in STEPS_FOR_A_GAME:
-            affordable = min(most, max(8, settings.steps // settings.evaluations // STEPS_FOR_A_GAME[name]))
-        seconds = self._seconds / (settings.evaluations + 1) / (len(self._always) + 1)
+        budget = self._budget
+        most = affordable = budget.games
+        if budget.steps and name in STEPS_FOR_A_GAME:
+            affordable = min(most, max(8, budget.steps // budget.evaluations // STEPS_FOR_A_GAME[name]))
+        seconds = self._seconds / (budget.evaluations + 1) / (len(self._always) + 1)
         self._sizes[name], figure = within(seconds, affordable, partial(self._figure, name))
         if self._sizes[name] < most:
             unit = "positions" if name == "grade" else "games"
@@ -128,11 +139,11 @@ class Evaluation:
         return self._match(self._player(), self._opponent(1) if name == "against" else name, size, opening).scores[0]
 
     def _own_figures(self) -> dict[str, float]:
-        figures = self._settings.measure(self._player()) if self._settings.measure else {}
+        figures = self._measure(self._player()) if self._measure else {}
         if not isinstance(figures, Mapping):
             raise OptionError(f"measure must return a dict of numbers by name, not {quote(figures)}")
         for name, value in figures.items():
-            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .:/@=%()+-]{0,79}", name):
+            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .:/@=%()+-]{0,79}(?<! )", name):
                 raise OptionError(f"measure must give each figure a short, plain name, unlike {quote(name)}")
             if self.is_built_in(name):
                 raise OptionError(f"measure cannot call a figure {quote(name)}, as the run has its own of that name")

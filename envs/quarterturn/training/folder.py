@@ -4,6 +4,7 @@ The checkpoint is written first, and every other file can be made again from it.
 """
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,13 +13,11 @@ from filelock import FileLock, Timeout
 
 from quarterturn.core.errors import OptionError
 from quarterturn.files import atomic_write, naming, remove_drafts_matching
-from quarterturn.training import checkpoints
-from quarterturn.training.checkpoints import Checkpoint
+from quarterturn.training.checkpoint import Checkpoint, load
 from quarterturn.training.history import HISTORY, SETTINGS
 
-CHECKPOINT = "checkpoint.pt"
-_RESULTS = ("weights.npz", "weights.onnx", "snapshots/[!.]*", HISTORY, SETTINGS)
-_WRITTEN = (CHECKPOINT, "weights.*", "snapshots/*", HISTORY, SETTINGS, "curve.png", "tournament.png")
+CHECKPOINT, CURVE, TOURNAMENT = "checkpoint.pt", "curve.png", "tournament.png"
+_WRITTEN = (CHECKPOINT, "weights.npz", "weights.onnx", "snapshots/[!.]*", HISTORY, SETTINGS, CURVE, TOURNAMENT)
 
 
 class Folder:
@@ -26,16 +25,16 @@ class Folder:
         self.path = Path(path)
         self._seen: int | None = None
 
-    def checkpoint(self, resume: bool) -> Checkpoint | None:
+    def checkpoint(self, resume: bool) -> Checkpoint:
         """The one to carry on from. Raises if the run would overwrite anything else."""
         self._seen = self._stamp()
         if self._seen is None:
-            if found := next((path for pattern in _RESULTS for path in self.path.glob(pattern)), None):
+            if found := next((path for pattern in _WRITTEN for path in self.path.glob(pattern)), None):
                 raise OptionError(f"a new run would overwrite {found}; move it, or choose another --out")
-            return None
+            return Checkpoint()
         if not resume:
             raise OptionError(f"{self.path} already holds a run; add --resume, or choose another --out")
-        return checkpoints.load(self.path / CHECKPOINT)
+        return load(self.path / CHECKPOINT)
 
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
@@ -43,9 +42,13 @@ class Folder:
         self.path.mkdir(parents=True, exist_ok=True)
         in_use = OptionError(f"another run is using {self.path}; give each run its own --out")
         try:
-            lock = FileLock(self.path / ".lock").acquire(blocking=False)
+            lock = FileLock(self.path / ".lock", fallback_to_soft=False).acquire(blocking=False)
         except Timeout:
             raise in_use from None
+        except OSError as error:
+            if error.errno != errno.ENOSYS:
+                raise
+            raise OptionError(f"the disk of {self.path} has no locks to keep runs apart; put --out elsewhere") from None
         with lock:
             if self._stamp() != self._seen:
                 raise in_use

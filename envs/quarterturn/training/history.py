@@ -1,5 +1,7 @@
 """A run's figures as files that need no PyTorch: history.csv has a row for each evaluation, beside settings.json."""
 
+from __future__ import annotations
+
 import csv
 import glob
 import io
@@ -11,7 +13,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 from quarterturn.core.errors import NotationError, OptionError, quote
-from quarterturn.records.lines import numbered_lines, plain
 
 HISTORY, SETTINGS = "history.csv", "settings.json"
 AXES = ("steps", "seconds")
@@ -90,23 +91,24 @@ def _settings(path: Path) -> dict[str, Any]:
 
 
 def _rows(path: Path) -> list[dict[str, float]]:
-    with path.open("rb") as file:
-        lines = [(number, line) for number, line in numbered_lines(file, str(path)) if line.strip(",; \t")]
     names: list[str] = []
     rows = []
-    for number, line in lines:
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        reader = csv.reader(file)
         try:
-            cells = [cell.strip() for cell in next(csv.reader([plain(line)]))]
-            if names:
-                row = {name: float(cell) for name, cell in zip(names, cells, strict=True) if cell}
-                rows.append(row | {"steps": int(row["steps"]), "seconds": row["seconds"]})
-            elif {*cells} >= {*AXES}:
-                names = cells
-            else:
-                raise ValueError
+            for cells in filter(any, ([cell.strip() for cell in line] for line in reader)):
+                if names:
+                    row = {name: float(cell) for name, cell in zip(names, cells, strict=True) if cell}
+                    rows.append(row | {"steps": int(row["steps"]), "seconds": row["seconds"]})
+                elif {*cells} >= {*AXES} and len({*cells}) == len(cells):
+                    names = cells
+                else:
+                    raise ValueError
+        except UnicodeDecodeError:
+            raise NotationError(f"{path} is not UTF-8; save it as that") from None
         except (ValueError, KeyError, OverflowError, csv.Error):
-            expected = f"{len(names)} numbers" if names else "the names steps, seconds and those of the figures"
-            raise NotationError(f"{path}, line {number}: expected {expected}, with commas between them") from None
+            expected = f"{len(names)} numbers" if names else "the names steps, seconds and one for each figure"
+            raise NotationError(f"{path}, line {reader.line_num}: expected {expected}, between commas") from None
     if not rows:
         raise NotationError(f"{path} has no figures; `quarterturn train --resume` writes it again")
     return rows

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from quarterturn.cli.outputs import check_outputs
 from quarterturn.evaluation.plots import picture_format
-from quarterturn.files import atomic_write, naming
+from quarterturn.outputs import PICTURE, write_output
 from quarterturn.training.curves import draw_curves
 from quarterturn.training.history import read_histories
 
@@ -17,10 +18,11 @@ def command(
 ) -> None:
     """Draw each figure of training runs against their steps.
 
-    Runs that differ only in their seed become one line, their mean, in a band from the lowest to the highest.
+    Runs that differ only in their seed share a colour, and their mean is drawn too. Each game has its own panels.
     """
     kind = picture_format(out)
+    check_outputs([(out, PICTURE)])
     content = draw_curves(read_histories(folders), kind)
-    with naming(out), atomic_write(out) as file:
+    with write_output(out, PICTURE) as file:
         file.write(content)
     print(f"The curves are in {out}")

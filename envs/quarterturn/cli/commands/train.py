@@ -15,10 +15,10 @@ from quarterturn.cli.agents import command_line_agent, imported, rules_for
 from quarterturn.cli.flags import GameName, with_game_options
 from quarterturn.records.starts import read_starts
 from quarterturn.training.algorithms import ALGORITHMS, FLAGS, owners_of
-from quarterturn.training.settings import COMMON, GROUPS
+from quarterturn.training.settings import FIGURES, LEARNING, MACHINE, NETWORK, RUN
 
 _GAME, _SOME = "The game", "Only for some algorithms"
-_ORDER = [COMMON, _GAME, *GROUPS[1:], _SOME]
+_ORDER = [RUN, _GAME, FIGURES, NETWORK, MACHINE, LEARNING, _SOME]
 
 
 class Command(TyperCommand):
@@ -26,7 +26,7 @@ class Command(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         def group_of(parameter: Any) -> str:
-            return getattr(parameter, "rich_help_panel", None) or (COMMON if parameter.name == "help" else _GAME)
+            return getattr(parameter, "rich_help_panel", None) or (RUN if parameter.name == "help" else _GAME)
 
         parameters = sorted(self.get_params(ctx), key=lambda parameter: _ORDER.index(group_of(parameter)))
         for group, members in itertools.groupby(parameters, group_of):
@@ -39,9 +39,9 @@ def _flag(setting: dataclasses.Field[Any]) -> inspect.Parameter:
     kind = str if setting.default is None else type(setting.default)
     owners, line, group = owners_of(setting.name), setting.metadata["help"] + ".", setting.metadata["group"]
     if len(owners) < len(ALGORITHMS):
-        line, group = f"{line} For {', '.join(owners)}.", group if group == COMMON else _SOME
+        line, group = f"{line} For {', '.join(owners)}.", group if group == RUN else _SOME
     if str(setting.default) not in ("None", "True", "False", ""):
-        defaults = dict.fromkeys(str(getattr(ALGORITHMS[name].settings, setting.name)) for name in owners)
+        defaults = dict.fromkeys(str(getattr(ALGORITHMS[name], setting.name)) for name in owners)
         line += f" [plain: {' or '.join(defaults)}]"
     option = typer.Option(help=line, show_default=False, rich_help_panel=group)
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
@@ -55,8 +55,8 @@ def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
     return command
 
 
-_ALGORITHM = typer.Option(help=f"One of {', '.join(ALGORITHMS)}; or else the run chooses.", rich_help_panel=COMMON)
-_PLAIN = typer.Option("--plain", help="Do not suit the defaults to the game.", rich_help_panel=COMMON)
+_ALGORITHM = typer.Option(help=f"One of {', '.join(ALGORITHMS)}; or else the game decides.", rich_help_panel=RUN)
+_PLAIN = typer.Option("--plain", help="Do not suit the defaults to the game.", rich_help_panel=RUN)
 
 
 @with_game_options
@@ -66,9 +66,6 @@ def command(
     options: dict[str, str],
     algorithm: Annotated[str | None, _ALGORITHM] = None,
     plain: Annotated[bool, _PLAIN] = False,
-    other_game: Annotated[
-        str | None, typer.Option("--game", help="Names the game, where an example script has already given one.")
-    ] = None,
     **settings: Any,
 ) -> None:
     """Train a network, with settings that suit the game. Ctrl-C or SIGTERM saves the run and stops it.
@@ -80,7 +77,7 @@ def command(
         given[name] = imported(given[name], f"--{name}")
     if "against" in given:
         given["against"] = command_line_agent(given["against"], given.get("seed", 0))
-    rules = rules_for(other_game or game, options, [given["against"]] if "against" in given else [])
+    rules = rules_for(game, options, [given["against"]] if "against" in given else [])
     try:
         training.train(rules, algorithm, plain=plain, **given | {"starts": read_starts(rules, given.get("starts"))})
     except (KeyboardInterrupt, SystemExit):

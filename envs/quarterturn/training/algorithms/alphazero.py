@@ -1,21 +1,21 @@
 """AlphaZero with Gumbel search: the network guides a search in self-play, and learns to predict its results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from quarterturn.agents.search import MAX_SIMULATIONS, search
 from quarterturn.core.batch import Step
+from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.jit.arrays import Array
-from quarterturn.training.algorithms import random_play
-from quarterturn.training.algorithms.imitation import Answers, imitate
+from quarterturn.training.algorithms.imitation import Imitation
+from quarterturn.training.algorithms.playouts import LONG_GAME, check_total, play_out
 from quarterturn.training.algorithms.selfplay import SelfPlay, suited_to_self_play
-from quarterturn.training.learning.samples import Column
-from quarterturn.training.settings import LONG, SHORT, Settings, length_of, setting, shared
+from quarterturn.training.learning.samples import Samples
+from quarterturn.training.settings import LONG, SHORT, is_shaped, length_of, setting, shared
 
 if TYPE_CHECKING:
-    from quarterturn.training.learning.model import Outputs
     from quarterturn.training.learning.trainer import Trainer
 
 _SHORT_GAME = {
@@ -27,7 +27,7 @@ _SHORT_GAME = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class AlphaZeroSettings(Settings):
+class AlphaZero(Imitation):
     algorithm = "alphazero"
     summary = "it guides a search in games against itself, and learns what the search finds"
 
@@ -36,62 +36,60 @@ class AlphaZeroSettings(Settings):
     discount: float = shared("discount", 1.0)
     trace: float = shared("trace", 0.8)
     league: float = shared("league", 0.0)
-    playouts: int = shared("playouts", 0)
-    window: int = shared("window", 16)
-    reuse: int = shared("reuse", 3)
+    playouts: int = shared("playouts", 0, may_change=False)
     simulations: int = setting(16, "For each move", 1, MAX_SIMULATIONS)
     value_scale: float = setting(0.1, "How much the search trusts values over priors", 0.001, 1000)
     temperature: float = setting(1.0, "Of the search's priors: above 1, unlikely actions stay in view", least=1)
 
     @classmethod
-    def suited(cls, game: Game) -> dict[str, Any]:
-        if (length := length_of(game)) > LONG:
-            return suited_to_self_play(game) | random_play.SUITED | {"value_scale": 0.2}
-        return suited_to_self_play(game) | (_SHORT_GAME if 0 < length <= SHORT else {})
+    def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
+        chosen, length = suited_to_self_play(game), length_of(game)
+        if length > LONG:  # playouts take no notice of opponents
+            chosen |= LONG_GAME | {"value_scale": 0.2} | ({"playouts": 0} if given.get("league") else {})
+        elif 0 < length <= SHORT:
+            chosen |= _SHORT_GAME
+        if trained_on:
+            # A search spoils a good policy unless its values are good too. Playouts would teach it those of random
+            # play, and other rewards than its own would leave it none.
+            shaped = is_shaped(trained_on) and not is_shaped(game)
+            chosen |= {"playouts": 0, "shaped": shaped, "horizon": 8, "minibatch": 256, "learning_rate": 1e-3}
+        return chosen
+
+    def check(self) -> None:
+        if self.league and self.playouts:
+            raise OptionError("--playouts takes the place of all opponents; omit --league")
+        check_total(self.games * self.playouts)
+        super().check()
 
     def idle(self) -> dict[str, str]:
-        return {"trace": "unless --playouts is 0, as playouts replace the games' results"} if self.playouts else {}
+        return super().idle() | ({"trace": "unless --playouts is 0, as they replace results"} if self.playouts else {})
 
     def heads(self) -> tuple[str, ...]:
         return ("ending",) if self.playouts else ()
 
-    def rollouts_held(self) -> int:
-        return self.window + self.reuse
+    def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
+        """A value's target is the mean of the search's, which is steadier, and of what followed, less biased."""
+        selfplay = SelfPlay(trainer, game, self.opening, self.max_cycles, self.discount)
 
+        def evaluate(observations: Array, masks: Array) -> tuple[Array, Array]:
+            priors, values = trainer.evaluate(observations, masks)
+            return priors ** (1 / self.temperature), values
 
-@dataclass
-class AnswersWithEndings(Answers):
-    endings: Column  # the mean of the mover's last observations in the playouts
+        def decide(_: Step) -> tuple[Array, Array, Array]:
+            return search(selfplay.batch, evaluate, self.simulations, trainer.new_seed(), value_scale=self.value_scale)
 
-    def value_loss(self, outputs: "Outputs") -> Any:
-        return outputs.value_loss(self.values) + outputs.ending_loss(self.endings)
+        def from_games() -> Samples:
+            played = selfplay.rollout(decide, self.trace)
+            return Samples(played.observations, played.masks, played.policy, (played.values + played.returns) / 2)
 
+        def move() -> Samples:
+            step, states = selfplay.step, selfplay.batch.states()
+            actions, policy, values = decide(step)
+            selfplay.advance(actions)
+            rewards, endings, _ = play_out(states, policy, self.playouts, self.discount, trainer.random)
+            return Samples(step.observation, step.action_mask, policy, (values + rewards) / 2, endings)
 
-def learn(trainer: "Trainer", settings: AlphaZeroSettings, game: Game) -> Iterator[dict[str, float]]:
-    """A value's target is the mean of the search's, which is steadier, and of what followed, which is less biased."""
-    selfplay = SelfPlay(trainer, game, settings.opening, settings.max_cycles, settings.discount)
+        def from_playouts() -> Samples:
+            return Samples.joined([move() for _ in range(self.horizon)])
 
-    def evaluate(observations: Array, masks: Array) -> tuple[Array, Array]:
-        priors, values = trainer.evaluate(observations, masks)
-        return priors ** (1 / settings.temperature), values
-
-    def decide(_: Step) -> tuple[Array, Array, Array]:
-        scale = settings.value_scale
-        return search(selfplay.batch, evaluate, settings.simulations, trainer.new_seed(), value_scale=scale)
-
-    def from_games() -> Answers:
-        played = selfplay.rollout(decide, settings.trace)
-        return Answers(played.observations, played.masks, played.policy, (played.values + played.returns) / 2)
-
-    def move() -> Answers:
-        step, states = selfplay.step, selfplay.batch.states()
-        actions, policy, values = decide(step)
-        selfplay.advance(actions)
-        rewards, endings, _ = random_play.play_out(states, policy, settings.playouts, settings.discount, trainer.random)
-        return AnswersWithEndings(step.observation, step.action_mask, policy, (values + rewards) / 2, endings)
-
-    def from_playouts() -> Answers:
-        return Answers.joined([move() for _ in range(settings.horizon)])
-
-    collect = from_playouts if settings.playouts else from_games
-    yield from imitate(trainer, game, collect, settings.window, settings.reuse)
+        yield from self.imitate(trainer, game, from_playouts if self.playouts else from_games)

@@ -5,7 +5,7 @@ after a few of its likely actions, and its policy moves towards those whose fore
 AlphaZero with a search of depth one. It needs a game in which each cell adds to the returns by what it shows.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -20,8 +20,8 @@ from quarterturn.jit.bits import signed
 from quarterturn.jit.compiler import kernel
 from quarterturn.training.algorithms.endings import Endings, endings_of
 from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover
-from quarterturn.training.learning.samples import Column, Samples
-from quarterturn.training.settings import LONG, Settings, length_of, setting, shared
+from quarterturn.training.learning.samples import Samples
+from quarterturn.training.settings import LONG, Settings, length_of, setting, shared, smaller_games
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -31,7 +31,7 @@ WEIGHTS = {"policy": 1.0, "ending": 0.6, "points": 2.5, "gain": 6.0, "value": 0.
 
 
 @dataclass(frozen=True, kw_only=True)
-class LookaheadSettings(Settings):
+class Lookahead(Settings):
     algorithm = "lookahead"
     summary = "in games against itself, it learns which of a few likely actions leads to the best final board"
 
@@ -41,20 +41,27 @@ class LookaheadSettings(Settings):
     tolerance: float = setting(0.15, "In points; the lower, the more the best candidate is favoured", least=0.001)
 
     @classmethod
-    def suited(cls, game: Game) -> dict[str, Any]:
+    def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
         length = length_of(game)
-        network = {"channels": 48, "blocks": 4, "bfloat16": True}
+        chosen: dict[str, Any] = {"channels": 48, "blocks": 4, "bfloat16": True}
+        chosen |= {"shaped": True, "horizon": 8, "opening": length // 2}
         # Without decay, steps this large fill the blocks with noise, and the network learns to silence them.
-        rates = {"learning_rate": 6e-3, "block_rate": 1.5, "block_decay": 0.1}
-        large = {"minibatch": 192, "small_boards": 0.5} if length > LONG else {}
-        return network | rates | large | {"shaped": True, "horizon": 8, "opening": length // 2}
+        chosen |= {"learning_rate": 6e-3, "block_rate": 1.5, "block_decay": 0.1}
+        if trained_on:  # it has yet to forecast, and large steps would undo it
+            chosen["learning_rate"] = 2e-3
+        if length > LONG:
+            may_start_small = not (trained_on or given.get("dense") or "starts" in given)
+            chosen |= {"minibatch": 192, "small_boards": 0.5 if may_start_small and smaller_games(game) else 0.0}
+        return chosen
 
-    def check(self, game: Game) -> None:
+    def check(self) -> None:
         if self.network is not None:
-            raise OptionError("lookahead needs the built-in network's forecasts; with --network, try playouts or ppo")
-        if not endings_of(game):
-            advice = "; add --shaped" if game.definition.shaped_rewards and not self.shaped else ""
-            raise OptionError(f"lookahead needs returns that add up over the final board, unlike {game}'s{advice}")
+            raise OptionError("lookahead needs the built-in network's forecasts; with --network, use --algorithm ppo")
+        if not endings_of(game := self.rewarded_game()):
+            advice = "add --shaped, or " if game.definition.shaped_rewards and not self.shaped else ""
+            cause = f"lookahead needs returns that add up over the final board, unlike {game}'s"
+            raise OptionError(f"{cause}; {advice}use --algorithm ppo")
+        super().check()
 
     def heads(self) -> tuple[str, ...]:
         return "ending", "gain"
@@ -62,14 +69,31 @@ class LookaheadSettings(Settings):
     def rollouts_held(self) -> int:
         return 4  # its samples are that much larger
 
-
-@dataclass
-class Forecasts(Samples):
-    policy: Column  # the improved one
-    gains: Column  # positions x actions: the points that each pays at once, from which the network learns the rules
-    endings: Column  # as the mover sees them
-    worth: Column  # of each of their entries, to the mover
-    values: Column  # the rewards still to come, positions x seats, the mover first
+    def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
+        endings, length = endings_of(game), length_of(game)
+        assert endings
+        part = length / length_of(trainer.game)  # below 1 on a smaller board
+        selfplay = SelfPlay(trainer, game, round(self.opening * part))
+        while True:
+            moves = [_move(trainer, self, selfplay, endings) for _ in range(self.horizon)]
+            targets = lambda_targets(moves, self.trace)
+            samples = Samples.joined([_samples(*pair, endings) for pair in zip(moves, targets, strict=True)])
+            for minibatch in trainer.minibatches(samples, self.minibatch * (2 if part < 0.5 else 1)):
+                outputs = trainer.outputs(minibatch)
+                assert outputs.endings is not None
+                assert outputs.gains is not None
+                errors = outputs.endings[..., endings.planes].flatten(1) - minibatch.endings
+                slips = (outputs.gains - minibatch.gains).abs()
+                slips = (slips * slips / 2).where(slips < 1, slips - 0.5)  # Huber's loss, as a few gains are far out
+                losses = {
+                    "policy": outputs.policy_loss(minibatch.policy),
+                    "ending": errors.square().sum(dim=1).mean(),
+                    "points": (errors * minibatch.worth).sum(dim=1).square().mean() / length,
+                    "gain": (slips * minibatch.masks).sum() / minibatch.masks.sum(),
+                    "value": outputs.value_loss(minibatch.values),
+                }
+                trainer.descend(sum(WEIGHTS[name] * loss for name, loss in losses.items()))
+            yield {name: loss.item() for name, loss in losses.items()}
 
 
 class Move(NamedTuple):
@@ -82,33 +106,6 @@ class Move(NamedTuple):
     goes_on: Array
 
 
-def learn(trainer: "Trainer", settings: LookaheadSettings, game: Game) -> Iterator[dict[str, float]]:
-    endings, length = endings_of(game), length_of(game)
-    assert endings
-    part = length / length_of(trainer.game)  # below 1 on a smaller board
-    selfplay = SelfPlay(trainer, game, round(settings.opening * part))
-    while True:
-        moves = [_move(trainer, settings, selfplay, endings) for _ in range(settings.horizon)]
-        targets = lambda_targets(moves, settings.trace)
-        samples = Forecasts.joined([_samples(*pair, endings) for pair in zip(moves, targets, strict=True)])
-        for minibatch in trainer.minibatches(samples, settings.minibatch * (2 if part < 0.5 else 1)):
-            outputs = trainer.outputs(minibatch)
-            assert outputs.endings is not None
-            assert outputs.gains is not None
-            errors = outputs.endings[..., endings.planes].flatten(1) - minibatch.endings
-            slips = (outputs.gains - minibatch.gains).abs()
-            slips = (slips * slips / 2).where(slips < 1, slips - 0.5)  # Huber's loss, as a few gains are far out
-            losses = {
-                "policy": outputs.policy_loss(minibatch.policy),
-                "ending": errors.square().sum(dim=1).mean(),
-                "points": (errors * minibatch.worth).sum(dim=1).square().mean() / length,
-                "gain": (slips * minibatch.masks).sum() / minibatch.masks.sum(),
-                "value": outputs.value_loss(minibatch.values),
-            }
-            trainer.descend(sum(WEIGHTS[name] * loss for name, loss in losses.items()))
-        yield {name: loss.item() for name, loss in losses.items()}
-
-
 def lambda_targets(moves: list[Move], trace: float) -> list[Array]:
     """Each expected ending, corrected by how far the next position's target differs from its forecast."""
     targets = [moves[-1].expected]
@@ -117,7 +114,7 @@ def lambda_targets(moves: list[Move], trace: float) -> list[Array]:
     return targets[::-1]
 
 
-def _move(trainer: "Trainer", settings: LookaheadSettings, selfplay: SelfPlay, endings: Endings) -> Move:
+def _move(trainer: "Trainer", settings: Lookahead, selfplay: SelfPlay, endings: Endings) -> Move:
     step, states, random = selfplay.step, selfplay.batch.states(), trainer.random
     rows, count = np.arange(len(states))[:, None], min(settings.candidates, states.game.num_actions)
     priors, _ = trainer.evaluate(step.observation, step.action_mask)
@@ -142,13 +139,13 @@ def _move(trainer: "Trainer", settings: LookaheadSettings, selfplay: SelfPlay, e
     return Move(states, _softmax(logits), expected, played, goes_on=selfplay.advance(actions)[1])
 
 
-def _samples(move: Move, target: Array, endings: Endings) -> Forecasts:
+def _samples(move: Move, target: Array, endings: Endings) -> Samples:
     states, movers, masks = move.states, move.states.movers, move.states.action_masks()
     gains = np.zeros(masks.shape, np.float32)
     states.game.engine.run(_write_gains, rows_of(states), masks, rows_of(states)[0].copy(), gains)
     values = from_mover(target @ endings.worth.T * endings.point - states.returns, movers).astype(np.float32)
     seen, worth = endings.seen_by(target, movers), endings.seen_by(endings.worth[movers], movers)
-    return Forecasts(states.observations(), masks, move.policy, gains / endings.point, seen, worth, values)
+    return Samples(states.observations(), masks, move.policy, values, seen, gains=gains / endings.point, worth=worth)
 
 
 def _softmax(logits: Array) -> Array:

@@ -1,6 +1,6 @@
 """Learning a solved game from its tablebase, on positions of every depth and those that the network plays into."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -15,9 +15,10 @@ from quarterturn.core.states import States, rows_of, states_of
 from quarterturn.evaluation.grading import exam
 from quarterturn.jit.arrays import Array, Bytes
 from quarterturn.solving.tablebase.tablebase import Tablebase, tablebase
-from quarterturn.training.algorithms.imitation import Answers, imitate
-from quarterturn.training.algorithms.selfplay import sampled
-from quarterturn.training.settings import Settings, length_of, setting, shared
+from quarterturn.training.algorithms.imitation import Imitation
+from quarterturn.training.algorithms.selfplay import from_mover, sampled
+from quarterturn.training.learning.samples import Samples
+from quarterturn.training.settings import length_of, setting, shared
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -27,7 +28,7 @@ SEARCH_TIME = 200  # microseconds; positions whose answers need a longer search 
 
 
 @dataclass(frozen=True, kw_only=True)
-class TablebaseSettings(Settings):
+class FromTablebase(Imitation):
     algorithm = "tablebase"
     summary = "it learns the exact answers of the game's table, but never those of the exam"
 
@@ -38,53 +39,53 @@ class TablebaseSettings(Settings):
     positions: int = setting(1_000_000, "How many are drawn to start from", 1, 10**7)
 
     @classmethod
-    def suited(cls, game: Game) -> dict[str, Any]:
+    def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
         chosen = {"channels": 48, "blocks": 4, "games": 1024, "horizon": 6, "learning_rate": 4e-3, "bfloat16": True}
         return chosen | ({"horizon": 3, "minibatch": 512, "block_rate": 2.0} if length_of(game) else {"discount": 0.99})
 
-    def check(self, game: Game) -> None:
-        tablebase(game)
+    def check(self) -> None:
+        tablebase(self.rewarded_game())
+        super().check()
 
     def idle(self) -> dict[str, str]:
-        return {} if self.starts is None else {"positions": "with --starts"}
+        return super().idle() | ({} if self.starts is None else {"positions": "with --starts"})
 
-    def rollouts_held(self) -> int:
-        return self.window + self.reuse
+    def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
+        table, held_out, random = tablebase(game), exam.find(game), trainer.random
+        starts, plan = trainer.start_rows, game.definition.tablebase_plan()
+        assert plan
+        teams = np.array(game.engine.team_of)
+        signs = from_mover(np.where(teams[:, None] == teams, 1, -1), np.arange(game.players)).astype(np.float32)
+        if not len(starts):
+            draw = starts_after_random_play if length_of(game) else starts_of_every_depth
+            starts = draw(table, self.positions, random)
 
+        if held_out and not len(starts := starts[~held_out.contains(states_of(game, starts))]):
+            raise OptionError("all of the starts are in the exam, which is never learnt from")
 
-def learn(trainer: "Trainer", settings: TablebaseSettings, game: Game) -> Iterator[dict[str, float]]:
-    table, held_out, random = tablebase(game), exam.find(game), trainer.random
-    starts, plan = trainer.start_rows, game.definition.tablebase_plan()
-    assert plan
-    if not len(starts):
-        draw = starts_after_random_play if length_of(game) else starts_of_every_depth
-        starts = draw(table, settings.positions, random)
+        def fit(rows: Bytes) -> States:
+            """The positions, with new starts in place of those that are over, in the exam, or too slow."""
+            states, new = states_of(game, rows), np.arange(len(rows))
+            unfit = states.is_over | (held_out.contains(states) if held_out else False)
+            while len(new := new[unfit | (plan.search_time(rows[new]) * random.random(len(new)) > SEARCH_TIME)]):
+                rows[new], unfit = starts[random.integers(len(starts), size=len(new))], np.zeros(len(new), np.bool_)
+            return states
 
-    if held_out and not len(starts := starts[~held_out.contains(states_of(game, starts))]):
-        raise OptionError("all of the starts are in the exam, which is never learnt from")
+        def collect() -> Samples:
+            states, steps = states_of(game, starts[random.integers(len(starts), size=self.games)]), []
+            for _ in range(self.horizon):
+                states = fit(rows_of(states).copy())
+                views = states.observations(), states.action_masks()
+                parts = (states[rows] for rows in np.array_split(np.arange(len(states)), self.threads) if len(rows))
+                results, turns = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
+                (policy, value), (own, _) = targets(results, turns, self.discount), trainer.evaluate(*views)
+                values = value * signs[states.movers]
+                steps.append(Samples(*views, normalised(policy * (own + 1e-9) ** self.focus), values))
+                states = states.play(sampled(own, random))
+            return Samples.joined(steps)
 
-    def fit(rows: Bytes) -> States:
-        """The positions, with new starts in place of those that are over, in the exam, or too slow."""
-        states, new = states_of(game, rows), np.arange(len(rows))
-        unfit = states.is_over | (held_out.contains(states) if held_out else False)
-        while len(new := new[unfit | (plan.search_time(rows[new]) * random.random(len(new)) > SEARCH_TIME)]):
-            rows[new], unfit = starts[random.integers(len(starts), size=len(new))], np.zeros(len(new), np.bool_)
-        return states
-
-    def collect() -> Answers:
-        states, steps = states_of(game, starts[random.integers(len(starts), size=settings.games)]), []
-        for _ in range(settings.horizon):
-            states = fit(rows_of(states).copy())
-            views = states.observations(), states.action_masks()
-            parts = (states[rows] for rows in np.array_split(np.arange(len(states)), settings.threads) if len(rows))
-            results, turns = map(np.concatenate, zip(*threads.map(table.lookup_actions, parts), strict=True))
-            (policy, values), (own, _) = targets(results, turns, settings.discount), trainer.evaluate(*views)
-            steps.append(Answers(*views, normalised(policy * (own + 1e-9) ** settings.focus), values))
-            states = states.play(sampled(own, random))
-        return Answers.joined(steps)
-
-    with ThreadPoolExecutor(settings.threads) as threads:
-        yield from imitate(trainer, game, collect, settings.window, settings.reuse)
+        with ThreadPoolExecutor(self.threads) as threads:
+            yield from self.imitate(trainer, game, collect)
 
 
 def starts_after_random_play(table: Tablebase, count: int, random: np.random.Generator) -> Bytes:
@@ -110,10 +111,10 @@ def starts_of_every_depth(table: Tablebase, count: int, random: np.random.Genera
 
 
 def targets(values: Array, turns: Array, discount: float) -> tuple[Array, Array]:
-    """From each action's value and turns: a policy that keeps the result, and the values of both seats."""
+    """From each action's value and turns: a policy that keeps the result, and the mover's value."""
     best = values.max(axis=1, keepdims=True)
     delays = np.where(values == best, best * turns, np.inf).astype(np.float32)  # the winner hurries, the loser delays
     least = delays.min(axis=1, keepdims=True)
     odds = SLOWER ** (delays - least)
     value = best * discount ** np.abs(least)
-    return odds / odds.sum(axis=1, keepdims=True), np.hstack([value, -value])
+    return odds / odds.sum(axis=1, keepdims=True), value

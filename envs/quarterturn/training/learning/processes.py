@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
@@ -26,7 +27,8 @@ class Processes:
             distributed.init_process_group("nccl" if self.device.type == "cuda" else "gloo")
         self._is_group = distributed.is_initialized()
         self.rank, self.count = (distributed.get_rank(), distributed.get_world_size()) if self._is_group else (0, 1)
-        self.is_first = self.rank == 0
+        # An evaluation may outlast the usual limit on a wait, which is ten minutes under NCCL.
+        self._patient = distributed.new_group(timeout=timedelta(days=1), backend="gloo") if self._is_group else None
 
     @property
     def has_bfloat16(self) -> bool:
@@ -40,25 +42,21 @@ class Processes:
             return network
         return nn.parallel.DistributedDataParallel(network, find_unused_parameters=may_skip_parameters)
 
-    def from_first(self, read: Callable[[], Value]) -> Value:
-        """Rank 0 does it for everyone, so machines need no shared disk. All get its result, or its refusal."""
+    def from_first(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        """Rank 0 does it while the others wait, so machines need no shared disk. All get its result, or its refusal."""
         if not self._is_group:
-            return read()
+            return work(*arguments)
         found: list[Any] = [None, None]
-        if self.is_first:
+        if self.rank == 0:
             try:
-                found[0] = read()
+                found[0] = work(*arguments)
             except (QuarterturnError, OSError) as error:
                 found[1] = error
-        distributed.broadcast_object_list(found)
+        distributed.broadcast_object_list(found, group=self._patient)
         if found[1]:
             raise found[1]
         value: Value = found[0]
         return value
-
-    def wait(self) -> None:
-        if self._is_group:
-            distributed.barrier()
 
     def greatest(self, *numbers: float) -> list[float]:
         """The greatest of each number over the processes, so that all stop after the same iteration."""

@@ -6,7 +6,6 @@ of memory even on a small board, which makes it about 1.7 times as fast.
 
 import math
 import os
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,14 +18,9 @@ from quarterturn.networks import baseline
 from quarterturn.networks.residual import ResidualNetwork, parameter_shapes
 from quarterturn.networks.weights import check_size, load_weights, npz_content
 from quarterturn.training.learning.model import DIVERGED, Model, Outputs, masked
-from quarterturn.training.settings import Settings
+from quarterturn.training.settings import Settings, is_shaped
 
 _ROWS_AT_ONCE = 128  # keeps a layer's input in the processor's cache
-
-
-class StartingWeights(NamedTuple):
-    game: Game
-    parameters: dict[str, Array]
 
 
 class Convolution(nn.Conv2d):
@@ -69,7 +63,7 @@ class ResidualModel(Model):
 
     suffix = ".npz"
 
-    def __init__(self, game: Game, settings: Settings, start: StartingWeights | None = None) -> None:
+    def __init__(self, game: Game, settings: Settings, start: ResidualNetwork | None = None) -> None:
         super().__init__()
         self.dense, channels = settings.dense, settings.channels
         self._stored_as = torch.float16 if settings.half else torch.float32
@@ -90,7 +84,7 @@ class ResidualModel(Model):
         if start:
             # Values carry to another board: a search without them plays for the next reward alone, and its answers
             # would spoil the policy. But other rewards may be of quite another size, and that error would swamp all.
-            pays_alike = _is_shaped(start.game) == _is_shaped(game)
+            pays_alike = is_shaped(start.game) == is_shaped(game)
             carried = [name for name in start.parameters if pays_alike or not name.startswith("value")]
             self.load_state_dict(self.state_dict() | {name: torch.tensor(start.parameters[name]) for name in carried})
 
@@ -141,11 +135,7 @@ def _by_position(x: Tensor) -> Tensor:
     return x.permute(2, 0, 1, 3).flatten(1).float()
 
 
-def _is_shaped(game: Game) -> bool:
-    return game.definition.shaped_rewards.items() <= game.options.items()
-
-
-def starting_weights(path: str | os.PathLike[str], game: Game) -> StartingWeights:
+def starting_weights(path: str | os.PathLike[str], game: Game) -> ResidualNetwork:
     """The network in a file, if it can learn this game. Convolutions fit a board of any size."""
     source = baseline.baseline(str(path), game) if path in baseline.NAMES else load_weights(path)
     if not isinstance(source, ResidualNetwork):
@@ -153,4 +143,4 @@ def starting_weights(path: str | os.PathLike[str], game: Game) -> StartingWeight
     if source.game.name != game.name or not source.fits(game):
         advice = "; a dense network fits only its own board, so train it with --no-dense" * source.architecture.dense
         raise OptionError(f"cannot start from {os.fspath(path)!r}: its layers fit {source.game}, not {game}{advice}")
-    return StartingWeights(source.game, source.parameters)
+    return source

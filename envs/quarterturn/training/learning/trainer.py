@@ -1,7 +1,7 @@
 """All that an algorithm works with: the network, its gradient steps, its opponents and its random stream."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,44 +9,46 @@ from torch import nn
 
 from quarterturn.agents import agent
 from quarterturn.core.errors import QuarterturnError
-from quarterturn.core.game import Game, row_of
-from quarterturn.core.rows import views
-from quarterturn.core.states import States, rows_of
+from quarterturn.core.game import Game
+from quarterturn.core.states import States, rows_of, states_of
 from quarterturn.evaluation.matches.schedule import match
 from quarterturn.jit.arrays import Array
+from quarterturn.networks.residual import ResidualNetwork
+from quarterturn.training.checkpoint import Checkpoint
+from quarterturn.training.evaluation import reseeded
 from quarterturn.training.learning.league import League
 from quarterturn.training.learning.model import DIVERGED, Model, Outputs, OwnModel
 from quarterturn.training.learning.optimizer import Optimizer
 from quarterturn.training.learning.processes import Processes
-from quarterturn.training.learning.residual_model import ResidualModel, StartingWeights
+from quarterturn.training.learning.residual_model import ResidualModel
 from quarterturn.training.learning.samples import Samples
 from quarterturn.training.settings import Settings
-
-AnySamples = TypeVar("AnySamples", bound=Samples)
-StateDict = dict[str, Any]
 
 
 class Trainer:
     def __init__(
-        self, game: Game, settings: Settings, processes: Processes, steps: int, start: StartingWeights | None
+        self, settings: Settings, processes: Processes, saved: Checkpoint, start: ResidualNetwork | None
     ) -> None:
-        self.game, self.settings, self.progress = game, settings, 0.0
-        self.random = np.random.default_rng([settings.seed, processes.rank, steps])
-        self.start_rows = (
-            rows_of(settings.starts) if isinstance(settings.starts, States) else np.zeros((0, 0), np.uint8)
-        )
+        self.game = game = settings.rewarded_game()
+        self.settings, self.progress, self._device = settings, 0.0, processes.device
+        self.random = np.random.default_rng([settings.seed, processes.rank, saved.steps])
+        self.starts = None if settings.starts is None else states_of(game, rows_of(settings.starts))
+        self.start_rows = rows_of(self.starts) if self.starts else np.zeros((0, 0), np.uint8)
+        torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
         self.model: Model = (
             ResidualModel(game, settings, start) if settings.network is None else OwnModel(settings.network, game)
         )
-        self._device = processes.device
         self.model.to(self._device).eval()
         self._shared = processes.shared(self.model, may_skip_parameters=settings.network is not None)
         self._optimizer = Optimizer(self.model, settings, _typical_return(game))
-        self._league_share = vars(settings).get("league", 0.0)
-        share = self._league_share if vars(settings).get("against") is None else 1
-        self.league = League(settings.games, game, share, self.random)
+        self.league = League(settings.games, game, settings.league if settings.against is None else 1, self.random)
         self._enrolled: list[Model] = []
+        if settings.against is not None:
+            self.league.add(reseeded(settings.against, self.new_seed()))
+            self.league.members[0].admit(game, self.start_rows)
+        if saved.steps:
+            self._restore(saved)
 
     def new_seed(self) -> int:
         return int(self.random.integers(2**63))
@@ -66,7 +68,7 @@ class Trainer:
             outputs: Outputs = self._shared(minibatch.observations, minibatch.masks)
         return outputs
 
-    def minibatches(self, samples: AnySamples, size: int, epochs: int = 1) -> Iterator[AnySamples]:
+    def minibatches(self, samples: Samples, size: int, epochs: int = 1) -> Iterator[Samples]:
         """The samples as tensors, shuffled, so many times over. Meanwhile the network is in training mode."""
         tensors = samples.converted(lambda column: torch.as_tensor(column, device=self._device))
         order = np.concatenate([self.random.permutation(len(samples)) for _ in range(epochs)])
@@ -91,26 +93,28 @@ class Trainer:
         """Raise if the network is not fit to take the place of the last one that was saved."""
         if not all(weight.isfinite().all() for weight in self.model.parameters()):
             raise QuarterturnError(DIVERGED)
-        self.model.evaluate(*views(self.game, row_of(self.game.start(0))[None]))
+        start = States([self.game.start(0)])
+        self.model.evaluate(start.observations(), start.action_masks())
 
     def enrol(self) -> None:
         """Add the network, as it is now, to the league, if there is one."""
-        if self._league_share:
+        if self.settings.league:
             self._enrolled.append(member := self.model.frozen())
             self.league.add(agent(member.evaluate, self.new_seed(), temperature=1.0))
 
     def weights(self, steps: int) -> bytes:
         return self.model.file_content(self.game, steps)
 
-    def state(self) -> tuple[StateDict, StateDict, list[StateDict]]:
-        return self.model.state_dict(), self._optimizer.state_dict(), [each.state_dict() for each in self._enrolled]
+    def store(self, checkpoint: Checkpoint) -> None:
+        checkpoint.network, checkpoint.optimizer = self.model.state_dict(), self._optimizer.state_dict()
+        checkpoint.league = [member.state_dict() for member in self._enrolled]
 
-    def restore(self, network: StateDict, optimizer: StateDict, league: list[StateDict]) -> None:
-        for member in league:
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        for member in checkpoint.league:
             self.model.load_state_dict(member)
             self.enrol()
-        self.model.load_state_dict(network)
-        self._optimizer.load_state_dict(optimizer)
+        self.model.load_state_dict(checkpoint.network)
+        self._optimizer.load_state_dict(checkpoint.optimizer)
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self._device.type, torch.bfloat16, enabled=self.settings.bfloat16)

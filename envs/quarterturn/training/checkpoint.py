@@ -1,41 +1,50 @@
-"""Checkpoints: all that a run needs to carry on."""
+"""A checkpoint: all that a run needs to carry on. A new run begins with an empty one."""
 
 import io
+import zipfile
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import torch
+from typing import Any
 
 from quarterturn.core.errors import OptionError
 
 FORMAT = 2
 
 
-class Checkpoint(NamedTuple):
-    settings: dict[str, Any]  # as `plan.as_saved` gives them
-    steps: int
-    seconds: float
-    stage: int
-    history: list[dict[str, float]]
-    snapshots: list[int | None]  # the steps of each, where they are known
-    network: dict[str, Any]
-    optimizer: dict[str, Any]
-    league: list[dict[str, Any]]  # the networks of its members
+@dataclass
+class Checkpoint:
+    settings: dict[str, Any] = field(default_factory=dict)  # as `plan.as_saved` gives them
+    steps: int = 0
+    seconds: float = 0.0
+    stage: int = 0
+    history: list[dict[str, float]] = field(default_factory=list)
+    snapshots: list[int | None] = field(default_factory=list)  # the steps of each, where they are known
+    network: dict[str, Any] = field(default_factory=dict)
+    optimizer: dict[str, Any] = field(default_factory=dict)
+    league: list[dict[str, Any]] = field(default_factory=list)  # the networks of its members
 
     def content(self) -> bytes:
-        torch.save({"format": FORMAT} | self._asdict(), buffer := io.BytesIO())
+        import torch
+
+        torch.save({"format": FORMAT} | vars(self), buffer := io.BytesIO())
         return buffer.getvalue()
 
 
 def load(path: Path) -> Checkpoint:
+    import torch
+
     try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.testzip():  # PyTorch writes checksums, but does not read them
+                raise zipfile.BadZipFile
         content = torch.load(path, map_location="cpu", weights_only=True)
         if (version := content.pop("format", 0)) <= FORMAT:
             for upgrade in (_from_format_0, _from_format_1)[version:]:
                 content = upgrade(**content)
             return Checkpoint(**content)
     except Exception as error:  # damage can surface as almost any error
-        raise OptionError(f"the checkpoint {path} is damaged ({type(error).__name__})") from None
+        advice = "a new run can start from its weights"
+        raise OptionError(f"the checkpoint {path} is damaged ({type(error).__name__}); {advice}") from None
     raise OptionError(f"the checkpoint {path} has format {version}, and this release reads {FORMAT}; upgrade")
 
 

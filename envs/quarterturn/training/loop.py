@@ -1,0 +1,196 @@
+"""A run from start to end: when it learns, takes a snapshot, saves and evaluates."""
+
+import contextlib
+import json
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from quarterturn.files import naming
+from quarterturn.training.checkpoint import Checkpoint
+from quarterturn.training.curves import draw_curves
+from quarterturn.training.evaluation import Budget, Evaluation
+from quarterturn.training.folder import CHECKPOINT, CURVE, TOURNAMENT, Folder
+from quarterturn.training.history import HISTORY, SETTINGS, History, csv_text
+from quarterturn.training.learning.model import OwnModel
+from quarterturn.training.learning.processes import Processes
+from quarterturn.training.learning.residual_model import starting_weights
+from quarterturn.training.learning.trainer import Trainer
+from quarterturn.training.plan import Plan, Request, as_saved, plan
+from quarterturn.training.reports import Reports
+from quarterturn.training.run import Run
+
+_STOPS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+_CALLER = 6  # frames from `Loop._begin` up to whoever called `train`
+
+
+def carry_out(request: Request) -> Run:
+    """All that can be refused is refused before the folder is touched."""
+    folder, processes = Folder(request["out"]), Processes(request["device"])
+    state = processes.from_first(folder.checkpoint, request["resume"])
+    path = "" if state.steps else request["weights"]
+    start = processes.from_first(starting_weights, path, request.game) if path else None
+    decided = plan(request, state, start, processes.has_bfloat16)
+    return Loop(Trainer(decided.settings, processes, state, start), state, folder, processes).run(decided)
+
+
+class Loop:
+    """Every process learns, and keeps `state` up to date. Only the first reports, evaluates and writes."""
+
+    def __init__(self, trainer: Trainer, state: Checkpoint, folder: Folder, processes: Processes) -> None:
+        self._trainer, self._state, self._folder, self._processes = trainer, state, folder, processes
+        self._settings = trainer.settings
+
+    def run(self, decided: Plan) -> Run:
+        settings, state, model = self._settings, self._state, self._trainer.model
+        # A complete run keeps the settings by which it learnt.
+        state.settings = as_saved(settings) | (state.settings if self._progress == 1 else {})
+        with contextlib.ExitStack() as stack:
+            self._processes.from_first(self._begin, stack, decided)
+            self._train()
+            result = Run(
+                game=settings.game,
+                settings=settings,
+                folder=self._folder.path,
+                steps=state.steps,
+                seconds=state.seconds,
+                progress=self._progress,
+                history=state.history,
+                network=model.module if isinstance(model, OwnModel) else model,
+                evaluate=model.evaluate,
+                snapshots=self._snapshots,
+                league=self._trainer.league,
+            )
+            self._processes.from_first(self._conclude, result)
+        return result
+
+    @property
+    def _progress(self) -> float:
+        return self._settings.share_done(self._state.steps, self._state.seconds)
+
+    @property
+    def _snapshots(self) -> list[Path]:
+        numbers = range(1, len(self._state.snapshots) + 1)
+        return [self._folder.path / "snapshots" / f"{number:04}{self._trainer.model.suffix}" for number in numbers]
+
+    def _begin(self, stack: contextlib.ExitStack, decided: Plan) -> None:
+        settings, state = self._settings, self._state
+        stack.enter_context(self._folder.held())
+        self._reports = reports = stack.enter_context(Reports(self._folder.path, state.steps, settings.progress))
+        reports.say("\n".join(decided.lines))
+        if settings.resume and not state.steps:
+            reports.say(f"There is no checkpoint in {self._folder.path} yet, so the run starts from the beginning.")
+        budget = Budget(settings.evaluation_games, settings.evaluations, settings.steps, settings.minutes)
+        self._evaluation = Evaluation(
+            settings.game, self._trainer.model.evaluate, budget, reports.say, settings.against, settings.measure
+        )
+        own = [name for row in state.history[-1:] for name in row if not self._evaluation.is_built_in(name)]
+        lost = [f"without --measure, the run goes on without {', '.join(own)}"] if own and not settings.measure else []
+        for warning in decided.warnings + lost:
+            warnings.warn(warning, stacklevel=_CALLER)
+        if state.steps:  # a kill may have fallen just after the checkpoint
+            self._publish(self._trainer.weights(state.steps))
+        self._evaluate_if_due()
+
+    def _train(self) -> None:
+        settings, state, trainer, stages = self._settings, self._state, self._trainer, self._settings.stages()
+        iterations, is_compiled = None, False
+        state.stage = min(state.stage, len(stages) - 1)
+        with _deferred_stops() as signals:
+            while (before := self._progress) < 1:
+                while before >= stages[state.stage][1]:  # a run that is extended never goes back to a smaller board
+                    state.stage, iterations = state.stage + 1, None
+                iterations = iterations or settings.learn(trainer, stages[state.stage][0])
+                trainer.set_progress(before)
+                began = time.monotonic()
+                losses = next(iterations)
+                took, stop = self._processes.greatest(time.monotonic() - began, max(signals, default=0))
+                state.steps += settings.games * settings.horizon * self._processes.count
+                state.seconds += took if is_compiled else 0
+                is_compiled = True
+                if snaps := self._has_passed(settings.snapshots, before):
+                    state.snapshots.append(state.steps)
+                    trainer.enrol()
+                self._processes.from_first(self._after_iteration, losses, snaps, bool(stop))
+                if stop:
+                    signals.append(int(stop))  # it may have been another process's
+                    break
+
+    def _after_iteration(self, losses: dict[str, float], snaps: bool, stops: bool) -> None:
+        """Saving comes first, as a stopped run may soon be killed, and a user's `measure` may raise."""
+        if snaps or stops or self._is_evaluation_due():
+            self._trainer.check_sound()
+            weights = self._trainer.weights(self._state.steps)  # if they are unfit for a file, nothing is replaced
+            self._trainer.store(self._state)
+            self._folder.write(CHECKPOINT, self._state.content())
+            self._publish(weights)
+        self._reports.iteration(self._state.steps, self._progress, losses)
+        if not stops:
+            self._evaluate_if_due()
+
+    def _has_passed(self, marks: int, since: float) -> bool:
+        """Whether the run has passed one of so many even marks since that share of it."""
+        return int(self._progress * marks) > int(since * marks)
+
+    def _is_evaluation_due(self) -> bool:
+        """It goes by the last row, so that a resumed run makes the one that a stop or an error left out."""
+        if not self._state.history:
+            return True
+        last = self._state.history[-1]
+        return self._has_passed(self._settings.evaluations, self._settings.share_done(last["steps"], last["seconds"]))
+
+    def _evaluate_if_due(self) -> None:
+        if self._is_evaluation_due():
+            state = self._state
+            state.history.append(
+                {"steps": state.steps, "seconds": state.seconds} | self._evaluation.figures(state.history)
+            )
+            if state.steps:
+                self._folder.write(CHECKPOINT, state.content())
+                self._folder.write(HISTORY, csv_text(state.history).encode())
+            self._reports.evaluation(state.history[-1])
+
+    def _publish(self, weights: bytes) -> None:
+        self._folder.write(f"weights{self._trainer.model.suffix}", weights)
+        if self._state.snapshots[-1:] == [self._state.steps]:
+            self._folder.write(self._snapshots[-1].relative_to(self._folder.path), weights)
+        self._folder.write(SETTINGS, json.dumps(self._state.settings, indent=1).encode())
+        self._folder.write(HISTORY, csv_text(self._state.history).encode())
+
+    def _conclude(self, run: Run) -> None:
+        self._folder.write(CURVE, draw_curves([History(str(run.folder), self._state.settings, run.history)], "png"))
+        if len(kept := [path for path in run.snapshots if path.exists()]) > 1:
+            run.tournament = self._evaluation.tournament(kept)
+            self._reports.say(run.tournament)
+            with naming(picture := run.folder / TOURNAMENT):
+                run.tournament.plot(picture)
+        if run.settings.against is not None:
+            run.gain = self._evaluation.gain()
+            self._reports.say(run.gain)
+        self._reports.say(f"The weights, the figures and the pictures are in {run.folder}")
+
+
+@contextlib.contextmanager
+def _deferred_stops() -> Iterator[list[int]]:
+    """Note Ctrl-C, SIGTERM and SIGHUP, so that the iteration ends and is saved. A second Ctrl-C stops at once.
+
+    A second SIGTERM does not, as a scheduler and `torchrun` may each send one.
+    """
+    received: list[int] = []
+
+    def note(number: int, _: object) -> None:
+        if number == signal.SIGINT and number in received:
+            raise KeyboardInterrupt
+        received.append(number)
+
+    numbers = _STOPS if threading.current_thread() is threading.main_thread() else []
+    with contextlib.ExitStack() as stack:
+        for number in numbers:
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):  # as under nohup
+                stack.callback(signal.signal, number, signal.signal(number, note))
+        yield received
+    if received:
+        raise KeyboardInterrupt if received[0] == signal.SIGINT else SystemExit(128 + received[0])
