@@ -7,7 +7,7 @@ are linear layers, and it has no context.
 import functools
 from collections.abc import Mapping
 from importlib.util import find_spec
-from typing import NamedTuple, Protocol, Self, TypeVar
+from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -70,6 +70,23 @@ class Operations(Protocol[Board]):
         """A board of one cell, with the channels of all."""
 
 
+def forward(do: Operations[Board], parameters: Mapping[str, Any], x: Board) -> tuple[Board, Board]:
+    """Logits and values, each as a board."""
+
+    def layer(name: str, x: Board) -> Board:
+        return do.layer(x, parameters[f"{name}.weight"], parameters[f"{name}.bias"])
+
+    channels, blocks, dense = Architecture.of(parameters)
+    x = do.relu(layer("stem", do.flat(x) if dense else x))
+    for block in range(blocks):
+        hidden = layer(f"blocks.{block}.first", x)
+        if not dense:
+            hidden = do.add(hidden, layer(f"blocks.{block}.context", do.mean(x)))
+        x = do.relu(do.add(layer(f"blocks.{block}.second", do.relu(hidden)), x))
+    is_per_cell = parameters["policy.weight"].shape[1] == channels
+    return layer("policy", x if is_per_cell else do.flat(x)), layer("value", do.relu(layer("summary", do.mean(x))))
+
+
 class ResidualNetwork(Network):
     game: Game
 
@@ -85,22 +102,9 @@ class ResidualNetwork(Network):
         shapes = {name: array.shape for name, array in self.parameters.items()}
         return shapes == parameter_shapes(game, *self.architecture)
 
-    def _forward(self, do: Operations[Board], x: Board) -> tuple[Board, Board]:
-        def layer(name: str, x: Board) -> Board:
-            return do.layer(x, self.parameters[f"{name}.weight"], self.parameters[f"{name}.bias"])
-
-        channels, blocks, dense = self.architecture
-        x = do.relu(layer("stem", do.flat(x) if dense else x))
-        for block in range(blocks):
-            hidden = layer(f"blocks.{block}.first", x)
-            if not dense:
-                hidden = do.add(hidden, layer(f"blocks.{block}.context", do.mean(x)))
-            x = do.relu(do.add(layer(f"blocks.{block}.second", do.relu(hidden)), x))
-        is_per_cell = self.parameters["policy.weight"].shape[1] == channels
-        return layer("policy", x if is_per_cell else do.flat(x)), layer("value", do.relu(layer("summary", do.mean(x))))
-
     def _outputs(self, observations: Array) -> tuple[Array, Array]:
-        logits, values = self._session.run(observations) if self._session else self._forward(_NumPy(), observations)
+        session = self._session
+        logits, values = session.run(observations) if session else forward(_NumPy(), self.parameters, observations)
         return logits.reshape(-1, self.game.num_actions), values.reshape(-1, self.game.players)
 
     @functools.cached_property
@@ -108,7 +112,7 @@ class ResidualNetwork(Network):
         if not (find_spec("onnx") and find_spec("onnxruntime")):
             return None
         graph = Graph(self.game.observation_shape)
-        return Session(graph.model(*self._forward(graph, graph.observation)))
+        return Session(graph.model(*forward(graph, self.parameters, graph.observation)))
 
 
 class _NumPy:

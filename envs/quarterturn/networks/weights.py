@@ -161,11 +161,17 @@ def _read_npz(file: BinaryIO) -> Network:
 
 
 def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
+    check_shapes(game, arrays)
+    for name, array in sorted(arrays.items()):
+        if array.dtype.kind != "f" or not np.isfinite(array).all():
+            raise QuarterturnError(f"{name} must hold finite floating-point numbers")
+
+
+def check_shapes(game: Game, arrays: Mapping[str, Any]) -> None:
+    """Raise unless these are the built-in network's parameters for this game, at any width and depth."""
     expected = parameter_shapes(game, *Architecture.of(arrays))
     for name in sorted({*expected, *arrays}):
         if name not in expected or name not in arrays:
             raise QuarterturnError(f"the parameter {quote(name)} is {'missing' if name in expected else 'unknown'}")
         if arrays[name].shape != expected[name]:
             raise QuarterturnError(f"{name} has shape {arrays[name].shape}, but {game} needs {expected[name]}")
-        if arrays[name].dtype.kind != "f" or not np.isfinite(arrays[name]).all():
-            raise QuarterturnError(f"{name} must hold finite floating-point numbers")
