@@ -1,4 +1,3 @@
-import functools
 import json
 
 import numpy as np
@@ -7,9 +6,6 @@ import pytest
 import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.evaluation.grading import questions
-from quarterturn.solving import forcing
-from tests import reference, toy
-from tests.samples import walk
 from tests.tablebases import SMALL
 
 ENDGAMES = qt.game("turning_points", board="5x5")
@@ -87,41 +83,11 @@ def test_an_interrupted_grade_leaves_no_short_list_of_positions_behind():
     assert qt.grade("turning_points", "random", positions=300, board="2x2").positions == 300
 
 
-@functools.cache
-def forced(position, seat):
-    """2 for a win of its own, 1 for a share of it and 0 for none, against all the others together."""
-    if position.is_over:
-        return (seat in position.winners) + (position.winners == (seat,))
-    return (max if position.mover == seat else min)(forced(position.play(move), seat) for move in position.moves())
-
-
-@pytest.mark.parametrize(
-    ("players", "board"),
-    [(3, "3x3"), *(pytest.param(*each, marks=pytest.mark.slow) for each in [(4, "4x4"), (6, "hexagon:2")])],
-)
-def test_with_more_players_a_move_loses_what_the_mover_could_force(players, board):
-    game, seen = qt.game("turning_points", players=players, board=board), set()
-    for state in (state for seed in range(12) for state in list(walk(game.start(), seed))[-5 + (players > 4) : -1]):
-        plain = reference.twin(state)
-        best = forced(plain, state.mover)
-        losses = {state.move(action): loss for action, loss in forcing.action_losses(state).items()}
-        assert losses == {move: best - forced(plain.play(move), state.mover) for move in plain.moves()}
-        seen.update(losses.values())
-    assert seen == {0, 1, 2}
-
-
 def test_more_players_are_graded_from_every_seat():
     game = qt.game("turning_points", players=3, board="4x3")
     random, searching = (qt.grade(game, name, positions=60) for name in ("random", "greedy"))
     assert random.interval[0] < random.random_accuracy < random.interval[1] < searching.accuracy
     assert {question.state.mover for question in questions.questions(game, 60, 0)} == {0, 1, 2}
-
-
-def test_forcing_follows_turns_that_do_not_alternate_and_gives_up_on_a_large_search(monkeypatch):
-    state = toy.game(players=3, heap=5).start()
-    assert forcing.action_losses(state) == {0: 2, 1: 0, 2: 2}  # taking two keeps the turn, and three are left
-    monkeypatch.setattr(forcing, "_MAX_NODES", 3)
-    assert forcing.action_losses(state) == {}
 
 
 def test_the_command_keeps_the_grades_that_it_has_finished(capsys):

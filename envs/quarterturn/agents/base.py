@@ -94,4 +94,4 @@ class Agent:
 
 def recipe_of(agent: Agent) -> Recipe:
     """For the package's own layers."""
-    return agent._recipe
+    return agent._recipe  # noqa: SLF001

@@ -1,5 +1,7 @@
 """Many games of one kind, stepped together in compiled code."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

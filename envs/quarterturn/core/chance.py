@@ -1,5 +1,7 @@
 """Random streams that kernels can carry: one 64-bit counter each, scrambled as in SplitMix64."""
 
+from __future__ import annotations
+
 import numpy as np
 
 from quarterturn.core.errors import whole_number

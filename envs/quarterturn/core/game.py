@@ -275,7 +275,7 @@ class State:
         """Opens a pickle from the first release, which holds bytes."""
         game, packed = fields
         object.__setattr__(self, "game", game)
-        object.__setattr__(self, "_packed", game.parse(game.definition.read_pickled_bytes(packed))._packed)
+        object.__setattr__(self, "_packed", bytes_of(game.parse(game.definition.read_pickled_bytes(packed))))
 
     def __deepcopy__(self, memo: object) -> State:
         return self
@@ -290,9 +290,19 @@ class State:
 # Between the values that users hold and the bytes that kernels take.
 
 
+def bytes_of(state: State) -> bytes:
+    """The position as it is kept."""
+    return state._packed  # noqa: SLF001
+
+
 def row_of(state: State) -> Bytes:
     """A copy of the position."""
-    return np.frombuffer(bytearray(state._packed), np.uint8)
+    return np.frombuffer(bytearray(bytes_of(state)), np.uint8)
+
+
+def is_mid_turn(state: State) -> bool:
+    """Whether the mover has begun its turn."""
+    return bytes_of(state)[hooks.PHASE] == hooks.MID_TURN
 
 
 def state_of(game: Game, row: Bytes | bytes) -> State:
@@ -344,7 +354,7 @@ def refusal(state: State, action: int) -> IllegalMove:
 def describe(state: State) -> str:
     """Who is to move, or who has won."""
     if not state.is_over:
-        return f"player_{state.mover} {'moves again' if state._packed[hooks.PHASE] == hooks.MID_TURN else 'to move'}"
+        return f"player_{state.mover} {'moves again' if is_mid_turn(state) else 'to move'}"
     if len(state.winners) == 1:
         return f"player_{state.winners[0]} wins"
     if len(state.winners) == state.game.players:

@@ -4,6 +4,8 @@ A position is a flat byte array whose first two bytes are the mover and the phas
 but equal positions must have equal bytes. A game defines kernels with these names and arguments.
 """
 
+from __future__ import annotations
+
 from quarterturn.core.chance import roll
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Stream, Tables
 from quarterturn.jit.bits import load, popcount, signed, store

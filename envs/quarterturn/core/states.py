@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from quarterturn.core import batch_kernels
 from quarterturn.core.errors import QuarterturnError, as_integer, quote
-from quarterturn.core.game import Game, State, playable, state_of
+from quarterturn.core.game import Game, State, bytes_of, playable, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, play_many
 from quarterturn.core.rows import check_actions, one_per_row, seat_per_row
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
@@ -143,7 +143,7 @@ def states_of(game: Game, rows: Bytes) -> States:
 
 def rows_of(states: States) -> Bytes:
     """For kernels that only read them."""
-    return states._rows
+    return states._rows  # noqa: SLF001
 
 
 def as_states(positions: Iterable[State | str], game: Game, unfinished: bool = True) -> States:
@@ -153,7 +153,7 @@ def as_states(positions: Iterable[State | str], game: Game, unfinished: bool = T
     packed = bytearray()
     for row, position in enumerate(positions):
         try:
-            packed += playable(game, position, unfinished)._packed
+            packed += bytes_of(playable(game, position, unfinished))
         except QuarterturnError as error:
             raise type(error)(f"row {row}: {error}") from None
     return states_of(game, np.frombuffer(packed, np.uint8).reshape(-1, game.definition.state_size))

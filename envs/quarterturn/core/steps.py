@@ -9,7 +9,7 @@ import numpy as np
 
 from quarterturn.core.chance import roll
 from quarterturn.core.errors import whole_number
-from quarterturn.core.game import Game, State
+from quarterturn.core.game import Game, State, bytes_of
 from quarterturn.core.hooks import (
     MID_TURN,
     MOVER,
@@ -106,7 +106,7 @@ def turn_limit(game: Game, max_cycles: MaxCycles = "default") -> int:
 
 def turns_left_at(after: State, turns_left: int) -> int:
     """`count_turn`, for Python."""
-    return int(count_turn.function(after._packed, turns_left))
+    return int(count_turn.function(bytes_of(after), turns_left))
 
 
 def forfeit_rewards(game: Game, offender: int) -> tuple[float, ...]:

@@ -1,5 +1,7 @@
 """Symmetries of a seat's view, for data augmentation."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any
 

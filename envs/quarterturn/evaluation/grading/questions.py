@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ _PATIENCE = 5000  # positions in a row where the choice does not matter, before 
 
 class Question(NamedTuple):
     state: State
-    losses: dict[int, int]  # for each legal action; 0 is right
+    losses: Mapping[int, float]  # for each legal action; 0 is right
 
 
 def questions(game: Game, count: int, seed: int) -> Iterator[Question]:
@@ -50,7 +50,7 @@ def _endless_questions(game: Game, seed: int) -> Iterator[Question]:
         yield question
 
 
-def _judge(game: Game) -> Callable[[State], dict[int, int]]:
+def _judge(game: Game) -> Callable[[State], Mapping[int, float]]:
     always_ends = game.definition.always_ends
     if len(game.teams) == 2:
         return functools.partial(Solver(game, megabytes=16).action_losses, turns=None if always_ends else _WIN_WITHIN)
