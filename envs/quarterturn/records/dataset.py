@@ -1,5 +1,7 @@
 """Records as arrays to learn from."""
 
+from __future__ import annotations
+
 import itertools
 import os
 from collections.abc import Iterable
@@ -44,15 +46,15 @@ def dataset(
     records: str | os.PathLike[str] | Record | Iterable[Record],
     *,
     agent: str | None = None,
-    openings: bool = True,
+    openings: bool | None = None,
     dtype: DTypeLike = "int8",
 ) -> Dataset:
     """Turn records of one game into arrays, for imitation and offline learning.
 
     Args:
         records: a `Record`, many of them, or the path of a file of them.
-        agent: a name, to keep only that agent's actions.
-        openings: False leaves out the random actions that opened each game.
+        agent: a name, to keep only the actions that this agent chose.
+        openings: whether to keep the random actions that opened each game. By default, only if no `agent` is named.
         dtype: of the observations, `"int8"` or `"float32"`.
 
     Returns:
@@ -62,9 +64,9 @@ def dataset(
         QuarterturnError: if there is no record, they are of several games, or none has that agent.
 
     Example:
-        >>> result = qt.match("turning_points", ["greedy", "random"], games=10, board="4x4")
+        >>> result = qt.match("turning_points", ["greedy", "random"], games=10, opening=2, board="4x4")
         >>> qt.dataset([game.record for game in result.games], agent="greedy").observations.shape
-        (80, 4, 4, 8)
+        (70, 4, 4, 8)
     """
     dtype, listed = board_dtype(dtype), _listed(records)
     game, lengths = listed[0].game, np.array([len(record.actions) for record in listed])
@@ -83,7 +85,7 @@ def dataset(
             returns[number] = np.nan
 
     movers, kept = states[:, MOVER].astype(np.int64), np.ones(len(actions), np.bool_)
-    if not openings:
+    if not (agent is None if openings is None else openings):
         first_chosen = lengths.cumsum() - lengths + [record.opening for record in listed]
         kept &= np.arange(len(actions)) >= first_chosen[games]
     if agent is not None:
