@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import sys
 from xml.etree import ElementTree
 
@@ -70,9 +71,9 @@ def test_a_picture_that_is_interrupted_leaves_the_old_file(replay, tmp_path, mon
         raise KeyboardInterrupt
 
     monkeypatch.setattr(export, "write_gif", interrupt)
-    (tmp_path / "game.gif").write_text("old")
+    (tmp_path / "game.gif").write_text("GIF89a old")
     assert replay("--number 1 --out game.gif")[0] == 130
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["GIF89a old"]
 
 
 @pytest.mark.parametrize(
@@ -98,6 +99,22 @@ def test_a_bad_record_after_good_ones_fails_the_command(replay, tmp_path):
     status, _, errors = replay("--final", "games.txt")
     assert status == 2
     assert "games.txt, line 57, move 4 ('\\x1b[2J')" in errors
+
+
+def test_a_damaged_record_hides_no_other_and_fails_the_command(replay, tmp_path):
+    (tmp_path / "games.txt").write_text(SAMPLE.read_text().partition("b1E a1N")[2].replace("forfeit 2", "forfeit 9"))
+    status, output, errors = replay("--final", "games.txt")
+    assert (status, re.findall(r"record (\d)", output)) == (2, ["2", "3", "4", "6"])
+    assert re.search(r"games\.txt, line 2: .*outside any record.*the first of 2 bad records", errors)
+    assert replay("--number 6", "games.txt") == replay("--number 6")
+
+
+@pytest.mark.parametrize("out", ["game.svg", "other.svg"])
+def test_a_picture_replaces_neither_its_input_nor_other_records(replay, tmp_path, out):
+    for name in ("game.svg", "other.svg"):
+        (tmp_path / name).write_text(SAMPLE.read_text())
+    assert replay(f"--number 1 --out {out}", "game.svg")[0] == 2
+    assert (tmp_path / out).read_text() == SAMPLE.read_text()
 
 
 def test_a_game_without_a_picture_replays_as_text_only(replay, tmp_path):

@@ -12,7 +12,8 @@ import atheris
 from tests.fuzz import readers
 
 # Instrumented bytecode cannot be compiled by Numba, so only the modules without kernels get it.
-READING = ("notation", "board", "definition", "game", "registry", "errors", "record", "record_reader", "text_files")
+READING = ("notation", "board", "definition", "game", "registry", "errors", "record")
+READING += ("lines", "section", "headers", "reader")
 
 
 def instrument(module):

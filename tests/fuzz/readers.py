@@ -4,7 +4,8 @@ import contextlib
 import io
 
 import quarterturn as qt
-from quarterturn.records.reader import records_in
+from quarterturn.records.reader import read_section
+from quarterturn.records.section import split
 
 GAMES = (
     qt.game("turning_points", board="3x3"),
@@ -58,7 +59,7 @@ def board(data):
 
 
 def read_all(data):
-    return list(records_in(io.BufferedReader(io.BytesIO(data)), "fuzz"))
+    return [read_section(section, "fuzz") for section in split(io.BytesIO(data))]
 
 
 def record(data):

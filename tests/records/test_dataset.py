@@ -28,7 +28,7 @@ def test_each_action_has_its_row(game):
 def test_a_file_gives_one_agents_own_choices(tmp_path):
     records, path = played(qt.game("house_of_doors")), tmp_path / "games.txt"
     path.write_text("".join(map(str, records)))
-    arrays = qt.dataset(path, agent="mine", openings=False, dtype="float32")
+    arrays = qt.dataset(path, agent="mine", dtype="float32")
     assert arrays.observations.dtype == np.float32
     assert list(zip(arrays.games, arrays.actions, strict=True)) == [
         (number, action)
@@ -36,6 +36,15 @@ def test_a_file_gives_one_agents_own_choices(tmp_path):
         for state, action in zip(record.states()[2:], record.actions[2:], strict=False)
         if record.agents[state.mover] == "mine"
     ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "rows"),
+    [({}, 3), ({"openings": False}, 1), ({"agent": "a"}, 1), ({"agent": "a", "openings": True}, 2)],
+)
+def test_the_opening_is_no_agents_choice(settings, rows):
+    record = qt.Record(qt.game("turning_points", board="3x1").start(), (0, 4, 8), agents=("a", "b"), opening=2)
+    assert len(qt.dataset(record, **settings).actions) == rows
 
 
 def test_forfeits_have_returns_and_unfinished_games_none():
@@ -67,6 +76,12 @@ def test_bad_input(records, settings, message):
 def test_a_file_of_starts_as_people_save_it(tmp_path, encoding):
     (tmp_path / "starts.txt").write_text('# mine\r\n"A1N, b2e",,\r\n,,\r\n\r\n-\r\n', encoding)
     assert list(map(str, read_starts(SMALL, tmp_path / "starts.txt"))) == ["a1N b2E", "-"]
+
+
+def test_a_file_of_starts_is_utf_8_outside_its_comments(tmp_path):
+    (tmp_path / "starts.txt").write_text("# caf\xe9\na1N\xa0b2E", "cp1252")
+    with pytest.raises(qt.NotationError, match=r"starts\.txt, line 2: .*save the file as UTF-8"):
+        read_starts(SMALL, tmp_path / "starts.txt")
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """Who played, and how long the opening was."""
 
+import io
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import quarterturn as qt
-from quarterturn.records.headers import begins_record
-from quarterturn.records.reader import records_from
+from quarterturn.records.reader import read_section
+from quarterturn.records.section import split
 from tests import toy
 from tests.samples import DATA
 
@@ -15,7 +17,7 @@ SMALL = "game: turning_points\nboard: 2x2\nmoves: b1E a1N\n"
 
 
 def read(text):
-    return list(records_from(enumerate(text.splitlines(), 1), "typed"))
+    return [read_section(section, "typed") for section in split(io.BytesIO(text.encode()))]
 
 
 def test_the_second_format_still_reads_and_is_what_the_writer_gives():
@@ -39,7 +41,6 @@ def test_any_names_come_back_as_they_were(names):
     text = str(qt.Record(START, (1,), agents=names))
     assert text.isascii()
     assert [record.agents for record in read(text)] == [names]
-    assert sum(map(begins_record, text.splitlines())) == 1
 
 
 @pytest.mark.parametrize(

@@ -91,9 +91,8 @@ AS_PEOPLE_SAVE = {
     "utf-8 mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
     "utf-16-be": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
-    "utf-32": CLEAN.encode("utf-32"),
-    "windows-1252": ("Caf\xe9 night\n" + CLEAN.replace("-", "\u2013")).encode("cp1252"),
+    "a title in windows-1252": ("Caf\xe9 night\n" + CLEAN).encode("cp1252"),
+    "comments in windows-1251": CLEAN.replace("\n", "\n# \u0418\u0432\u0430\u043d\n").encode("cp1251"),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no last line break": CLEAN.rstrip(),
@@ -125,7 +124,7 @@ def test_a_record_as_people_save_it_reads_like_a_clean_one(read, content):
 
 
 @pytest.mark.parametrize("title", ["Game 2", "Second round", "Game 2: the rematch\nDate: Friday\n=====", "Round 2."])
-@pytest.mark.parametrize("first", [SMALL, SMALL.replace("result: 1 -1\n", ""), CLEAN])
+@pytest.mark.parametrize("first", [SMALL, CLEAN, CLEAN.replace("result: 0 0\n", "")])
 def test_titles_between_records_read_as_those_above_the_first(read, first, title):
     assert read(f"{title}\n{first}\n{title}\n{SMALL}") == read(first + SMALL)
 
@@ -136,27 +135,30 @@ def test_after_a_result_a_title_may_hold_anything(read, title):
 
 
 def test_a_line_of_hashes_is_a_comment_unless_a_drawing_is_open(read):
-    assert read(SMALL.replace("\n", "\n####\n")) == read(SMALL.replace("2x2", "../..\n#\n####")) == read(SMALL)
+    assert read(SMALL.replace("\n", "\n####\n")) == read(SMALL.replace("2x2", "../..\n# a")) == read(SMALL)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"], ids=ascii)
+def test_text_is_decoded_exactly_across_the_pieces_in_which_it_is_read(encoding, ending):
+    text = "# \xe9\u2013\U0001f0a1\n" * 20_000 + "last"
+    lines = numbered_lines(io.BytesIO(text.replace("\n", ending).encode(encoding)))
+    assert list(lines) == list(enumerate(text.splitlines(keepends=True), 1))
+
+
 @pytest.mark.parametrize(
-    "text", ["", "# caf\xe9 \u2013 Zo\xeb\n", "# caf\xe9\n" * 30_000, "# \xe9ts\n" * 30_000], ids=len
+    ("content", "line"),
+    [
+        ((SMALL + "agents: \u0418\u0432\u0430\u043d, b").encode("cp1251"), 6),
+        (("#\n" * 40_000 + SMALL + "agents: Jos\xe9, b").encode("cp1252"), 40_006),
+        (CLEAN.replace("-", "\u2013").encode("cp1252"), 4),
+        *((SMALL.encode(encoding), 1) for encoding in ("utf-16-le", "utf-16-be", "utf-32")),
+    ],
+    ids=range(6),
 )
-@pytest.mark.parametrize("board", ["2x2", "/".join(["#." * 13] * 26)], ids=len)
-def test_text_is_decoded_exactly(encoding, text, board):
-    text = SMALL.replace("2x2", board) + text
-    lines = numbered_lines(io.BytesIO(text.encode(encoding)), "file")
-    assert [line for _, line in lines] == text.splitlines()
-
-
-@pytest.mark.parametrize("gap", [0, 40_000])
-@pytest.mark.parametrize("encodings", [["cp1252"], ["utf-8", "cp1252"], ["cp1252", "utf-8"]], ids=" ".join)
-def test_windows_1252_is_read_wherever_it_begins(read, gap, encodings):
-    typed = CLEAN.replace("-", "\u2013") + "agents: Jos\xe9, \u201cREN\xc9\u201d\n"
-    records = read(b"".join(b"#\n" * gap + typed.encode(encoding) for encoding in encodings))
-    assert records == read(CLEAN) * len(encodings)
-    assert {record.agents for record in records} == {("Jos\xe9", "REN\xc9")}
+def test_another_encoding_is_refused_and_not_guessed(read, content, line):
+    with pytest.raises(qt.NotationError, match=f"line {line}: .*save.* as UTF-8"):
+        read(content)
 
 
 @pytest.mark.parametrize("layout", ["agents: {}, {}", "\ufeffagents\uff1a{}\uff0c{}\u200b", "agents:\n\xa0{}\n {}"])
@@ -199,30 +201,29 @@ FAULTS = [
     (SMALL.replace("1 -1", "1 -1 # good"), "line 5: a comment needs a line of its own"),
     (SMALL.replace("board", "baord"), "line 2: unknown header 'baord' (did you mean 'board'?)"),
     (SMALL.replace("result", "  reslt"), "line 5: unknown header 'reslt' (did you mean 'result'?)"),
-    (SMALL.replace("board:", "board"), "line 2: a header needs a colon, as in 'board: 2x2'"),
-    (SMALL.replace("result:", "result ="), "line 5: a header needs a colon"),
-    (SMALL.replace("2x2", "2y2\nreward: win"), "line 2: '2y2' is not a board"),
-    (SMALL.replace("2x2", "2x2\npush: sweep"), "line 3: unknown turning_points option 'push'"),
-    (SMALL.replace("2x2", "2x2\nversion: 7"), "line 3: turning_points has no version 7"),
+    (SMALL.replace("board:", "board"), "line 2: 'board 2x2' is not a header; indent it to continue game, or else a"),
+    (SMALL.replace("result:", "result ="), "line 5, move 5 ('result'): the game is already over; if these are no"),
+    (SMALL.replace("2x2", "2y2\nreward: win"), "line 1: '2y2' is not a board"),
+    (SMALL.replace("2x2", "2x2\npush: sweep"), "line 1: unknown turning_points option 'push'"),
+    (SMALL.replace("2x2", "2x2\nversion: 7"), "line 1: turning_points has no version 7"),
     (SMALL.replace("2x2", "2x2\nposition: c9N"), "line 3: c9 is off the board"),
     (SMALL.replace("2x2", "2x2\nBoard: 3x3"), "line 3: this record has its board on line 2 already"),
     (SMALL.replace("2x2", "\n..\n#.\n.."), "line 4: '#.' may be a comment or a part of board"),
     (SMALL.replace("turning", "turnip"), "line 1: unknown game 'turnip_points'"),
     (SMALL.replace("game", "gmae") + SMALL, "line 1: 'gmae: turning_points' is outside any record"),
-    ("spiel turning_points\n" + SMALL, "line 1: 'spiel turning_points' is outside any record"),
     ("reward: margin\n" + SMALL, "line 1: 'reward: margin' is outside any record"),
-    ("rewrad = margin\n" + SMALL, "line 1: 'rewrad = margin' is outside any record"),
-    (SMALL + SMALL.replace("game", "gaem"), "line 6: unknown header 'gaem'"),
-    (SMALL + "Second round\n", "line 6: 'Second round' is not a header"),
-    (SMALL.replace("result", "Second round\nresult") + SMALL, "line 5: 'Second round' has no move"),
-    (SMALL + "result 1 -1\n" + SMALL, "line 6: a header needs a colon"),
-    (SMALL + "game turning_points\n" + SMALL, "line 6: a header needs a colon"),
+    ("rewrad: margin\n" + SMALL, "line 1: 'rewrad: margin' is outside any record"),
+    (SMALL + SMALL.replace("game", "gaem"), "line 6: 'gaem: turning_points' is outside any record"),
+    (SMALL + "agnets: a, b\n" + SMALL, "line 6: 'agnets: a, b' is outside any record"),
+    (SMALL + "Second round\n", "line 6: 'Second round' is outside any record"),
+    (SMALL.replace("result: 1 -1", "\nSecond round") + SMALL, "line 6, move 5 ('Second')"),
+    (SMALL + "result 1 -1\n" + SMALL, "line 6: 'result 1 -1' is outside any record"),
     ("game: turning_points\nmoves: a1N\na2X\n" + SMALL, "line 3, move 2 ('a2X')"),
     *(
         (f"game: turning_points\nmoves: a1N\n{line}\n{SMALL}", "line 3")
         for line in ("forfeit 1", "Truncated", "aS bW", "Agnets: a, b", "winner: 0", "Resutl -1 1")
     ),
-    (CLEAN + "a2N\n" + SMALL, "line 8: 'a2N' is not a header"),
+    (CLEAN + "a2N\n" + SMALL, "line 8: 'a2N' is outside any record"),
     (SMALL.replace("2x2", "\n..\n##\n.."), "line 4: '##' may be a comment or a part of board"),
     (SMALL.replace("2x2", "\n##\n..\n.."), "line 3: '##' may be a comment or a part of board"),
     (SMALL.replace("2x2", "hex:\n  ..\n# #"), "line 4: '# #' may be a comment or a part of board"),
@@ -231,10 +232,9 @@ FAULTS = [
     (CLEAN.replace("truncated", "forfeit 2"), "line 6: the seat that forfeits must be a whole number from 0 to 1"),
     (CLEAN.replace("truncated", "Forfeit 0"), "line 7: the result is given as '0 0', but the game's is '-1 1'"),
     ("game: house_of_doors\nstart: random\nmoves:", "line 1: the start is random, so the record needs a position"),
-    ("Dear diary\n", "has no record"),
-    ("Dear diary\n" * 99, "line 21: 'Dear diary' is outside any record"),
+    ("Dear diary\n" * 99, "line 1: 'Dear diary' is outside any record"),
     ("\x89PNG\r\n\x1a\n\0\0\0", "line 3: this is binary data"),
-    (SMALL + "#" * (MAX_LINE + 1), "line 6: a line may have 1,000,000 characters at most"),
+    (SMALL + " " * MAX_LINE + "1", "line 6: a line may have 1,000,000 characters at most"),
 ]
 
 
@@ -253,12 +253,13 @@ def test_a_damaged_record_is_read_or_refused_in_one_printable_line(read, at, cut
     assert message.isprintable()
 
 
-def test_records_before_a_bad_one_arrive_first(tmp_path):
-    (path := tmp_path / "games.txt").write_text(SMALL * 2 + SMALL.replace("a1N", "b1N"))
+def test_the_records_before_and_after_a_bad_one_arrive(tmp_path):
+    (path := tmp_path / "games.txt").write_text(SMALL * 2 + SMALL.replace("a1N", "b1N") + CLEAN)
     stream = qt.read_records(path)
     assert len(list(itertools.islice(stream, 2))) == 2
     with pytest.raises(qt.NotationError, match="line 13, move 2"):
         next(stream)
+    assert [record.truncated for record in stream] == [True]
 
 
 @pytest.mark.parametrize("line", ["gaem: turning_points", "game turning_points", "game; turning_points", "\0\0\0", ""])
@@ -268,6 +269,12 @@ def test_a_record_arrives_though_the_first_line_of_the_next_is_damaged(tmp_path,
     assert next(stream).result == (1, -1)
     with pytest.raises(qt.NotationError, match=f"line {6 if line else 7}: "):
         next(stream)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such device")
+def test_endless_zeros_are_refused():
+    with pytest.raises(qt.NotationError, match="line 1: this is binary data"):
+        next(qt.read_records("/dev/zero"))
 
 
 def test_only_a_path_is_taken_for_a_file():

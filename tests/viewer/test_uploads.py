@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import quarterturn as qt
@@ -8,9 +10,9 @@ TEXT = (DATA / "records_v0.txt").read_text()
 RECORDS = list(qt.read_records(DATA / "records_v0.txt"))
 
 
-def records(content, count=None):
+def records(content):
     file = RecordFile(content, "f.txt")
-    return [file.record(number + 1, "f.txt") for number in range(count or len(file))]
+    return [file.record(number + 1, "f.txt") for number in range(len(file))]
 
 
 @pytest.mark.parametrize(
@@ -18,24 +20,13 @@ def records(content, count=None):
     [
         TEXT.encode("utf-16"),
         TEXT.replace("\n", "\r\n").upper().encode(),
-        TEXT.replace("game:", "Next game\ngame:").encode(),
+        re.sub("(result.*)", r"\1\nNext game", TEXT).encode(),
         TEXT.replace("game:", "\ufeffgame:").encode(),
     ],
     ids=["utf-16", "windows", "titles", "joined"],
 )
 def test_each_game_is_read_as_the_reader_reads_it(content):
     assert records(content) == RECORDS
-
-
-def test_names_stay_as_they_were_typed():
-    typed = "#\n" * 40_000 + "game: turning_points\nagents: Jos\xe9, net\xb2\n"
-    assert RecordFile(typed.encode("cp1252"), "f.txt").record(1, "f.txt").agents == ("Jos\xe9", "net\xb2")
-
-
-def test_wherever_the_last_game_is_cut_the_others_open():
-    last = f"\n{RECORDS[0]}"
-    for length in range(len(last)):
-        assert records(f"{RECORDS[1]}\n{RECORDS[0]}{last[:length]}".encode(), 2) == [RECORDS[1], RECORDS[0]]
 
 
 def test_zeros_that_a_crash_left_at_the_end_spoil_only_the_last_game():
@@ -49,7 +40,7 @@ SMALL = f"{RECORDS[0]}\n"
 DAMAGE = {
     "zeros in its moves": SMALL.replace("a1N", "\0\0\0"),
     "zeros for its first line": "\0" * 20 + SMALL[20:],
-    "zeros before it": "\0" * 20 + SMALL,
+    "zeros for all of it": "\0" * len(SMALL),
     "zeros up to the next": SMALL[: SMALL.index("a1N")] + "\0" * 100_000,
     "a line too long": SMALL.replace("a1N", "a" * 2_500_000),
     **{line: SMALL.replace("game: turning_points", line) for line in ("gaem: turning_points", "game turning_points")},
@@ -83,7 +74,9 @@ def test_a_damaged_game_is_named_by_its_line_and_hides_no_other():
     assert [file.record(number, "f.txt") for number in (1, 3)] == [RECORDS[0], RECORDS[2]]
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "no record"), (b"hello", "no record"), (b"\0" * 9, "binary")])
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"", "no record"), (b"hello", "outside any record"), (b"\0" * 9, "binary")]
+)
 def test_a_file_without_a_game_is_refused_with_the_cause(content, cause):
     with pytest.raises(qt.QuarterturnError, match=cause):
         RecordFile(content, "f.txt")

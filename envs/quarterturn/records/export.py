@@ -10,7 +10,7 @@ from quarterturn.drawing.raster import image
 from quarterturn.drawing.scene import FRAME_RATE
 from quarterturn.drawing.shapes import Picture
 from quarterturn.drawing.svg import svg
-from quarterturn.files import atomic_write
+from quarterturn.outputs import PICTURE, write_output
 from quarterturn.records.pictures import animate, draw, duration
 
 _FIRST_PAUSE, _PAUSE, _LAST_PAUSE = 1.0, 0.6, 3.0  # seconds
@@ -33,7 +33,7 @@ def save_picture(
     """The whole game as a GIF, or its last position as a PNG or an SVG. `progress` is told of each move drawn."""
     check_picture_name(path)
     picture = last_picture(record)
-    with atomic_write(path) as file:
+    with write_output(path, PICTURE) as file:
         match path.suffix.lower():
             case ".gif":
                 write_gif(file, _frames(record, rate, progress), scale)

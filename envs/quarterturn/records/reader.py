@@ -2,19 +2,19 @@
 
 import contextlib
 import functools
-import io
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from quarterturn.core import registry
 from quarterturn.core.defining.notation import words
 from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record, result_of, write_result
-from quarterturn.records.headers import NOTES, PLAY, Headers, Splitter, error_at
-from quarterturn.records.lines import decoded_lines
+from quarterturn.records.headers import ADVICE, NOTES, PLAY, Headers, read_headers
+from quarterturn.records.lines import prefixed
+from quarterturn.records.section import Section, split
 
 TOLERANCE = 0.001  # of a result
 
@@ -34,110 +34,60 @@ def read_records(path: str | os.PathLike[str]) -> Iterator[Record]:
         An iterator of `Record`. Each has been replayed and checked against its stated result.
 
     Raises:
-        NotationError: on reaching a bad record, with its line and the cause. Those before it have arrived by then.
+        NotationError: on reaching a bad record, with its line and the cause. The iterator can go on to the next one.
         OSError: at the first record, if the file cannot be opened.
     """
     if not isinstance(path, str | os.PathLike):
         raise QuarterturnError(f"read_records takes the path of a file, not {quote(path)}")
-    return _read_file(os.fspath(path))
+    return map(functools.partial(read_section, name=os.fspath(path)), sections_of(path))
 
 
-def _read_file(path: str) -> Iterator[Record]:
+def sections_of(path: str | os.PathLike[str]) -> Iterator[Section]:
+    """Those of a file, which is open only while they are read."""
     with open(path, "rb") as file:
-        yield from records_in(file, path)
+        yield from split(file)
 
 
-def records_in(file: io.BufferedReader, name: str) -> Iterator[Record]:
-    """The records of an open file, which errors call `name`."""
-    return records_from(decoded_lines(file), name)
+def read_section(section: Section, name: str) -> Record:
+    """The record in a section of the file that errors call `name`."""
+    with prefixed(f"{name}, "):
+        return _record(read_headers(section.line, section.text))
 
 
-def records_from(lines: Iterable[tuple[int, str]], name: str) -> Iterator[Record]:
-    """The same, from lines and their numbers."""
-    reader = _Reader(name)
-    return map(reader.record, Splitter(name, reader.has_move).split(lines))
+def _record(headers: Headers) -> Record:
+    game = _game_of(headers)
+    if position := headers.get("position"):
+        with prefixed(position.place):
+            start = game.parse(position.text)
+    elif game.definition.random_start:
+        raise NotationError(f"{headers['game'].place}the start is random, so the record needs a position header")
+    else:
+        start = game.start()
+    actions, last = _play(start, headers["moves"].lines if "moves" in headers else [])
+    truncated, forfeit = False, None
+    if end := headers.get("end"):
+        with prefixed(end.place):
+            truncated, forfeit = read_end(end.text, last)
+    if result := headers.get("result"):
+        with prefixed(result.place):
+            _check_result(result.text, result_of(last, truncated, forfeit), len(actions))
+    agents, opening = None, 0
+    if (header := headers.get("agents")) and "agents" not in game.options:
+        with prefixed(header.place):
+            agents = _read_agents(header.text, game.players)
+    if (header := headers.get("opening")) and "opening" not in game.options:
+        with prefixed(header.place):
+            number = int(header.text) if re.fullmatch("[0-9]{1,9}", header.text) else header.text
+            opening = whole_number("the moves of the opening", number, 0, len(actions))
+    return Record(start, actions, truncated, forfeit, agents, opening)
 
 
-class _Reader:
-    def __init__(self, name: str) -> None:
-        self._name = name
-
-    def has_move(self, line: str, headers: Headers) -> bool:
-        """A mistyped one counts, and any word with both letters and digits may be that."""
-        if not re.search(r"[^\d\s,.:)]", line) or re.search(r"[^\W\d]\d|\d[^\W\d]", line):
-            return True
-        start = self._game(headers).start(0)
-        for word in re.findall(r"[^\s,]+", line):
-            with contextlib.suppress(QuarterturnError):
-                start.action(_MOVE_NUMBER.sub("", word))
-                return True
-        return False
-
-    def record(self, headers: Headers) -> Record:
-        game = self._game(headers)
-        if position := headers.get("position"):
-            with self._at(position.line):
-                start = game.parse(position.text)
-        elif game.definition.random_start:
-            raise self._error(headers["game"].line, "the start is random, so the record needs a position header")
-        else:
-            start = game.start()
-        actions, last = self._play(start, headers["moves"].lines if "moves" in headers else [])
-        truncated, forfeit = False, None
-        if end := headers.get("end"):
-            with self._at(end.line):
-                truncated, forfeit = read_end(end.text, last)
-        if result := headers.get("result"):
-            with self._at(result.line):
-                _check_result(result.text, result_of(last, truncated, forfeit), len(actions))
-        agents, opening = None, 0
-        if (header := headers.get("agents")) and "agents" not in game.options:
-            with self._at(header.line):
-                agents = _read_agents(header.text, game.players)
-        if (header := headers.get("opening")) and "opening" not in game.options:
-            with self._at(header.line):
-                number = int(header.text) if re.fullmatch("[0-9]{1,9}", header.text) else header.text
-                opening = whole_number("the moves of the opening", number, 0, len(actions))
-        return Record(start, actions, truncated, forfeit, agents, opening)
-
-    def _game(self, headers: Headers) -> Game:
-        name = re.sub(r"[\s-]+", "_", headers["game"].text.lower())
-        taken = [option.name for each in registry.definitions() if each.name == name for option in each.known_options]
-        options = {key: headers[key] for key in headers if key in ("version", *taken) or key not in (*PLAY, *NOTES)}
-        texts = tuple((key, header.text) for key, header in options.items())
-        try:
-            return _game(name, texts)
-        except QuarterturnError as error:
-            # Blame the first header with which this very error appears.
-            count = next(count for count in range(len(texts) + 1) if _fault(name, texts[:count]) == error.plain)
-            raise self._error([headers["game"], *options.values()][count].line, error.plain) from None
-
-    def _play(self, state: State, lines: list[tuple[int, str]]) -> tuple[tuple[int, ...], State]:
-        actions: list[int] = []
-        for number, line in lines:
-            for word in re.findall(r"[^\s,]+", line if line.isascii() else _SPACED_DASH.sub("-", line)):
-                if not (move := _MOVE_NUMBER.sub("", word)):
-                    continue
-                try:
-                    if state.is_over:
-                        raise NotationError("the game is already over")
-                    action = state.action(move)
-                    state = state.play(action)
-                except QuarterturnError as error:
-                    place = f"{self._name}, line {number}, move {len(actions) + 1} ({quote(move)})"
-                    raise NotationError(f"{place}: {error.plain}") from None
-                actions.append(action)
-        return tuple(actions), state
-
-    @contextlib.contextmanager
-    def _at(self, line: int) -> Iterator[None]:
-        try:
-            yield
-        except QuarterturnError as error:
-            raise self._error(line, error.plain) from None
-
-    def _error(self, line: int, cause: str) -> NotationError:
-        return error_at(self._name, line, cause)
+def _game_of(headers: Headers) -> Game:
+    name = re.sub(r"[\s-]+", "_", headers["game"].text.lower())
+    taken = [option.name for each in registry.definitions() if each.name == name for option in each.known_options]
+    options = {key: headers[key] for key in headers if key in ("version", *taken) or key not in PLAY + NOTES}
+    with prefixed(headers["game"].place):
+        return _game(name, tuple((key, header.text) for key, header in options.items()))
 
 
 @functools.lru_cache(maxsize=32)
@@ -148,12 +98,23 @@ def _game(name: str, options: tuple[tuple[str, str], ...]) -> Game:
         return registry.game_from_text(name, {key: text.lower() for key, text in options})
 
 
-def _fault(name: str, options: tuple[tuple[str, str], ...]) -> str | None:
-    try:
-        _game(name, options)
-    except QuarterturnError as error:
-        return error.plain
-    return None
+def _play(state: State, lines: list[tuple[int, str]]) -> tuple[tuple[int, ...], State]:
+    actions: list[int] = []
+    for number, line in lines:
+        for word in re.findall(r"[^\s,]+", line if line.isascii() else _SPACED_DASH.sub("-", line)):
+            if not (move := _MOVE_NUMBER.sub("", word)):
+                continue
+            try:
+                if state.is_over:
+                    raise NotationError("the game is already over")
+                action = state.action(move)
+                state = state.play(action)
+            except QuarterturnError as error:
+                advice = f"; if these are no moves, {ADVICE}" if number > lines[0][0] and line.startswith(word) else ""
+                place = f"line {number}, move {len(actions) + 1} ({quote(move)})"
+                raise NotationError(f"{place}: {error.plain}{advice}") from None
+            actions.append(action)
+    return tuple(actions), state
 
 
 def read_end(text: str, last: State) -> tuple[bool, int | None]:

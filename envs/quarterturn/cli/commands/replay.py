@@ -11,11 +11,13 @@ from typing import Annotated
 import typer
 
 from quarterturn.cli.flags import AsJson
-from quarterturn.core.errors import OptionError, QuarterturnError, printable, whole_number
+from quarterturn.cli.outputs import check_outputs
+from quarterturn.core.errors import NotationError, OptionError, QuarterturnError, printable, whole_number
 from quarterturn.core.record import Record, write_result
 from quarterturn.evaluation.progress import progress_bar
+from quarterturn.outputs import PICTURE
 from quarterturn.records.export import check_picture_name, save_picture
-from quarterturn.records.reader import read_records
+from quarterturn.records.reader import read_section, sections_of
 
 
 def command(
@@ -29,11 +31,14 @@ def command(
     """Check game records and show them."""
     if out is not None and as_json:
         raise OptionError("--out and --json cannot be used together; choose one")
+    if number is not None:
+        whole_number("--number", number, 1, sys.maxsize)
     if move is not None:
         whole_number("--move", move, 0)
     records = ((count, _until(record, move)) for count, record in _chosen(file, number))
     if out is not None:
         check_picture_name(out)
+        check_outputs([(out, PICTURE)], [file])
         (_, record), *others = itertools.islice(records, 2)
         if others:
             raise OptionError(f"{file} holds several records, and a picture shows one; choose it with --number")
@@ -49,15 +54,17 @@ def command(
 
 
 def _chosen(file: Path, number: int | None) -> Iterator[tuple[int, Record]]:
-    if number is not None:
-        whole_number("--number", number, 1)
-    count = 0
-    for count, record in enumerate(read_records(file), 1):
-        if number in (None, count):
-            yield count, record
-        if number == count:
-            return
-    if number or not count:
+    """A damaged record hides no other, so it is refused only after them."""
+    count, faults = 0, list[str]()
+    for count, section in enumerate(itertools.islice(sections_of(file), number), 1):
+        try:
+            if number in (None, count):
+                yield count, read_section(section, str(file))
+        except NotationError as error:
+            faults.append(error.plain)
+    if faults:
+        raise NotationError(faults[0] + f" (the first of {len(faults):,} bad records)" * (len(faults) > 1))
+    if count < (number or 1):
         raise QuarterturnError(f"{file} has no record {number or 1}: it holds {count or 'none'}")
 
 
