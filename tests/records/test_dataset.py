@@ -17,12 +17,12 @@ def played(game):
 def test_each_action_has_its_row(game):
     records = played(game)
     expected = [
-        (state.observation(), state.action_mask(), action, state.mover, np.float32(record.result), number)
+        (state.observation(), state.action_mask(), action, state.mover, np.float32(record.result), number, state)
         for number, record in enumerate(records)
         for state, action in zip(record.states(), record.actions, strict=False)
     ]
     for column, values in zip(qt.dataset(iter(records)), zip(*expected, strict=True), strict=True):
-        assert np.array_equal(column, values)
+        assert column == qt.States(values) if isinstance(column, qt.States) else np.array_equal(column, values)
 
 
 def test_a_file_gives_one_agents_own_choices(tmp_path):
@@ -45,6 +45,12 @@ def test_a_file_gives_one_agents_own_choices(tmp_path):
 def test_the_opening_is_no_agents_choice(settings, rows):
     record = qt.Record(qt.game("turning_points", board="3x1").start(), (0, 4, 8), agents=("a", "b"), opening=2)
     assert len(qt.dataset(record, **settings).actions) == rows
+
+
+def test_the_positions_are_those_of_the_rows_that_are_kept():
+    records = played(SMALL)
+    arrays = qt.dataset(records, agent="mine")
+    assert list(arrays.positions) == [record.states()[2 + record.agents.index("mine")] for record in records]
 
 
 def test_forfeits_have_returns_and_unfinished_games_none():

@@ -14,8 +14,8 @@ from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, 
 from quarterturn.core.game import refusal, row_of, state_of
 from quarterturn.core.hooks import MOVER, OVER, PHASE, copy_state, is_legal, play
 from quarterturn.core.record import Record
-from quarterturn.core.rows import board_dtype, views
-from quarterturn.core.states import states_of
+from quarterturn.core.rows import board_dtype
+from quarterturn.core.states import States, states_of
 from quarterturn.core.steps import forfeit_rewards
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers, Tables
 from quarterturn.jit.compiler import kernel
@@ -32,6 +32,7 @@ class Dataset(NamedTuple):
         movers: the seat that played it.
         returns: the record's `result`, float32, rows x seats; NaN if the game is unfinished.
         games: which record it is from, counting from 0.
+        positions: the `States` before the actions, for a tablebase to label. None only in a pickle from before 0.3.
     """
 
     observations: Array
@@ -40,6 +41,7 @@ class Dataset(NamedTuple):
     movers: Integers
     returns: Array
     games: Integers
+    positions: States | None = None
 
 
 def dataset(
@@ -94,9 +96,9 @@ def dataset(
             raise unknown("agent", agent, names)
         seats = np.array([[name == agent for name in record.agents or [None] * game.players] for record in listed])
         kept &= seats[games, movers]
-    observations, masks = views(game, states[kept])
-    games = games[kept]
-    return Dataset(observations.astype(dtype, copy=False), masks, actions[kept], movers[kept], returns[games], games)
+    positions, games = states_of(game, states[kept]), games[kept]
+    observations, masks = positions.observations().astype(dtype, copy=False), positions.action_masks()
+    return Dataset(observations, masks, actions[kept], movers[kept], returns[games], games, positions)
 
 
 def _listed(records: object) -> list[Record]:
