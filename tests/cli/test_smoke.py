@@ -4,8 +4,8 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.adapters.aec import GameEnv
+from quarterturn.checking import smoke as smoke_module
 from quarterturn.cli import main
-from quarterturn.cli.commands import smoke as smoke_module
 from tests import toy
 from tests.processes import start
 
@@ -29,7 +29,7 @@ def test_with_no_game_it_covers_both_and_every_player_count(smoke):
     assert [len(result["win_shares"]) for result in results] == [2, 3, 4, 5, 6, 2, 2]
     assert {result["game"] for result in results} == set(qt.game_names())
     for result in results:
-        assert sum(result["win_shares"]) + result["truncated"] / 3 == pytest.approx(1)
+        assert sum(result["win_shares"]) == pytest.approx(1)
         assert min(result["steps_per_second"].values()) > 0
 
 
@@ -42,6 +42,12 @@ def test_the_figures_are_those_of_the_games(smoke):
         (result,) = json.loads(smoke("pebbles --games 1001 --json")[1])["results"]
     assert result["win_shares"][0] == pytest.approx(0.5, abs=0.06)
     assert result["length"] == {"min": 1, "mean": pytest.approx(1 + result["win_shares"][1]), "max": 2}
+
+
+def test_a_truncated_game_is_a_draw(smoke):
+    with toy.registered(type("Brief", (toy.Pebbles,), {"max_cycles": 1})):
+        result = json.loads(smoke("pebbles --games 4 --json")[1])["results"][0]
+    assert (result["truncated"], result["win_shares"]) == (4, [0.5, 0.5])
 
 
 def test_the_seed_fixes_the_games(smoke):

@@ -1,11 +1,13 @@
 import io
 import os
+import re
 import sys
 
 import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.cli import main
 from quarterturn.cli.outputs import check_outputs
 from quarterturn.outputs import GAME_ROWS, PICTURE, RECORDS, WEIGHTS, write_output
 
@@ -82,3 +84,24 @@ def test_a_file_that_cannot_be_written_is_refused_before_the_work(tmp_path):
         check_outputs([(tmp_path, RECORDS)])
     with pytest.raises(FileNotFoundError, match="games"):
         check_outputs([(tmp_path / "missing" / "games", RECORDS)])
+
+
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("arena turning_points --record a.npz b.npz random", "a.npz"),
+        ("arena turning_points mine:policy random --csv mine.py", "mine.py"),
+        ("exploit turning_points random --board 2x2 --starts games.txt --record games.txt", "games.txt"),
+        ("grade turning_points random --plot paper.pdf", "paper.pdf"),
+        ("replay game.svg --out game.svg", "game.svg"),
+        ("curves nowhere --out paper.pdf", "paper.pdf"),
+    ],
+)
+def test_every_command_checks_its_outputs_first(command, kept, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    content = FILES[{"a.npz": "weights", "mine.py": "module", "paper.pdf": "paper"}.get(kept, "record")][1]
+    (tmp_path / kept).write_bytes(content)
+    with pytest.raises(SystemExit, match="2"):
+        main(command.split())
+    assert re.match(rf"quarterturn: {kept} (holds something other|is also read)", capsys.readouterr().err)
+    assert (tmp_path / kept).read_bytes() == content
