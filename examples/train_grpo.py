@@ -17,16 +17,30 @@ except ModuleNotFoundError as error:
 GAMES = {"turning_points": qt.game("turning_points", board="4x4"), "house_of_doors": qt.game("house_of_doors")}
 
 
-def measure(trainer: GRPOTrainer, rows: list[dict[str, Any]], tokens: int) -> str:
-    """How it does on problems that it does not train on, with replies sampled as in training."""
-    transformers.set_seed(trainer.args.seed)
-    chat = transformers.pipeline("text-generation", trainer.model.eval(), tokenizer=trainer.processing_class)
-    columns = {name: [row[name] for row in rows] for name in rows[0]}
+def without_system(row: dict[str, Any]) -> dict[str, Any]:
+    """Puts the rules at the head of the user's message, as some models have no system role."""
+    return {**row, "prompt": [{"role": "user", "content": "\n\n".join(part["content"] for part in row["prompt"])}]}
+
+
+def sample(trainer: GRPOTrainer, messages: list[dict[str, str]]) -> str | None:
+    """A reply, drawn as in training, or None if it was cut off."""
+    model, tokenizer = trainer.model.eval(), trainer.processing_class
+    prompt = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt").to(model.device)
     with trainer.accelerator.autocast():
-        answers = chat(columns["prompt"], max_new_tokens=tokens, do_sample=True, temperature=1.0, top_k=0, top_p=1.0)
-    rewards = text.reward([answer[0]["generated_text"] for answer in answers], **columns)
+        output = model.generate(**prompt, **trainer.generation_kwargs)
+    *ids, last = output[0, prompt["input_ids"].shape[1] :].tolist()
+    return tokenizer.decode(ids) if last in trainer.eos_token_ids else None
+
+
+def measure(trainer: GRPOTrainer, rows: list[dict[str, Any]]) -> str:
+    """How it does on problems that it does not train on."""
+    transformers.set_seed(trainer.args.seed)
+    replies = [sample(trainer, row["prompt"]) for row in rows]
+    rewards = text.reward(replies, **{name: [row[name] for row in rows] for name in rows[0]})
+    cut_off = replies.count(None)
     return (
-        f"of {len(rows)} replies, {len(rows) - rewards.count(-1)} had a legal move and {rewards.count(1)} a right one"
+        f"of {len(rows)} replies: {cut_off} cut off, {rewards.count(-1) - cut_off} unreadable or illegal, "
+        f"{rewards.count(0)} wrong, {rewards.count(1)} right"
     )
 
 
@@ -34,6 +48,7 @@ def main(arguments: list[str] | None = None) -> GRPOTrainer:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("model", help="a chat model's name on the Hub, or its folder")
     parser.add_argument("--game", choices=GAMES, default="turning_points", help="on 4x4")
+    parser.add_argument("--table", action="store_true", help="take problems from every stage, by the game's tablebase")
     parser.add_argument("--steps", type=int, default=1000, help="of the optimizer")
     parser.add_argument("--problems", type=int, default=4, help="in a step")
     parser.add_argument("--generations", type=int, default=8, help="replies to each problem")
@@ -46,7 +61,11 @@ def main(arguments: list[str] | None = None) -> GRPOTrainer:
     if min(given.steps, given.problems, given.held_out) < 1:
         parser.error("--steps, --problems and --held-out must be at least 1")
 
-    rows = text.problems(GAMES[given.game], given.held_out + given.steps * given.problems, given.seed)
+    count = given.held_out + given.steps * given.problems
+    try:
+        rows = [without_system(row) for row in text.problems(GAMES[given.game], count, given.seed, table=given.table)]
+    except qt.QuarterturnError as error:
+        parser.error(str(error))
     held_out, practice = rows[: given.held_out], datasets.Dataset.from_list(rows[given.held_out :])
     settings = GRPOConfig(
         output_dir=given.out,
@@ -59,14 +78,16 @@ def main(arguments: list[str] | None = None) -> GRPOTrainer:
         seed=given.seed,
         logging_steps=1,
         use_cpu=not torch.accelerator.is_available(),
+        # TRL would turn it on anywhere, and where it is emulated it is many times slower.
+        bf16=torch.cuda.is_available() and torch.cuda.is_bf16_supported(including_emulation=False),
         activation_checkpointing=torch.accelerator.is_available(),  # a CPU is shorter of time than of memory
         report_to="none",
     )
     trainer = GRPOTrainer(given.model, reward_funcs=text.reward, args=settings, train_dataset=practice)
-    before = measure(trainer, held_out, given.tokens)
+    before = measure(trainer, held_out)
     trainer.train()
     trainer.save_model()
-    print(f"before: {before}\nafter: {measure(trainer, held_out, given.tokens)}")
+    print(f"before: {before}\nafter: {measure(trainer, held_out)}")
     return trainer
 
 

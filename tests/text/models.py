@@ -14,14 +14,12 @@ def spelt_out(move):
 # Each gets its move, and another that it turns down.
 STYLES = {
     "bare": lambda move, other: move,
-    "bold": lambda move, other: f"I play **{move}**, as {other} loses.",
-    "brackets": lambda move, other: f"[{move}] is better than {other}",
-    "boxed": lambda move, other: f"So it is $\\boxed{{{move}}}$, not **{other}**.",
-    "full stop": lambda move, other: f"{move.lower()}.",
+    "bold": lambda move, other: f"**{other}** loses. **Final answer:** `{move}`",
+    "boxed": lambda move, other: f"So it is $\\boxed{{\\text{{{move}}}}}$, not **{other}**.",
+    "tag": lambda move, other: f"<answer>\n{move}\n</answer> beats {other}",
     "spelt out": lambda move, other: f"Answer: {spelt_out(move)}\n\n{other} would lose.",
-    "JSON": lambda move, other: json.dumps({"move": move, "reason": f"{other} loses"}),
-    "fence": lambda move, other: f"```text\n{move}\n```\nIt beats {other} easily.",
-    "reasoning": lambda move, other: f"1. **{other}**: it loses.\nThen {other} is out.\n" * 30 + f"So {move} it is.",
+    "JSON": lambda move, other: json.dumps({"move": move, "reason": f"Hm. Answer: {other}. That loses."}),
+    "reasoning": lambda move, other: f"Move: {other}. It loses.\n" * 30 + f"So the final answer is {move.lower()}.",
     "thinking": lambda move, other: f"<think>Answer: {other}</think>{move}<think>or {other}?</think>",
 }
 

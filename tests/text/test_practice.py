@@ -17,8 +17,11 @@ def columns(rows):
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def test_the_right_moves_are_those_that_keep_the_result():
-    rows = text.problems(SMALL, 30, legal_moves=False)
+@pytest.mark.parametrize("table", [False, True])
+def test_the_right_moves_are_those_that_keep_the_result(table, tables):
+    if table:
+        qt.tablebase(SMALL, build=True)
+    rows = text.problems(SMALL, 30, legal_moves=False, table=table)
     assert len({row["position"] for row in rows}) == 30
     for row in rows:
         state = SMALL.parse(row["position"])
@@ -41,9 +44,27 @@ def test_the_seed_fixes_them_and_they_are_not_those_of_a_grade():
 def test_no_position_of_the_exam_is_a_problem(monkeypatch):
     game = qt.game("house_of_doors")
     states = [*qt.exam(game).states[:3], game.parse("c1 a1 a1N b1N")]
-    offered = [Question(state, {state.legal_actions()[0]: 0}) for state in states]
+    offered = [Question(state, dict(zip(state.legal_actions(), [0, 1], strict=False))) for state in states]
     monkeypatch.setattr(practice, "questions", lambda *_: offered)
     assert columns(text.problems(game, 1))["position"] == [str(states[-1])]
+
+
+def test_a_table_gives_deep_wins_where_the_soonest_is_right_and_draws(table):
+    rows = text.problems(table.game, 150, table=True)
+    assert rows[:5] == text.problems(table.game, 5, table=True) != text.problems(table.game, 5, 1, table=True)
+    values, turns = table.lookup(columns(rows)["position"])
+    assert (set(values), turns.max() > 4) == ({0, 1}, True)
+    for row, value, left in zip(rows, values, turns, strict=True):
+        state = table.game.parse(row["position"])
+        if 0 < left <= 2:
+            assert row["right"] == sorted(map(state.move, qt.solve(state, turns=2).actions))
+        (after,), _ = table.lookup_actions([state])
+        assert {after[state.action(move)] for move in row["right"]} == {value}
+
+
+def test_a_missing_table_is_not_passed_over(tables):
+    with pytest.raises(qt.TablebaseError, match="quarterturn tablebase"):
+        text.problems(SMALL, 1, table=True)
 
 
 def test_a_board_that_has_too_few_says_so():
@@ -66,8 +87,10 @@ def test_rewards_for_rows_of_several_games_after_a_trip_through_json():
     assert rewards([[{"role": "assistant", "content": move}] for move in right]) == {1}
     assert rewards([[{"role": "assistant", "content": [{"type": "text", "text": move}]}] for move in right]) == {1}
     assert rewards([[{"role": "assistant", "reasoning_content": move}] for move in right]) == {-1}
-    for last, earned in [(right, {1}), (wrong, {0})]:
-        assert rewards([" ".join([*moves, move]) for moves, move in zip(legal, last, strict=True)]) == earned
+    assert rewards([None] * 4) == rewards([" ".join(moves) for moves in legal]) == {-1}
+    assert rewards([[{"role": "tool", "content": move}] for move in right]) == {-1}
+    said = [{"role": "assistant", "content": move} for move in wrong]
+    assert rewards([[own, {"role": "tool", "content": move}] for own, move in zip(said, right, strict=True)]) == {0}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import text
-from tests.samples import GAMES, every_game, walk
+from tests.samples import GAMES, every_game, lines, walk
 from tests.text.models import STYLES, middle_move, position_in, scripted
 
 GAME = qt.game("turning_points", board="3x3")
@@ -53,14 +53,16 @@ def test_nonsense_forfeits_after_the_retries_and_reaches_no_terminal_or_record()
 
 
 def test_each_retry_is_told_the_cause_and_the_transcript_has_it_all():
-    replies = ["z9N", None, "\x1b[2J **a1E**", "b1 south"]
-    state, model = GAME.parse("a1N"), text.agent(lambda messages: replies[len(messages) // 2 - 1], retries=3)
+    replies = ["<think>Hm.</think>z9N", None, " ", "\x1b[2J\nAnswer: **a1E**", "b1 south"]
+    state, model = GAME.parse("a1N"), text.agent(lambda messages: replies[len(messages) // 2 - 1], retries=4)
     assert model.act(state) == "b1S"
     *failed, last = json.loads(json.dumps(model.transcript))
-    assert [call["reply"] for call in model.transcript] == [reply or "" for reply in replies]
+    assert [call["reply"] for call in model.transcript] == replies
+    assert [call["outcome"] for call in model.transcript] == ["unreadable", "cut off", "unreadable", "illegal", "legal"]
+    assert [said["content"] for said in last["messages"][2::2]] == ["z9N", "(no answer)", "(no answer)", replies[3]]
     assert (last["position"], last["action"], "error" in last) == ("a1N", state.action("b1S"), False)
-    assert [message["role"] for message in last["messages"]] == ["system", "user", *["assistant", "user"] * 3]
-    causes = ["z9 is off the board", "no move", "a1 is occupied"]
+    assert [message["role"] for message in last["messages"]] == ["system", "user", *["assistant", "user"] * 4]
+    causes = ["z9 is off the board", "cut off", "no single move", "a1 is occupied"]
     for call, cause, objection in zip(failed, causes, last["messages"][3::2], strict=True):
         assert cause in call["error"] in objection["content"]
         assert call["messages"] == last["messages"][: len(call["messages"])]
@@ -109,6 +111,40 @@ def test_no_reply_is_lost_to_a_fault_and_none_is_asked_for_again(workers, fault)
     assert len(asked) == len(whole.transcript) - sum(call["reply"] is not None for call in saved)
 
 
+def test_each_call_is_handed_over_before_the_next_is_made():
+    saved, seen = [], []
+    model = text.agent(lambda messages: seen.append(len(saved)) or stumbling(messages), on_call=saved.append)
+    model.act(STATES)
+    assert (saved, seen) == (model.transcript, [*range(12)])
+
+
+def never(messages):
+    raise AssertionError("a call was made again")
+
+
+def test_calls_replay_in_any_order_though_one_question_had_many_replies():
+    replies, states = iter([None, "a1N", "Hm.", "a1E", "Hm.", "a1S", "a1W", None, None]), STATES[:1] * 5
+    first = text.agent(lambda _: next(replies))
+    moves = first.act(states[:2]) + first.act(states[2:])
+    again = text.agent(never, workers=8, replay=reversed(first.transcript))
+    assert again.act(states) == moves == ["a1N", "a1E", "a1S", "a1W", "no-move"]
+    assert again.transcript == first.transcript
+
+    longer = text.agent(lambda _: "b2N", replay=[call for call in first.transcript if call["outcome"] != "cut off"])
+    assert longer.act(states) == ["b2N", "a1E", "a1S", "a1W", "b2N"]
+
+
+def test_a_transcript_of_the_first_format_replays_whole():
+    """It has an empty reply, a retry after thinking, one question three times, and at its end a call that raised."""
+    *answered, _ = stored = lines("transcript_v1.jsonl")
+    game, model = qt.game("turning_points", board="2x2"), text.agent(never, replay=stored)
+    assert model.act([game.start()] * 3 + [game.parse("a1N")]) == ["a1S", "a1W", "b2W", "b1W"]
+    for part in ("position", "reply", "action"):
+        assert [call.get(part) for call in model.transcript] == [call.get(part) for call in answered]
+    with pytest.raises(AssertionError, match="made again"):
+        model.act(game.parse("a1N b1S"))
+
+
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
@@ -118,6 +154,7 @@ def test_no_reply_is_lost_to_a_fault_and_none_is_asked_for_again(workers, fault)
         ({"workers": 0}, "workers must be"),
         ({"legal_moves": "no"}, "legal_moves must be"),
         ({"replay": "transcript.jsonl"}, "replay must be"),
+        ({"on_call": "transcript.jsonl"}, "on_call must be"),
     ],
 )
 def test_bad_settings_are_refused(settings, cause):

@@ -74,6 +74,6 @@ def test_a_game_without_a_guide_has_prompts_and_replies_but_no_rules(monkeypatch
     monkeypatch.delattr(toy.Pebbles, "guide")
     state = toy.game().start()
     assert "You are player_0.\nLegal moves: take1 take2 take3" in text.prompt(state)
-    assert text.read(state, "I take2.") == 1
+    assert text.read(state, "Answer: take2.") == 1
     with pytest.raises(qt.QuarterturnError, match="has no guide"):
         text.rules(state.game)

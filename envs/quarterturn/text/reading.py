@@ -1,114 +1,102 @@
-"""Finds the move in a model's reply. No pattern looks far ahead, so the time grows only as the reply does."""
+"""Reads the move in a model's reply. No pattern goes over the same text twice, so the time grows as the reply does."""
 
 import collections
+import json
 import re
 
 from quarterturn.core.defining.grid import CELL
 from quarterturn.core.errors import NotationError, QuarterturnError, quote
 from quarterturn.core.game import State
-from quarterturn.text.spelling import Spelling, spelling_in
 from quarterturn.text.wording import unfinished
 
-_THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)"
-_THINKING = re.compile(rf"[<\[]{_THOUGHT}[>\]].*?(?:[<\[]/{_THOUGHT}[>\]]|\Z)", re.DOTALL)
-_END_OF_THINKING = re.compile(rf"[<\[]/{_THOUGHT}[>\]]|<\|channel\|>final")  # a chat template may have begun it
-_LATEX = re.compile(r"\\(?:text|math)[a-z]{0,4}\{([^{}]{0,40})\}")
+_HOW = 'the last line must have only "Answer:" and one move'
 
+_THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)>"
+_OPENS = rf"<{_THOUGHT}|\[think\]|<\|channel>|<\|channel\|>analysis"
+_CLOSES = re.compile(rf"</{_THOUGHT}|\[/think\]|<channel\|>|<\|channel\|>final|assistantfinal", re.IGNORECASE)
+_THINKING = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES.pattern}|\Z)", re.IGNORECASE | re.DOTALL)
+_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>")
+
+# From the start of a JSON object, past those that are nested in it, to the start of the next.
+_JSON = re.compile(r'(?:\[\s*+)?\{(?=\s*+"[^"{]*+"\s*+:)(?:(?:\[|":|\},)\s*+\{|[^{]|\{(?!\s*+"))*+')
+_DECODER = json.JSONDecoder(strict=False)
+_LATEX = re.compile(r"\\(?:text|math)[a-z]*+\{([^{}\n]*+)\}")
+_MARKUP = re.compile(r"```[a-z]*+$|\\[][(),; ]|(?<![^\W_])[*_`$]++|[*_`$](?![^\W_])", re.MULTILINE)
 _MARK = re.compile(
-    r"""\\boxed\ ?\{ | <(?:answer|move|action)>
-    | ["'](?:(?:best|final|my|chosen)_?)?(?:answer|move|action)["']\ ?:
-    | (?<!this\ )(?<!they\ )answer(?:\ is)?[*_\ ]{0,4}[:=] | ^[*\#\ ]{0,6}(?:final\ )?answer[*\ ]{0,4}$
-    | (?:^[*\#\ ]{0,6}|\b(?:my|final)\ )(?:move|action)[*_\ ]{0,4}:""",
-    re.VERBOSE | re.MULTILINE,
+    r"(?:^|[.!?])[^\w\n.!?]*+(?:(?:my |the )?final )?(?:answer|move) ?[:\uff1a]|\bfinal answer is\b:?"
+    r"|(?P<box>\\boxed ?\{)|(?P<tag><answer>)",
+    re.MULTILINE,
 )
-_MARKED_LINE = re.compile(r"""(?:```[a-z]{0,12}\n|[\s*_`$])*+(.*?)(?:$|\}|</|["'], ?["'])""", re.MULTILINE)
-_A_CELL_FIRST = re.compile(rf"\W*+({CELL})\b")  # as in c3 up, which is an answer, though no move
-_ONE_WORD = re.compile(r"\W*+(\w[\w-]{0,39})\W*+")
+# By the kind of its mark. A question mark stays in a sentence, as "Answer: c3N?" chooses nothing.
+_ANSWER = {None: r"\s*+(.*?)(?:[.!](?!\S)|\n|\Z)", "box": r"([^{}]*+)\}", "tag": "([^<]*+)</answer>"}
+_POINT = r"[\s\u2010-\u2015\u2212-]*+(?:to )?(north|east|south|west|[nesw])"
 
 
 def read(state: State, reply: str) -> int:
-    r"""The action that a reply chooses.
+    r"""The action that a reply gives as its answer.
 
-    Thinking, as in `<think>` tags, is left out. The move is then the last that is marked as the answer: by `Answer:`,
-    `Move:`, `\boxed{}`, `<answer>` or a JSON key. Failing that it is the last that stands out, in bold, brackets or
-    code, and failing that the last word that is written like a move. Of a list of moves the last one counts, and
-    legality never chooses among them.
+    Outside its thinking, the reply must be nothing but one move, or its last answer must be. An answer follows
+    `Answer:` or `Move:` at the start of a line or a sentence, or "the final answer is", to the end of that sentence.
+    It may also be the content of `\boxed{}` or `<answer>`, or the top-level `move` or `answer` of a JSON object.
+    Markdown and LaTeX around a move do not count.
 
     Args:
         state: The position that the reply is about.
-        reply: The model's text, of any length.
+        reply: The model's whole text, of any length. One that was cut off has no move, and is not to be read.
 
     Returns:
         The id of a legal action.
 
     Raises:
-        NotationError: If the reply has no move of this game. The message is fit to send back to the model.
+        NotationError: If the answer is missing, or is not one move. The message is fit to send back to the model.
         IllegalMove: If its move cannot be played. So is this message.
 
     Example:
         >>> from quarterturn import text
         >>> state = qt.game("turning_points").start()
-        >>> state.move(text.read(state, "Answer: c3 north, since a1E loses."))
+        >>> state.move(text.read(state, "a1E loses. Answer: **c3 north**"))
         'c3N'
     """
-    return legal_action(state, written_move(state, reply))
+    if not isinstance(reply, str):
+        raise QuarterturnError(f"a reply must be text, not {quote(reply)}")
+    return legal_action(state, written_move(unfinished(state), reply))
+
+
+def without_thinking(reply: str) -> str:
+    """An end of thinking may have no start, as many chat templates put that in the prompt."""
+    return _SPECIAL_TOKEN.sub("\n", _CLOSES.split(_THINKING.sub("\n", reply))[-1]).strip()
 
 
 def written_move(state: State, reply: str) -> str | None:
-    """The reply's move in the game's notation, though it may be off the board or illegal."""
-    spelling = spelling_in(unfinished(state))
-    if not isinstance(reply, str):
-        raise QuarterturnError(f"a reply must be text, not {quote(reply)}")
-    said = _END_OF_THINKING.split(_THINKING.sub("\n", reply.lower()))[-1]
-    said = _LATEX.sub(r"\1", said.replace("\\n", "\n").replace("\r", ""))  # JSON escapes its line breaks
-    said = re.sub("[\u2010-\u2015\u2212]", "-", re.sub("[\u00a0\u202f]", " ", said)).replace("\uff1a", ":")
-    written = _marked(said, spelling) or _unmarked(said, spelling)
-    return written and spelling.tidy(written)
+    """The reply's answer in the game's notation, if it is one word. It may be no move, or an illegal one."""
+    said = _JSON.sub(_as_sentences, without_thinking(reply).lower())
+    said = _MARKUP.sub("", "".join(_LATEX.split(said)))
+    for mark in collections.deque(_MARK.finditer(said), maxlen=1):
+        found = re.match(_ANSWER[mark.lastgroup], said[mark.end() :])
+        said = found[1] if found else ""
+    answer = said.strip().removesuffix(".").removesuffix("!").strip("\"'[]")
+    guide, parts = state.game.definition.guide(), re.fullmatch(f"({CELL}){_POINT}(?:{_POINT})?", answer)
+    if guide and guide.compass_joiner is not None and parts:
+        return parts[1] + guide.compass_joiner.join(point[0] for point in parts.groups()[1:] if point)
+    return answer if re.fullmatch(r"\S{1,80}", answer) else None
 
 
 def legal_action(state: State, move: str | None) -> int:
     """The id of what `written_move` found. An error says why it cannot be played."""
     if move is None:
-        raise NotationError("the reply has no move, outside any thinking")
+        raise NotationError(f"the reply gives no single move as its answer; {_HOW}")
     try:
         state.play(move)
-    except QuarterturnError as error:
-        raise type(error)(error.plain) from None  # a model knows no action ids or masks
+    except QuarterturnError as error:  # a model knows no action ids or masks
+        raise type(error)(f"{error.plain}; {_HOW}" if isinstance(error, NotationError) else error.plain) from None
     return state.action(move)
 
 
-def _marked(said: str, spelling: Spelling) -> str | None:
-    """What follows the last mark that is followed by a move, or by a single word that takes the place of one."""
-    move, moves = re.compile(spelling.phrase), re.compile(_listed(spelling.phrase))
-    for after in filter(str.strip, reversed(_MARK.split(said)[1:])):
-        line = _MARKED_LINE.match(after)
-        assert line  # its pattern takes anything
-        if first := move.search(after, *line.span(1)):
-            return _last(spelling.phrase, (moves.match(after, first.start()) or first)[0])
-        if word := _ONE_WORD.fullmatch(line[1]) or _A_CELL_FIRST.match(line[1]):
-            return word[1]
-    return None
-
-
-def _unmarked(said: str, spelling: Spelling) -> str | None:
-    word, moves = spelling.word, _listed(spelling.word)
-    standing_out = (
-        r"(?m)(?:\*\*|__|\[|```[a-z]{0,12}\n|`)"
-        r"(?<!^[-*] \*\*)(?<!^[-*] `)(?<!^\d\. \*\*)(?<!^\d\. `)"  # at the head of an item, it is one of the candidates
-        rf"\s{{0,8}}{word}(?:[\s,]{{1,8}}{word})*+[.!]?\s{{0,8}}(?:\*\*|__|\]|`)"
-        rf"|(?:answer|(?:my|the best|final) move) is[\s*`]{{1,8}}{moves}"
-        rf"|\n{word}\W{{0,8}}\Z"
-    )
-    return _last(word, _last(standing_out, said) or said) or _last(spelling.phrase, said)
-
-
-def _listed(move: str) -> str:
-    """One move, or many: side by side, or each on a line of its own."""
-    beside = r"""[ ,;/|"'*`]{1,8}(?:(?:or|and) [*`]{0,2})?"""
-    below = r"""[ ,"*`]{0,4}\n[-\d ."*`)]{0,12}"""
-    return rf"""{move}(?:{beside}{move}|{below}{move}(?=[^\w\n]{{0,4}}(?:\n|\Z)))*+"""
-
-
-def _last(pattern: str, text: str) -> str | None:
-    found = collections.deque(re.finditer(pattern, text), maxlen=1)
-    return found[0][0] if found else None
+def _as_sentences(found: re.Match[str]) -> str:
+    """A JSON object's own answers in place of the object, so that nothing else in it is taken for one."""
+    try:
+        value, end = _DECODER.raw_decode(found[0])
+    except (ValueError, RecursionError):
+        return found[0]
+    answers = [value[key] for key in value if key in ("move", "answer")] if isinstance(value, dict) else []
+    return "{}" + "".join(f"\nanswer: {answer}.\n" for answer in answers) + found[0][end:]

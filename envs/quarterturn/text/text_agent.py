@@ -1,14 +1,25 @@
 """A language model as a player."""
 
+from __future__ import annotations
+
 import collections
 import itertools
+import threading
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, overload
 
-from quarterturn.core.errors import OptionError, QuarterturnError, quote, true_or_false, whole_number
+from quarterturn.core.errors import (
+    IllegalMove,
+    NotationError,
+    OptionError,
+    QuarterturnError,
+    quote,
+    true_or_false,
+    whole_number,
+)
 from quarterturn.core.game import State
-from quarterturn.text.reading import legal_action, written_move
+from quarterturn.text.reading import legal_action, without_thinking, written_move
 from quarterturn.text.wording import HOW_TO_ANSWER, Message, opening_messages
 
 Ask: TypeAlias = Callable[[list[Message]], str | None]
@@ -16,30 +27,62 @@ Call: TypeAlias = dict[str, Any]
 
 MAX_RETRIES, MAX_WORKERS = 100, 1024
 NO_MOVE = "no-move"
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class TextAgent:
-    """A player that asks a language model for each move.
+    """A player for matches, tournaments and grading, from a function that calls a language model.
 
-    Make one with `text.agent`, which explains `ask`, `retries`, `legal_moves`, `workers` and `replay`.
+    Each move is a new conversation: `rules` as the system message, and `prompt` as the user's.
+
+    Args:
+        ask: Gets a list of dicts with `role` and `content`, and returns the reply's text. It returns None for a reply
+            that was cut off or withheld, which has no move.
+        retries: How often a reply without a legal move is told the cause and asked again. When they are used up,
+            the agent has played an illegal action.
+        legal_moves: Whether prompts list the legal moves.
+        workers: How many threads call `ask` at once.
+        name: What results and records call it; by default, the function's name.
+        replay: An earlier transcript. Each of its replies is used once, in place of a call, when its question comes
+            up again. So a seeded match or grade that was cut short goes on where it stopped.
+        on_call: Gets each entry of the transcript as soon as its call has ended, one at a time, so as to save it.
 
     Attributes:
-        name: What results and records call it.
-        transcript: A dict for each call of the model, fit for JSON. It has the `position`, the `messages`, the
-            `reply`, and either the `action` id or the `error`. If the call raised, its reply is None. The order is
-            that of the positions, with any number of workers.
+        transcript: A dict for each call of the model, fit for JSON, in the order of the positions. It has the
+            `position`, how often that was `asked_before`, the `messages`, the `reply`, the `outcome`, and the `action`
+            id or the `error`. An outcome is "legal", "illegal", "unreadable", "cut off", or "failed" if `ask` raised.
+
+    Raises:
+        OptionError: If a setting is wrong, or `replay` is no transcript.
+
+    Example:
+        >>> from quarterturn import text
+        >>> model = text.agent(lambda messages: "Answer: c3N")
+        >>> model.act(qt.game("turning_points").start())
+        'c3N'
     """
 
     def __init__(
-        self, ask: Ask, retries: int, legal_moves: bool, workers: int, name: str, replay: Iterable[Mapping[str, Any]]
+        self,
+        ask: Ask,
+        retries: int = 1,
+        legal_moves: bool = True,
+        workers: int = 1,
+        *,
+        name: str | None = None,
+        replay: Iterable[Mapping[str, Any]] = (),
+        on_call: Callable[[Call], object] | None = None,
     ) -> None:
         if not callable(ask):
             raise OptionError(f"ask must be a function from a list of messages to text, not {quote(ask)}")
-        self.name, self.transcript = name, list[Call]()
-        self._ask, self._legal_moves = ask, true_or_false("legal_moves", legal_moves)
+        if not (on_call is None or callable(on_call)):
+            raise OptionError(f"on_call must be a function that takes a dict, not {quote(on_call)}")
+        self.name, self.transcript = name or getattr(ask, "__name__", "model"), list[Call]()
+        self._ask, self._on_call, self._legal_moves = ask, on_call, true_or_false("legal_moves", legal_moves)
         self._retries = whole_number("retries", retries, 0, MAX_RETRIES)
         self._workers = whole_number("workers", workers, 1, MAX_WORKERS)
-        self._earlier = _replies_by_question(replay)
+        self._earlier = _replies_by_key(replay)
+        self._asked = collections.Counter[tuple[str, ...]]()
 
     @overload
     def act(self, states: State) -> str: ...
@@ -60,100 +103,85 @@ class TextAgent:
         """
         if isinstance(states, State):
             return self.act([states])[0]
-        states = list(states)
-        questions = [opening_messages(state, self._legal_moves) for state in states]
-        known = [waiting.popleft() if (waiting := self._earlier.get(_key(each))) else [] for each in questions]
+        states, questions = list(states), []
+        for state in states:
+            key = _key(messages := opening_messages(state, self._legal_moves))
+            questions.append({"position": str(state), "asked_before": self._asked[key], "messages": messages})
+            self._asked[key] += 1
         calls: list[list[Call]] = [[] for _ in states]
         try:
             with ThreadPoolExecutor(self._workers) as pool:
                 each = map if self._workers == 1 else pool.map
-                return list(each(self._converse, states, questions, known, calls))
+                return list(each(self._converse, states, questions, calls))
         finally:
             self.transcript += itertools.chain.from_iterable(calls)
 
-    def _converse(self, state: State, messages: list[Message], known: list[str], calls: list[Call]) -> str:
-        for attempt in range(1 + self._retries):
-            call: Call = {"position": str(state), "messages": messages, "reply": None}
-            calls.append(call)
+    def _converse(self, state: State, question: Call, calls: list[Call]) -> str:
+        for _ in range(1 + self._retries):
+            calls.append(call := {**question, "reply": None, "outcome": "failed"})
             try:
-                reply = call["reply"] = known[attempt] if attempt < len(known) else self._reply(messages)
+                call["reply"] = self._reply(call)
+                move = _mark(call, state)
             except BaseException as error:
                 call["error"] = repr(error)
                 raise
-            move = written_move(state, reply)
-            try:
-                call["action"] = legal_action(state, move)
+            finally:
+                if self._on_call:
+                    with _ONE_AT_A_TIME:
+                        self._on_call(call)
+            if "action" in call:
                 return state.move(call["action"])
-            except QuarterturnError as error:
-                call["error"] = str(error)
-            objection = f"That cannot be played: {call['error']}. {HOW_TO_ANSWER}"
-            messages = [*messages, {"role": "assistant", "content": reply}, {"role": "user", "content": objection}]
+            said = {"role": "assistant", "content": _sent_back(call["reply"] or "")}
+            objection = {"role": "user", "content": f"That cannot be played: {call['error']}. {HOW_TO_ANSWER}"}
+            question = {**question, "messages": [*question["messages"], said, objection]}
         return move or NO_MOVE
 
-    def _reply(self, messages: list[Message]) -> str:
-        reply = self._ask([dict(message) for message in messages])  # some clients append to what they are given
+    def _reply(self, call: Call) -> str | None:
+        if (key := (call["asked_before"], _key(call["messages"]))) in self._earlier:
+            return self._earlier[key]
+        reply = self._ask([dict(message) for message in call["messages"]])  # some clients append to what they are given
         if not isinstance(reply, str | None):
             raise QuarterturnError(f"ask must return the text of the reply, not {quote(reply)}")
-        return reply or ""
+        return reply
 
     def __repr__(self) -> str:
         return f"<text agent {quote(self.name)}>"
 
 
-def agent(
-    ask: Ask,
-    retries: int = 1,
-    legal_moves: bool = True,
-    workers: int = 1,
-    *,
-    name: str | None = None,
-    replay: Iterable[Mapping[str, Any]] = (),
-) -> TextAgent:
-    """A player for matches, tournaments and grading, from a function that calls a language model.
+agent = TextAgent
 
-    Each move is a new conversation: `rules` as the system message, and `prompt` as the user's.
 
-    Args:
-        ask: Gets a list of dicts with `role` and `content`, and returns the reply's text. None counts as no text.
-        retries: How often a reply without a legal move is told the cause and asked again. When they are used up,
-            the agent has played an illegal action.
-        legal_moves: Whether prompts list the legal moves.
-        workers: How many threads call `ask` at once.
-        name: What results and records call it; by default, the function's name.
-        replay: An earlier transcript. Each of its replies is used once, in place of a call, when its question comes
-            up again. So a seeded match or grade that was cut short goes on where it stopped.
+def _mark(call: Call, state: State) -> str | None:
+    """Adds the outcome to a call, and returns the move that its reply has, legal or not."""
+    if call["reply"] is None:
+        call.update(outcome="cut off", error="the reply was cut off, so be brief")
+        return None
+    move = written_move(state, call["reply"])
+    try:
+        call.update(outcome="legal", action=legal_action(state, move))
+    except (NotationError, IllegalMove) as error:
+        call.update(outcome="illegal" if isinstance(error, IllegalMove) else "unreadable", error=str(error))
+    return move
 
-    Returns:
-        The agent. Its `transcript` has every call.
 
-    Raises:
-        OptionError: If a setting is out of range, or `replay` is no transcript.
-
-    Example:
-        >>> from quarterturn import text
-        >>> model = text.agent(lambda messages: "I choose **c3N**.")
-        >>> model.act(qt.game("turning_points").start())
-        'c3N'
-    """
-    return TextAgent(ask, retries, legal_moves, workers, name or getattr(ask, "__name__", "model"), replay)
+def _sent_back(reply: str) -> str:
+    """Some servers refuse an assistant's message that is empty, and some chat templates one that has thinking."""
+    return without_thinking(reply) or "(no answer)"
 
 
 def _key(messages: list[Message]) -> tuple[str, ...]:
-    return tuple(message["content"] for message in messages[:2])
+    """The rules, the prompt and the model's earlier tries, on which the objections depend."""
+    return messages[0]["content"], messages[1]["content"], *(_sent_back(said["content"]) for said in messages[2::2])
 
 
-def _replies_by_question(
-    transcript: Iterable[Mapping[str, Any]],
-) -> dict[tuple[str, ...], collections.deque[list[str]]]:
-    """For each time that a question was put, the replies to it and to its retries."""
-    found = collections.defaultdict[tuple[str, ...], collections.deque[list[str]]](collections.deque)
+def _replies_by_key(transcript: Iterable[Mapping[str, Any]]) -> dict[tuple[int, tuple[str, ...]], str | None]:
+    replies, asked = {}, collections.Counter[tuple[str, ...]]()
     try:
         for call in transcript:
-            conversations = found[_key(call["messages"])]
-            if len(call["messages"]) == 2:
-                conversations.append([])
-            if call["reply"] is not None:
-                conversations[-1].append(call["reply"])
+            asked[key := _key(call["messages"])] += 1
+            if call["reply"] is not None or call.get("outcome") == "cut off":
+                # A transcript without `asked_before` is in the order of its questions.
+                replies[call.get("asked_before", asked[key[:2]] - 1), key] = call["reply"]
     except (LookupError, TypeError):
-        raise OptionError(f"replay must be an agent's whole transcript, not {quote(transcript)}") from None
-    return dict(found)
+        raise OptionError(f"replay must be an agent's transcript, not {quote(transcript)}") from None
+    return replies
