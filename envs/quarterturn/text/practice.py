@@ -19,8 +19,8 @@ from quarterturn.core.errors import (
     whole_number,
 )
 from quarterturn.core.game import Game, State
-from quarterturn.evaluation.grading import exam as exams
 from quarterturn.evaluation.grading.questions import Question, questions
+from quarterturn.solving import exam as exams
 from quarterturn.solving.tablebase.tablebase import tablebase
 from quarterturn.text.reading import read
 from quarterturn.text.wording import opening_messages

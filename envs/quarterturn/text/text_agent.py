@@ -118,7 +118,8 @@ class TextAgent:
 
     def _converse(self, state: State, question: Call, calls: list[Call]) -> str:
         for _ in range(1 + self._retries):
-            calls.append(call := {**question, "reply": None, "outcome": "failed"})
+            call: Call = {**question, "reply": None, "outcome": "failed"}
+            calls.append(call)
             try:
                 call["reply"] = self._reply(call)
                 move = _mark(call, state)
