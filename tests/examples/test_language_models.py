@@ -222,7 +222,7 @@ def test_only_a_sound_transcript_of_the_same_model_is_replayed(tmp_path):
 
 
 SPECIAL = ["<end>", "<unknown>", "</think>"]
-WORDS = [*SPECIAL, "Hm.", "Answer:", *map(GAME.start().move, range(GAME.num_actions))]
+WORDS = [*SPECIAL, "Hm.", "Answer:", ".", *map(GAME.start().move, range(GAME.num_actions))]
 
 
 @pytest.fixture
@@ -291,7 +291,7 @@ def test_grpo_pays_for_answers_and_not_for_thoughts(template, tiny_model, monkey
     state, right = GAME.parse(row["position"]), row["right"][0]
     wrong = min({*map(state.move, state.legal_actions())} - {*row["right"]})
     earned = {
-        f"Hm. Hm. Hm. Hm. Answer: {right} Hm.": -1,  # its limit cuts it off just after the move
+        f"Answer: {right} . Hm. Hm. Hm. Hm.": -1,  # its limit cuts it off while it thinks
         f"Hm. Hm. Hm. Answer: {right}": 1,  # it ends on the last token allowed
         f"Answer: {right} </think> {wrong}": 0,
         f"Hm. {right}": -1,

@@ -68,7 +68,6 @@ class TextAgent:
         retries: int = 1,
         legal_moves: bool = True,
         workers: int = 1,
-        *,
         name: str | None = None,
         replay: Iterable[Mapping[str, Any]] = (),
         on_call: Callable[[Call], object] | None = None,
