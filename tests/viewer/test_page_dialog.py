@@ -87,18 +87,18 @@ def test_teams_and_holes_are_offered_and_a_team_wins_together(visit, unhurried):
     assert tab.text_content("#mistakes li:nth-child(3)") == "c made no mistake."
 
 
-@pytest.mark.filterwarnings("ignore:weights that were trained on")
 def test_weights_play_another_board_with_a_caution(visit):
     weights = Path(qt.__file__).parent / "games/turning_points/baselines/4x4.npz"
     tab = visit(qt.game("turning_points", board="4x4").start(), ["human", "mine"], mine=weights)
     tab.draft(board="3x3")
-    assert tab.locator("#new-seats .caution").all_text_contents() == ["", "Trained with board=4x4."]
+    caution = "mine was trained on another board, board='4x4'."
+    assert tab.locator("#new-seats .caution").all_text_contents() == ["", caution]
     tab.start()
     tab.select_option("#network", "mine")
     tab.play("b2N")
     tab.settle()
     assert (len(tab.moves()), tab.locator("#graph polyline").count()) == (2, 2)
-    assert tab.text_content("#training").startswith("Trained with board=4x4.")
+    assert tab.text_content("#training").startswith(caution)
 
 
 def test_a_random_start_is_the_one_that_was_shown(visit):

@@ -140,7 +140,7 @@ MALFORMED = [
     ("act", {"json": {**FINISHED, "agent": "random"}}, 400, "already over"),
     ("exact_value", {"json": {**GAME, "options": {"board": "2x2", "players": "4"}}}, 400, "for two players"),
     ("upload?name=mine.txt", {"content": b"game: turning_points\nmoves: z"}, 400, "mine.txt, line 2, move 1"),
-    ("upload?name=mine.txt", {"content": b"hello"}, 400, "mine.txt has no record"),
+    ("upload?name=mine.txt", {"content": b"hello"}, 400, "mine.txt, line 1"),
     ("pick", {"json": {"file": "/etc/passwd", "name": "x", "number": 1}}, 410, "load it again"),
     ("view", {"json": {**GAME, "agents": ["one"]}}, 400, "one for each seat"),
     ("view", {"json": {**GAME, "opening": 2}}, 400, "opening must be"),

@@ -3,14 +3,15 @@
 import numpy as np
 
 from quarterturn.agents.search import evaluate
+from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.game import State
 from quarterturn.core.record import Record
-from quarterturn.core.states import States, rows_of, states_of
+from quarterturn.core.states import States
 from quarterturn.networks.network import Network
 from quarterturn.solving.solve import solve
 from quarterturn.solving.tablebase import store
 from quarterturn.viewer.insight import SECONDS, table_command
-from quarterturn.viewer.opponents import ADVISER, Opponents, trained_with
+from quarterturn.viewer.opponents import ADVISER, Opponents
 from quarterturn.viewer.questions import Json, Names
 
 
@@ -20,14 +21,14 @@ def act(state: State, agent: str, opponents: Opponents) -> Json:
 
 def hint(state: State, opponents: Opponents, exact: bool = False) -> Json:
     """A sentence and its move. It is a proven one where there is a table, or if `exact` and the solver finds one."""
-    proven = opponents.proven_action(state) if exact or store.find_for(state.game, rows_of(States([state]))) else None
+    proven = opponents.proven_action(state) if exact or store.find_for(States([state])) else None
     move = state.move(opponents.choose(ADVISER, state) if proven is None else proven)
     return {"text": f"{ADVISER if proven is None else 'A perfect player'} would play {move}.", "moves": [move]}
 
 
 def policy(state: State, agent: str, opponents: Opponents) -> Json:
     with opponents.network(agent, state.game) as network:
-        priors = evaluate(state.game, rows_of(States([state])), network, "int8")[0][0]
+        priors = evaluate(States([state]), network)[0][0]
     return {"probabilities": {state.move(action): round(float(priors[action]), 4) for action in state.legal_actions()}}
 
 
@@ -38,12 +39,14 @@ def values(record: Record, agent: str, opponents: Opponents) -> Json:
             if not network.has_values:
                 return {"values": [], "note": "This network gives no values."}
             game = network.game or game  # its values are in the rewards that it was trained on
-        states = states_of(game, rows_of(States(record.states())))
+        states = States(game.parse(str(state)) for state in record.states())
         expected, playing = states.returns, states[~states.is_over]
         if len(playing):
-            to_come = evaluate(game, rows_of(playing), network, "int8")[1]
+            to_come = evaluate(playing, network)[1]
             expected[~states.is_over] += list(map(np.roll, to_come, playing.movers))
-    return {"values": expected.round(3).tolist(), "note": trained_with(game.options, record.game)}
+    trained, played = (options_as_text(each.options) for each in (game, record.game))
+    unlike = [f"{name}={text}" for name, text in trained.items() if text != played.get(name)]
+    return {"values": expected.round(3).tolist(), "note": f"Trained with {', '.join(unlike)}." if unlike else ""}
 
 
 def exact_value(state: State, names: Names = None) -> Json:

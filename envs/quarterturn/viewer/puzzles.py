@@ -5,18 +5,15 @@ import itertools
 from quarterturn.core import registry
 from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.core.game import Game, State
-from quarterturn.core.hooks import NEW_TURN, PHASE
+from quarterturn.core.game import Game, State, is_mid_turn
 from quarterturn.core.record import Record
-from quarterturn.core.states import rows_of
-from quarterturn.evaluation.grading.exam import find as find_exam
+from quarterturn.solving.exam import find as find_exam
 from quarterturn.solving.solve import solve
 from quarterturn.solving.tablebase import store
 from quarterturn.viewer.description import describe
 from quarterturn.viewer.insight import SECONDS, TURNS
 from quarterturn.viewer.opponents import Opponents
 from quarterturn.viewer.questions import Json
-from quarterturn.viewer.view import is_mid_turn
 
 _DEPTHS = (1, 2, 3, 4, 5, 7, 10, 15, 20)
 
@@ -42,15 +39,16 @@ def _offer(game: Game) -> Json:
 def puzzle(game: Game, turns: int, opponents: Opponents) -> Json:
     if turns not in _offer(game)["turns"]:
         raise QuarterturnError(f"{game.name} has no puzzle of {quote(turns)} turns")
-    start = opponents.draw(_wins_in(game, turns))
+    wins = _wins_in(game, turns)
+    start = wins[int(opponents.random.integers(len(wins)))]
     return describe(Record(start, ()), opponents) | {"puzzle": {"turns": turns, "seat": start.mover}}
 
 
 def slip(record: Record, turns: int) -> Json:
-    """The `index` of the move after which the first mover can no longer force its win in `turns`, if there is one."""
+    """The `index` of the move after which the first mover's side can no longer force its win in `turns`, if any."""
     seat = record.start.mover
     for index, (before, after) in enumerate(itertools.pairwise(record.states())):
-        if before.mover == seat:
+        if record.game.engine.sign(before.mover, seat) == 1:
             turns -= not is_mid_turn(after)
             if _is_missed(after, seat, turns):
                 return {"index": index}
@@ -69,5 +67,4 @@ def _is_missed(state: State, seat: int, turns_left: int) -> bool:
 def _wins_in(game: Game, turns: int) -> list[State]:
     if (exam := find_exam(game)) is None:
         return []
-    begins_turn = rows_of(exam.states)[:, PHASE] == NEW_TURN
-    return list(exam.states[begins_turn & (exam.values == 1) & (exam.turns == turns)])
+    return [state for state in exam.states[(exam.values == 1) & (exam.turns == turns)] if not is_mid_turn(state)]

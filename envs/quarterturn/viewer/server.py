@@ -1,5 +1,6 @@
 """Serves the page and its questions. This module and `api` need the `viewer` extra."""
 
+import asyncio
 import contextlib
 import ipaddress
 import json
@@ -7,8 +8,7 @@ import mimetypes
 import re
 import signal
 import socket
-import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 
@@ -46,12 +46,14 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
     """`host` is the address that the server listens on."""
     for suffix, kind in _TYPES.items():  # Windows' registry may say otherwise, and a browser then refuses the file
         mimetypes.add_type(kind, suffix)
-    searches = threading.Semaphore(MAX_SEARCHES)
+    searches = asyncio.Semaphore(MAX_SEARCHES)
 
     async def answer(function: Callable[..., Json], request: Request) -> Response:
         """In a thread, so that other requests go on."""
         question = await _question(request, is_file=function == api.upload)
-        with _place_among(searches) if function in SEARCHES else contextlib.nullcontext():
+        if function in SEARCHES and searches.locked():
+            raise HTTPException(429, "the server is busy with earlier requests; try again in a moment")
+        async with searches if function in SEARCHES else contextlib.nullcontext():
             try:
                 found = await run_in_threadpool(api.call, function, question)
             except QuarterturnError as error:
@@ -116,13 +118,3 @@ async def _question(request: Request, is_file: bool) -> Json:
         return {**request.query_params, "content": await request.body()} if is_file else {**await request.json()}
     except (ValueError, TypeError, RecursionError, ClientDisconnect):
         raise HTTPException(400, "the request is cut short, or is no JSON object") from None
-
-
-@contextlib.contextmanager
-def _place_among(places: threading.Semaphore) -> Iterator[None]:
-    if not places.acquire(blocking=False):
-        raise HTTPException(429, "the server is busy with earlier requests; try again in a moment")
-    try:
-        yield
-    finally:
-        places.release()

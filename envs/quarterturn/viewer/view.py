@@ -4,8 +4,7 @@ import collections
 import itertools
 from collections.abc import Mapping
 
-from quarterturn.core.game import State, row_of
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.game import State, is_mid_turn, row_of
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
@@ -57,10 +56,6 @@ def _facts(record: Record, states: list[State]) -> Json:
         "turns": [turn_takers.count(seat) for seat in seats],
         "colours": [seat_colour(seat) for seat in seats],
     }
-
-
-def is_mid_turn(state: State) -> bool:
-    return bool(row_of(state)[PHASE] == MID_TURN)
 
 
 def _legal_move(state: State, action: int, numbers: Mapping[Shape, int]) -> Json:

@@ -9,10 +9,12 @@ from typing import Annotated
 
 import typer
 
+from quarterturn.agents import bind
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core.errors import OptionError, whole_number
-from quarterturn.core.game import Game, State, playable, row_of
+from quarterturn.core.game import Game, State, playable
+from quarterturn.core.states import States
 from quarterturn.extras import require
 from quarterturn.viewer.opponents import DEFAULT, HUMAN, Opponents
 from quarterturn.viewer.terminal import TerminalGame
@@ -47,8 +49,8 @@ def command(
     rules = rules_for(game, options, named.values())
     start = rules.start(seed) if position is None else playable(rules, position)
     seats = _seats(rules, opponent or [DEFAULT], None if watch else whole_number("--seat", seat, 0, rules.players - 1))
-    for player in named.values():
-        player.admit(rules, row_of(start)[None])  # a misfit is refused now, and not in the middle of a game
+    for agent in named.values():
+        bind(agent, rules).admit(States([start]))  # a misfit is refused now, and not in the middle of a game
     opponents = Opponents(rules, named, seed)
     if terminal:
         TerminalGame(start, seats, opponents).run()
