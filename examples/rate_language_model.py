@@ -101,11 +101,11 @@ def listed(value: Any) -> list[Any]:
 def earlier_calls(path: Path, model: str, tokens: int) -> list[dict[str, Any]]:
     """Those of a transcript that need not be made again."""
     calls = []
-    for number, line in enumerate(path.read_text(encoding="utf-8-sig").splitlines(keepends=True), 1):
+    for number, line in enumerate(path.read_bytes().splitlines(keepends=True), 1):
         try:
             call = {"model": model, "outcome": None, "tokens": tokens} | json.loads(line)
         except (ValueError, TypeError):
-            if line.isspace() or (line.startswith('{"') and not line.endswith("\n")):  # a kill can tear the last line
+            if line.isspace() or (line.startswith(b'{"') and not line.endswith(b"\n")):  # a kill can tear the last line
                 continue
             raise ValueError(f"line {number} of {path} is no call of a transcript") from None
         if call["model"] != model:

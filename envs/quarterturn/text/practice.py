@@ -66,10 +66,8 @@ def problems(
     described = json.dumps([game.name, options_as_text({"version": game.version, **game.options})])
     own_seed = int(np.random.default_rng(whole_number("seed", seed, 0)).integers(2**63))  # not the one that grades use
     exam, rows, repeats = exams.find(game), dict[State, dict[str, Any]](), 0
-    found = (
-        _from_table(game, own_seed) if true_or_false("table", table) else questions(game, count * _PATIENCE, own_seed)
-    )
-    for state, losses in found:
+    table = true_or_false("table", table)
+    for state, losses in _from_table(game, own_seed) if table else questions(game, count * _PATIENCE, own_seed):
         if any(losses.values()) and state not in rows and not (exam and exam.contains([state])[0]):
             right = sorted(state.move(action) for action, loss in losses.items() if not loss)
             messages, repeats = opening_messages(state, legal_moves), 0

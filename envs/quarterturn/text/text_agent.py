@@ -9,15 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, overload
 
-from quarterturn.core.errors import (
-    IllegalMove,
-    NotationError,
-    OptionError,
-    QuarterturnError,
-    quote,
-    true_or_false,
-    whole_number,
-)
+from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, true_or_false, whole_number
 from quarterturn.core.game import State
 from quarterturn.text.reading import legal_action, without_thinking, written_move
 from quarterturn.text.wording import HOW_TO_ANSWER, Message, opening_messages
@@ -159,7 +151,7 @@ def _mark(call: Call, state: State) -> str | None:
     move = written_move(state, call["reply"])
     try:
         call.update(outcome="legal", action=legal_action(state, move))
-    except (NotationError, IllegalMove) as error:
+    except QuarterturnError as error:
         call.update(outcome="illegal" if isinstance(error, IllegalMove) else "unreadable", error=str(error))
     return move
 
