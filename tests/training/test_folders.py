@@ -22,7 +22,7 @@ pytestmark = [needs_training, pytest.mark.slow]
 @pytest.mark.parametrize("resume", [False, True])
 def test_a_folder_takes_one_run_at_a_time(resume, tmp_path):
     def second_run(_):
-        with pytest.raises(qt.OptionError, match="another run is using|already holds a run"):
+        with pytest.raises(qt.OptionError, match=r"another run is using|already holds a run"):
             tiny_run(tmp_path, resume=resume)
         return {"refused": 1}
 

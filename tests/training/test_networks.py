@@ -5,6 +5,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.networks import weights
+from quarterturn.networks.baseline import baseline
 from quarterturn.training.settings import Settings
 from tests import processes, toy
 from tests.samples import DATA, every_game, walk
@@ -120,7 +121,7 @@ def test_a_baseline_is_a_start_by_its_name():
     from quarterturn.training.learning.residual_model import starting_weights
 
     game = qt.game("turning_points", board="4x4")
-    assert starting_weights("baseline", game).parameters is qt.agent("baseline").evaluator(game).parameters
+    assert starting_weights("baseline", game).parameters is baseline("baseline", game).parameters
 
 
 PLAY_WITHOUT_PYTORCH = """

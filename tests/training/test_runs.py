@@ -80,6 +80,11 @@ def test_a_best_response_gains_most_of_what_the_exact_one_does(is_negated, tmp_p
         ("alphazero", qt.game("turning_points", players=4, board="3x3", teams=2), {"league": 0.5, "snapshots": 2}),
         ("playouts", qt.game("turning_points", players=6, board="hexagon:2"), {"playouts": 2, "shaped": True}),
         ("lookahead", qt.game("turning_points", board="5x5", holes=2), {}),
+        (
+            "ppo",
+            qt.game("turning_points", board="5x5"),
+            {"league": 1, "snapshots": 4, "small_boards": 0.6, "steps": 512},
+        ),
     ],
 )
 def test_a_seed_repeats_a_run(algorithm, game, more, tmp_path):
@@ -109,7 +114,7 @@ def test_training_games_begin_at_the_starts_which_a_resumed_run_needs_again(tmp_
     seen, advance = set(), selfplay.SelfPlay.advance
 
     def watched(games, actions):
-        seen.update(frozenset(word for word in str(state).split() if "#" in word) for state in games.batch.states())
+        seen.update(frozenset(word for word in str(state).split() if "#" in word) for state in games.states)
         return advance(games, actions)
 
     monkeypatch.setattr(selfplay.SelfPlay, "advance", watched)
@@ -122,7 +127,7 @@ def test_training_games_begin_at_the_starts_which_a_resumed_run_needs_again(tmp_
 
 def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(tmp_path, monkeypatch, capsys):
     boards, move = [], lookahead._move
-    monkeypatch.setattr(lookahead, "_move", lambda *given: boards.append(given[2].batch.game) or move(*given))
+    monkeypatch.setattr(lookahead, "_move", lambda *given: boards.append(given[2].states.game) or move(*given))
     tiny_run(tmp_path, algorithm=None, board="6x6", small_boards=0.5, steps=512)
     assert "smaller boards: 4x4, 5x5." in capsys.readouterr().out
     tiny_run(tmp_path, algorithm=None, board="6x6", steps=1024, resume=True)

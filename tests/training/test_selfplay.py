@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.agents.table import CALLER
 from quarterturn.training.algorithms.playouts import play_out
-from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover, own_turn_returns, sampled
+from quarterturn.training.algorithms.selfplay import SelfPlay, own_turn_returns, sampled
 from quarterturn.training.learning.league import League
 from quarterturn.training.settings import Settings
 from tests.samples import GAMES, walk
@@ -19,15 +20,16 @@ def no_opinion(observations, masks):
 def selfplay(game, evaluate=no_opinion, opponents=(), *, games, horizon, opening=0, **rules):
     """The games, and a `decide` that plays at random and notes each step's positions."""
     settings, random, seen = Settings(game, games=games, horizon=horizon), np.random.default_rng(0), []
-    league = League(games, game, 1.0, random)
+    league = League(game, 1.0, random)
     for opponent in opponents:
         league.add(qt.agent(opponent, 0))
-    parts = {"settings": settings, "evaluate": evaluate, "league": league, "random": random, "start_rows": ()}
+    parts = {"settings": settings, "evaluate": evaluate, "league": league, "random": random, "starts": None}
     games = SelfPlay(SimpleNamespace(**parts, new_seed=lambda: 0), game, opening, **rules)
 
-    def decide(step):
-        seen.append(games.batch.states())
-        return games.batch.random_actions(), step.action_mask, np.zeros((settings.games, game.players), np.float32)
+    def decide():
+        seen.append(games.states)
+        masks = games.views[1]
+        return sampled(masks, random), masks, np.zeros((settings.games, game.players), np.float32)
 
     return games, decide, seen, league
 
@@ -56,12 +58,14 @@ def test_rollouts_bootstrap_from_where_a_game_was_truncated():
         return masks, np.array([[0.5, -0.5]])
 
     games, decide, _, _ = selfplay(game, evaluate, games=1, horizon=5, max_cycles=1, discount=0.5)
-    games.step, evaluated[:] = games.batch.reset(), []
-    state, samples = games.batch.position(0), games.rollout(decide, trace=1)
-    for action in samples.actions[:4]:
+    while games.advance(decide()[0])[1][0]:  # to the start of a game
+        pass
+    state, evaluated[:] = games.states[0], []
+    _, actions, returns = games.rollout(decide, trace=1)
+    for action in actions[:4]:
         state = state.play(action)
     assert np.array_equal(evaluated[0], state.observation(0))
-    assert samples.returns[:4, 0].tolist() == [1 / 32, 1 / 16, -1 / 8, -1 / 4]
+    assert returns[:4, 0].tolist() == [1 / 32, 1 / 16, -1 / 8, -1 / 4]
 
 
 def random_play_from(state, seat, discount):
@@ -110,22 +114,21 @@ def test_against_an_opponent_the_learner_keeps_its_team_and_collects_all_of_its_
     game, ended = GAMES[label], []
     games, decide, seen, league = selfplay(game, opponents=["random"], games=1, horizon=600, max_cycles=999)
     games._evaluate = lambda _, masks: (masks, np.zeros((len(masks), game.players)))
-    step = games.batch.step
+    begin = games._begin
 
-    def watched(*arguments, **keywords):
-        after = step(*arguments, **keywords)
-        if after.terminated[0]:
-            ended.append((len(seen), games.batch.position(0, final=True).returns))
-        return after
+    def watched(where, opening):
+        if where[0]:
+            ended.append((len(seen), games._table.positions().returns[0]))
+        begin(where, opening)
 
-    games.batch.step = watched
-    samples, seats = games.rollout(decide, trace=1), set()
+    games._begin = watched
+    (*_, returns), seats = games.rollout(decide, trace=1), set()
     for (first, _), (last, final) in itertools.pairwise(ended):
         if first < last:
             movers, seat = {states.movers[0] for states in seen[first:last]}, seen[first].movers[0]
             assert any(movers <= set(team) for team in game.teams)
             seats.add(frozenset(movers))
-            assert samples.returns[first] == pytest.approx(np.roll(final - seen[first].returns[0], -seat), abs=1e-6)
+            assert returns[first] == pytest.approx(np.roll(final - seen[first].returns[0], -seat), abs=1e-6)
     assert seats >= set(map(frozenset, game.teams))
     assert league.standings[0] != 0.5
 
@@ -140,26 +143,22 @@ def test_openings_are_of_every_length_and_give_no_samples():
 
 def test_an_opening_longer_than_the_game_stops_before_its_last_move():
     games, decide, seen, _ = selfplay(qt.game("turning_points", board="2x2"), games=1, horizon=60, opening=1000)
-    step, calls = games.batch.step, []
-    games.batch.step = lambda *arguments, **keywords: calls.append(1) or step(*arguments, **keywords)
     games.rollout(decide, trace=1)
-    assert len(seen) < len(calls) <= 4 * len(seen)
+    assert {4 - states.action_masks().sum() // 4 for states in seen} == {0, 1, 2, 3}
 
 
 def test_a_league_plays_its_share_of_games_and_favours_those_that_the_learner_loses_to():
     game = qt.game("turning_points", players=3)
-    league, everyone = League(4000, game, 0.25, np.random.default_rng(0)), np.ones(4000, np.bool_)
-    league.seat(everyone)
-    assert not league.is_to_move(np.zeros(4000, np.int64)).any()
-    league.add("beaten"), league.add("stronger")
+    league, rows = League(game, 0.25, np.random.default_rng(0)), np.arange(4000)
+    assert (league.draw(rows) == CALLER).all()
+    league.add(qt.agent("random")), league.add(qt.agent("greedy"))
     for _ in range(3):
-        league.seat(everyone)
-        learners_lead = np.where(league._member == 0, 1, -1)[:, None] * [1, 0, 0]
-        league.note(everyone, from_mover(learners_lead, -league._team))
-    league.seat(everyone)
+        seating = league.draw(rows)
+        league.note(seating, np.choose(seating - CALLER, [0.2, 0, 0.4]))  # it beats the first, and loses to the second
+    seating = league.draw(rows)
     assert league.standings == pytest.approx([0, 1], abs=0.05)
-    assert np.mean(league._member == 1) == pytest.approx(0.25, abs=0.03)
-    assert league.is_to_move(np.zeros(4000, np.int64)).mean() == pytest.approx(0.25 * 2 / 3, abs=0.03)
+    assert np.mean(seating.max(axis=1) == 1) == pytest.approx(0.25, abs=0.03)
+    assert np.mean(seating != CALLER, axis=0) == pytest.approx([0.25 * 2 / 3] * 3, abs=0.03)
 
 
 def test_sampled_actions_follow_the_policy():

@@ -33,7 +33,6 @@ def settings_of(*arguments, **keywords):
         ({"minutes": float("nan")}, "--minutes must be 0.001 or more"),
         ({"games": 2.5}, "--games must be a whole number, not 2.5"),
         ({"dense": "no"}, "--dense must be True or False"),
-        ({"algorithm": "playouts", "playouts": 100_000}, "--playouts must be at most 4,194,304, not 25,600,000"),
         ({"algorithm": "ppo", "league": 0.5, "snapshots": 0}, "--league needs two or more --snapshots"),
         ({"against": "greedy", "algorithm": "alphazero"}, "--against is for --algorithm ppo, and this run is alpha"),
         ({"algorithm": "alphazero", "league": 0.5, "playouts": 4}, "--playouts takes the place of all opponents"),

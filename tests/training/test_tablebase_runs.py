@@ -3,8 +3,9 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
+from quarterturn.agents import bind
 from quarterturn.core.states import states_of
-from quarterturn.evaluation.grading import exam
+from quarterturn.solving import exam
 from tests.training.tiny import needs_training, tiny_run
 
 pytestmark = [needs_training, pytest.mark.slow]
@@ -94,11 +95,20 @@ def test_with_focus_a_network_keeps_its_preferences_among_the_right_actions(tabl
     for focus in (0, 1):
         short = {"steps": 1, "positions": 100, "bfloat16": False}
         tiny_run(tmp_path / str(focus), game, "tablebase", weights="baseline", focus=focus, **short)
-    assert seen[0].values.any()
-    assert not seen[0].values.sum(axis=1).any()
-    own = qt.agent("baseline").evaluator(game)(seen[0].observations, seen[0].masks)[0]
+    own = bind("baseline", game).evaluator(seen[0].observations, seen[0].masks)[0]
     odds = (own + 1e-9) * (seen[0].policy > 0)
     assert seen[1].policy == pytest.approx(odds / odds.sum(axis=1, keepdims=True), abs=1e-3)
+
+
+def test_partners_get_the_movers_value_and_opponents_its_opposite(tables, tmp_path, monkeypatch):
+    from quarterturn.training.algorithms import imitation
+
+    game, seen = qt.game("turning_points", board="3x2", players=4, teams=2), []
+    qt.tablebase(game, build=True)
+    monkeypatch.setattr(imitation, "augment", lambda samples, *_: seen.append(samples.values))
+    tiny_run(tmp_path, game, "tablebase", steps=1, positions=100)
+    assert seen[0].any()
+    assert np.array_equal(seen[0], seen[0][:, :1] * [1, -1, 1, -1])
 
 
 def test_a_missing_table_says_how_to_build_it(tables, tmp_path):

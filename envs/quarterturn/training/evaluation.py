@@ -4,37 +4,35 @@ In a timed run that takes a small share of the time. In a run of so many steps, 
 """
 
 import contextlib
-import copy
 import math
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, SupportsFloat, TypeVar
+from typing import Any, NamedTuple, SupportsFloat, TypeVar
 
 import numpy as np
 
 from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.base import Agent, Evaluator
+from quarterturn.agents.base import Agent
+from quarterturn.agents.player import Evaluator
 from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game
-from quarterturn.evaluation.grading import exam
 from quarterturn.evaluation.grading.grade import grade
 from quarterturn.evaluation.matches.match import Match
-from quarterturn.evaluation.matches.schedule import match
+from quarterturn.evaluation.matches.schedule import match, standard_opening
 from quarterturn.evaluation.tournaments.schedule import tournament
 from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.networks.baseline import baseline
+from quarterturn.solving import exam
 from quarterturn.training.history import AXES
-from quarterturn.training.settings import length_of
 
 SHARE = 0.1  # of `minutes`, for all evaluations together; the closing one has half as much again
 LEAST_SECONDS = 0.5  # that a figure may take, however short the run
 CLOSING_GAMES = 20  # times a figure's games: the most in the tournament, and for a best response's gain
 BEATEN = 1.5  # times an equal share of the wins
 STEPS_FOR_A_GAME = {"baseline:32": 1000, "mcts:1000": 1000, "mcts:10000": 10_000}  # where no clock limits a search
-OPENING = 4  # random actions, where both sides would play the same game again and again
 
 Result = TypeVar("Result")
 
@@ -76,10 +74,11 @@ class Evaluation:
         against: AgentLike | None = None,
         measure: Callable[[Agent], Mapping[str, float]] | None = None,
     ) -> None:
-        self._game, self._evaluate, self._budget, self._say = game, evaluate, budget, say
+        self._game, self._budget, self._say = game, budget, say
+        self._agent = agent(evaluate, seed=0, simulations=0)
         self._against, self._measure = against, measure
         self._seconds = math.inf if budget.steps else 60 * budget.minutes * SHARE
-        self._opening = min(OPENING, (length_of(game) or 2 * OPENING) // 2)
+        self._opening = standard_opening(game)
         self._ladder = ["random", "greedy"] if game.engine.provides("heuristic") else ["random"]
         self._always = [*self._ladder, *["against"] * (self._against is not None)]
         self._ladder += ["baseline", "baseline:32"] if _has_baseline(game) else ["mcts:1000", "mcts:10000"]
@@ -91,7 +90,7 @@ class Evaluation:
     def figures(self, history: Sequence[Mapping[str, float]]) -> dict[str, float]:
         figures = {name: self._sized_figure(name) for name in self._always}
         if paper := exam.find(self._game):
-            figures["exam"] = float(paper.right[np.arange(len(paper)), self._player().act(paper.states)].mean())
+            figures["exam"] = float(paper.right[np.arange(len(paper)), self._agent.act(paper.states)].mean())
         for weaker, stronger in zip(self._ladder, self._ladder[1:], strict=False):
             best = max(row.get(weaker, 0) for row in [*history, figures])
             if stronger not in figures and best >= BEATEN / len(self._game.teams):
@@ -134,12 +133,12 @@ class Evaluation:
 
     def _figure(self, name: str, size: int) -> float:
         if name == "grade":
-            return grade(self._game, self._player(), positions=size, progress=lambda _: None).accuracy
+            return grade(self._game, self._agent, positions=size, progress=lambda _: None).accuracy
         opening = self._opening if name.startswith("baseline") else 0
-        return self._match(self._player(), self._opponent(1) if name == "against" else name, size, opening).scores[0]
+        return self._match(self._agent, self._against if name == "against" else name, size, opening).scores[0]
 
     def _own_figures(self) -> dict[str, float]:
-        figures = self._measure(self._player()) if self._measure else {}
+        figures = self._measure(self._agent) if self._measure else {}
         if not isinstance(figures, Mapping):
             raise OptionError(f"measure must return a dict of numbers by name, not {quote(figures)}")
         for name, value in figures.items():
@@ -152,30 +151,15 @@ class Evaluation:
         return {str(name): float(value) for name, value in figures.items()}
 
     def _gain(self, games: int) -> Gain:
-        played = self._match(self._player(), self._opponent(1), games).games
-        responding = np.array([game.returns[game.seating.index(0)] for game in played])
-        usual = self._match(self._opponent(2), self._opponent(3), games).games
-        conforming = np.array([np.mean(game.returns) for game in usual])
+        played = self._match(self._agent, self._against, games).log
+        responding = played.by_agent(played.returns)[:, 0]
+        conforming = self._match(self._against, self._against, games).log.returns.mean(axis=1)
         mean = float(responding.mean() - conforming.mean())
         error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / len(played)))
         return Gain(mean, (mean - error, mean + error), len(played))
 
-    def _match(self, first: AgentLike, others: AgentLike, games: int, opening: int = 0) -> Match:
+    def _match(self, first: Any, others: Any, games: int, opening: int = 0) -> Match:
         return match(self._game, [first, *[others] * (len(self._game.teams) - 1)], games, opening=opening)
-
-    def _player(self) -> Agent:
-        return agent(self._evaluate, seed=0, simulations=0)
-
-    def _opponent(self, seed: int) -> Agent:
-        assert self._against is not None
-        return reseeded(self._against, seed)
-
-
-def reseeded(opponent: AgentLike, seed: int) -> Agent:
-    """A copy with a random stream of its own, so that no use of the opponent changes another."""
-    player = copy.copy(agent(opponent))
-    player.reseed(seed)
-    return player
 
 
 def within(seconds: float, most: int, measure: Callable[[int], Result]) -> tuple[int, Result]:

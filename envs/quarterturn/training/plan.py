@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from quarterturn.core.errors import OptionError, one_of, printable, quote
 from quarterturn.core.game import Game
-from quarterturn.core.states import States, start_rows_of, states_of
+from quarterturn.core.states import States, starts_of
 from quarterturn.networks.residual import ResidualNetwork
 from quarterturn.training.algorithms import ALGORITHMS, FLAGS, owners_of
 from quarterturn.training.algorithms.endings import endings_of
@@ -24,7 +24,6 @@ from quarterturn.training.settings import (
     checked,
     flag_of,
     flags_of,
-    length_of,
     with_shaped_rewards,
 )
 
@@ -37,7 +36,7 @@ class Request:
         self.algorithm = None if algorithm is None else one_of("algorithm", algorithm, tuple(ALGORITHMS))
         self.given = {name: checked(FLAGS[name], value) for name, value in given.items() if value is not None}
         if "starts" in self.given:
-            self.given["starts"] = states_of(game, start_rows_of(game, self.given["starts"]))
+            self.given["starts"] = starts_of(game, self.given["starts"])
         if not callable(self.given.get("measure", len)):
             raise OptionError(f"measure must be a function of an agent, not {quote(self.given['measure'])}")
         if "network" in self.given and self["weights"]:
@@ -103,7 +102,7 @@ def _algorithm(request: Request, saved: Checkpoint) -> type[Settings]:
 
 def _usual_algorithm(request: Request) -> str:
     """The game decides, except that `lookahead` can neither train a user's own network nor learn a best response."""
-    if request.is_plain or request.given.keys() & {"network", "against"} or length_of(request.game) <= SHORT:
+    if request.is_plain or request.given.keys() & {"network", "against"} or request.game.engine.length <= SHORT:
         return "ppo"
     return "lookahead" if endings_of(with_shaped_rewards(request.game)) else "ppo"
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from torch import nn
 
-    from quarterturn.agents.base import Evaluator
+    from quarterturn.agents.player import Evaluator
     from quarterturn.core.game import Game
     from quarterturn.evaluation.tournaments.tournament import Tournament
     from quarterturn.training.evaluation import Gain

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from quarterturn.agents import AgentLike
-from quarterturn.agents.base import MAX_OPENING, Agent
+from quarterturn.agents.base import Agent
+from quarterturn.agents.table import MAX_OPENING
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game, build
 from quarterturn.core.states import States
@@ -147,7 +148,7 @@ class Settings:
             idle["shaped"] = f"as {self.game.name} has no shaped rewards"
         if self.small_boards and not smaller_games(self.game):
             idle["small_boards"] = "as this game has no smaller boards"
-        if 0 < (length := length_of(self.game)) <= self.opening:
+        if 0 < (length := self.game.engine.length) <= self.opening:
             idle["opening"] = f"beyond {length - 1}, as a game has {length} actions at most"
         return idle
 
@@ -191,12 +192,6 @@ def checked(entry: dataclasses.Field[Any], value: Any) -> Any:
         allowed = f"{least} or more" if most == math.inf else f"from {least} to {most:,}"
         raise OptionError(f"{flag_of(entry.name)} must be {allowed}, not {quote(value)}")
     return plain(value)
-
-
-def length_of(game: Game) -> int:
-    """The most actions in a whole game, or 0 if that is not known."""
-    definition = game.definition
-    return (definition.max_actions(2**31) or 0) if definition.always_ends else 0
 
 
 def is_shaped(game: Game) -> bool:

@@ -1,19 +1,18 @@
 """AlphaZero with Gumbel search: the network guides a search in self-play, and learns to predict its results."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from quarterturn.agents.search import MAX_SIMULATIONS, search
-from quarterturn.core.batch import Step
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.jit.arrays import Array
 from quarterturn.training.algorithms.imitation import Imitation
-from quarterturn.training.algorithms.playouts import LONG_GAME, check_total, play_out
+from quarterturn.training.algorithms.playouts import LONG_GAME, play_out
 from quarterturn.training.algorithms.selfplay import SelfPlay, suited_to_self_play
 from quarterturn.training.learning.samples import Samples
-from quarterturn.training.settings import LONG, SHORT, is_shaped, length_of, setting, shared
+from quarterturn.training.settings import LONG, SHORT, is_shaped, setting, shared
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -43,7 +42,7 @@ class AlphaZero(Imitation):
 
     @classmethod
     def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
-        chosen, length = suited_to_self_play(game), length_of(game)
+        chosen, length = suited_to_self_play(game), game.engine.length
         if length > LONG:  # playouts take no notice of opponents
             chosen |= LONG_GAME | {"value_scale": 0.2} | ({"playouts": 0} if given.get("league") else {})
         elif 0 < length <= SHORT:
@@ -58,7 +57,6 @@ class AlphaZero(Imitation):
     def check(self) -> None:
         if self.league and self.playouts:
             raise OptionError("--playouts takes the place of all opponents; omit --league")
-        check_total(self.games * self.playouts)
         super().check()
 
     def idle(self) -> dict[str, str]:
@@ -75,19 +73,19 @@ class AlphaZero(Imitation):
             priors, values = trainer.evaluate(observations, masks)
             return priors ** (1 / self.temperature), values
 
-        def decide(_: Step) -> tuple[Array, Array, Array]:
-            return search(selfplay.batch, evaluate, self.simulations, trainer.new_seed(), value_scale=self.value_scale)
+        def decide() -> tuple[Array, Array, Array]:
+            return search(selfplay.states, evaluate, self.simulations, trainer.new_seed(), value_scale=self.value_scale)
 
         def from_games() -> Samples:
-            played = selfplay.rollout(decide, self.trace)
-            return Samples(played.observations, played.masks, played.policy, (played.values + played.returns) / 2)
+            played, _, returns = selfplay.rollout(decide, self.trace)
+            return replace(played, values=(played.values + returns) / 2)
 
         def move() -> Samples:
-            step, states = selfplay.step, selfplay.batch.states()
-            actions, policy, values = decide(step)
+            states, views = selfplay.states, selfplay.views
+            actions, policy, values = decide()
             selfplay.advance(actions)
             rewards, endings, _ = play_out(states, policy, self.playouts, self.discount, trainer.random)
-            return Samples(step.observation, step.action_mask, policy, (values + rewards) / 2, endings)
+            return Samples(*views, policy, (values + rewards) / 2, endings)
 
         def from_playouts() -> Samples:
             return Samples.joined([move() for _ in range(self.horizon)])

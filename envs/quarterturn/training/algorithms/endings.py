@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from quarterturn.core.batch import batch
 from quarterturn.core.game import Game
-from quarterturn.core.states import States, rows_of, states_of
+from quarterturn.core.states import States
+from quarterturn.evaluation.matches.schedule import match
 from quarterturn.jit.arrays import Array, Integers
-from quarterturn.training.settings import length_of
 
 _GAMES = 256
 
@@ -45,9 +44,10 @@ def _rearranged(endings: Array, sources: Integers, seats: Integers) -> Array:
 
 @functools.lru_cache(maxsize=16)
 def endings_of(game: Game) -> Endings | None:
-    if not length_of(game):
+    if not game.engine.length:
         return None
-    finished = _finished_games(game)
+    played = match(game, ["random"] * len(game.teams), _GAMES, opening=0, rotate=False).games
+    finished = States(each.record.states()[-1] for each in played)
     views = np.stack([finished.observations(seat) for seat in range(game.players)])
     planes = np.flatnonzero((views != views[:, :, :1, :1]).any(axis=(0, 1, 2, 3)))
     counts = views[0][..., planes].sum(axis=(1, 2))
@@ -63,14 +63,3 @@ def endings_of(game: Game) -> Endings | None:
     point = float(np.abs(shares).max())
     worth = np.tile(shares.T / point, entries.shape[2] // len(planes)).astype(np.float32)
     return Endings(planes, point, worth, to_common, np.argsort(to_common, axis=1))
-
-
-def _finished_games(game: Game) -> States:
-    games, live = batch(game, _GAMES, seed=0), np.ones(_GAMES, np.bool_)
-    games.reset()
-    rows = rows_of(games.states()).copy()
-    while live.any():
-        step = games.step(games.random_actions(), where=live)
-        rows[live] = rows_of(games.states(final=True))[live]
-        live &= ~(step.terminated | step.truncated)
-    return states_of(game, rows)

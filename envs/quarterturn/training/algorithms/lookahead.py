@@ -21,7 +21,7 @@ from quarterturn.jit.compiler import kernel
 from quarterturn.training.algorithms.endings import Endings, endings_of
 from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover
 from quarterturn.training.learning.samples import Samples
-from quarterturn.training.settings import LONG, Settings, length_of, setting, shared, smaller_games
+from quarterturn.training.settings import LONG, Settings, setting, shared, smaller_games
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -42,7 +42,7 @@ class Lookahead(Settings):
 
     @classmethod
     def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
-        length = length_of(game)
+        length = game.engine.length
         chosen: dict[str, Any] = {"channels": 48, "blocks": 4, "bfloat16": True}
         chosen |= {"shaped": True, "horizon": 8, "opening": length // 2}
         # Without decay, steps this large fill the blocks with noise, and the network learns to silence them.
@@ -70,9 +70,9 @@ class Lookahead(Settings):
         return 4  # its samples are that much larger
 
     def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
-        endings, length = endings_of(game), length_of(game)
+        endings, length = endings_of(game), game.engine.length
         assert endings
-        part = length / length_of(trainer.game)  # below 1 on a smaller board
+        part = length / trainer.game.engine.length  # below 1 on a smaller board
         selfplay = SelfPlay(trainer, game, round(self.opening * part))
         while True:
             moves = [_move(trainer, self, selfplay, endings) for _ in range(self.horizon)]
@@ -115,20 +115,20 @@ def lambda_targets(moves: list[Move], trace: float) -> list[Array]:
 
 
 def _move(trainer: "Trainer", settings: Lookahead, selfplay: SelfPlay, endings: Endings) -> Move:
-    step, states, random = selfplay.step, selfplay.batch.states(), trainer.random
+    states, masks, random = selfplay.states, selfplay.views[1], trainer.random
     rows, count = np.arange(len(states))[:, None], min(settings.candidates, states.game.num_actions)
-    priors, _ = trainer.evaluate(step.observation, step.action_mask)
-    logits = np.where(step.action_mask, KEPT * np.log(priors + 1e-20), -np.inf)
+    priors, _ = trainer.evaluate(*selfplay.views)
+    logits = np.where(masks, KEPT * np.log(priors + 1e-20), -np.inf)
     noisy = logits - np.log(random.standard_exponential(logits.shape, np.float32) + 1e-30)
     candidates = np.argpartition(-noisy, count - 1, axis=1)[:, :count]  # a sample without replacement
 
     # Where too few actions are legal, a legal one stands in for the others, which have no weight.
-    legal = np.where(step.action_mask[rows, candidates], candidates, noisy.argmax(axis=1)[:, None])
+    legal = np.where(masks[rows, candidates], candidates, noisy.argmax(axis=1)[:, None])
     after = states[rows.repeat(count)].play(legal.ravel())
     views = trainer.forecast(observations := after.observations())
     views[after.is_over] = observations[after.is_over]
     forecasts = endings.common(views, after.movers).reshape(len(states), count, -1)
-    points = (forecasts @ endings.worth[step.mover, :, None])[..., 0]
+    points = (forecasts @ endings.worth[states.movers, :, None])[..., 0]
     usual = (_softmax(logits[rows, candidates]) * points).sum(axis=1, keepdims=True)
     advantages = (points - usual) / settings.tolerance
     logits[rows, candidates] += advantages

@@ -20,12 +20,11 @@ from quarterturn.jit.compiler import kernel
 from quarterturn.training.algorithms.ppo import Clipped
 from quarterturn.training.algorithms.selfplay import SelfPlay, from_mover, sampled, suited_to_self_play
 from quarterturn.training.learning.samples import Samples
-from quarterturn.training.settings import LONG, length_of, shared
+from quarterturn.training.settings import LONG, shared
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
 
-MAX_PLAYOUTS = 2**22  # from one position of each game, all together
 LONG_GAME = {"shaped": True, "playouts": 128, "horizon": 4, "minibatch": 128, "learning_rate": 4e-3}
 
 
@@ -38,12 +37,11 @@ class Playouts(Clipped):
 
     @classmethod
     def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
-        return suited_to_self_play(game) | (LONG_GAME | {"anchor": 0.0} if length_of(game) > LONG else {})
+        return suited_to_self_play(game) | (LONG_GAME | {"anchor": 0.0} if game.engine.length > LONG else {})
 
     def check(self) -> None:
         if not self.playouts:
             raise OptionError("learning from playouts needs --playouts 1 or more")
-        check_total(self.games * self.playouts)
         super().check()
 
     def heads(self) -> tuple[str, ...]:
@@ -53,11 +51,11 @@ class Playouts(Clipped):
         selfplay = SelfPlay(trainer, game, self.opening, self.max_cycles)
 
         def move() -> Samples:
-            step, states = selfplay.step, selfplay.batch.states()
-            policy, _ = trainer.evaluate(step.observation, step.action_mask)
+            states, views = selfplay.states, selfplay.views
+            policy, _ = trainer.evaluate(*views)
             selfplay.advance(sampled(policy, trainer.random))
             means = play_out(states, policy, self.playouts, self.discount, trainer.random)
-            return Samples(step.observation, step.action_mask, policy, *means)
+            return Samples(*views, policy, *means)
 
         def collect() -> Samples:
             samples = Samples.joined([move() for _ in range(self.horizon)])
@@ -65,11 +63,6 @@ class Playouts(Clipped):
             return samples
 
         yield from self.improve(trainer, collect)
-
-
-def check_total(playouts: int) -> None:
-    if playouts > MAX_PLAYOUTS:
-        raise OptionError(f"--games times --playouts must be at most {MAX_PLAYOUTS:,}, not {playouts:,}")
 
 
 def play_out(

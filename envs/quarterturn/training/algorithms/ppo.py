@@ -5,19 +5,18 @@ policy towards a slow average of its own earlier versions.
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from quarterturn.agents import AgentLike
-from quarterturn.core.batch import Step
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.jit.arrays import Array
 from quarterturn.training.algorithms.selfplay import SelfPlay, sampled, suited_to_self_play
 from quarterturn.training.learning.samples import Samples
-from quarterturn.training.settings import LONG, RUN, Settings, length_of, setting, shared
+from quarterturn.training.settings import LONG, RUN, Settings, setting, shared
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -80,7 +79,7 @@ class PPO(Clipped):
         if "against" in given:
             # The opponent stands still, and only the game itself, played from its start, shows what can be gained.
             return suited_to_self_play(game) | {"anchor": 0.0, "opening": 0, "max_cycles": 0, "snapshots": 0}
-        return suited_to_self_play(game) | {"shaped": length_of(game) > LONG}
+        return suited_to_self_play(game) | {"shaped": game.engine.length > LONG}
 
     def check(self) -> None:
         if self.league and self.against is not None:
@@ -90,14 +89,14 @@ class PPO(Clipped):
     def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
         selfplay = SelfPlay(trainer, game, self.opening, self.max_cycles, self.discount)
 
-        def decide(step: Step) -> tuple[Array, Array, Array]:
-            policy, values = trainer.evaluate(step.observation, step.action_mask)
+        def decide() -> tuple[Array, Array, Array]:
+            policy, values = trainer.evaluate(*selfplay.views)
             return sampled(policy, trainer.random), policy, values
 
         def collect() -> Samples:
-            played = selfplay.rollout(decide, self.trace)
-            gains, advantages = played.returns[:, 0] - played.values[:, 0], np.zeros_like(played.policy)
-            advantages[np.arange(len(gains)), played.actions] = (gains - gains.mean()) / (gains.std() + 1e-6)
-            return Samples(played.observations, played.masks, played.policy, played.returns, advantages=advantages)
+            played, actions, returns = selfplay.rollout(decide, self.trace)
+            gains, advantages = returns[:, 0] - played.values[:, 0], np.zeros_like(played.policy)
+            advantages[np.arange(len(gains)), actions] = (gains - gains.mean()) / (gains.std() + 1e-6)
+            return replace(played, values=returns, advantages=advantages)
 
         yield from self.improve(trainer, collect)

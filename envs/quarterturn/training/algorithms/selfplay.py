@@ -1,7 +1,7 @@
 """Playing games, and working out what each of the learner's actions earned."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,34 +10,13 @@ from quarterturn.core.game import Game
 from quarterturn.core.rows import check_actions, one_per_row
 from quarterturn.core.steps import TRUNCATED
 from quarterturn.jit.arrays import Array, Integers
+from quarterturn.training.learning.samples import Samples
 from quarterturn.training.settings import SHORT
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
 
 STAGGER = 500  # the most random actions before the first rollout, without which all games would be at the same move
-
-
-class Step(NamedTuple):
-    """What the learner sees, with a row for each game."""
-
-    observation: Array
-    action_mask: Array
-    mover: Integers
-
-
-Decide: TypeAlias = Callable[[Step], tuple[Array, Array, Array]]  # actions, policy, values
-
-
-class Rollout(NamedTuple):
-    """One row for each of the learner's actions. Column 0 of `values` and `returns` is the seat that played it."""
-
-    observations: Array
-    masks: Array
-    actions: Array
-    policy: Array
-    values: Array  # as estimated when the action was chosen
-    returns: Array  # as it turned out
 
 
 def suited_to_self_play(game: Game) -> dict[str, Any]:
@@ -83,28 +62,35 @@ def own_turn_returns(
 
 
 class SelfPlay:
-    """A table whose games go on from one rollout to the next. The learner is to move in each of its `states`."""
+    """A table whose games go on from one rollout to the next.
+
+    The learner is to move in each of its `states`, and `views` are its observations and masks there.
+    """
 
     def __init__(self, trainer: "Trainer", game: Game, opening: int, max_cycles: int = 0, discount: float = 1) -> None:
-        self._table = table = Table(game, trainer.settings.games, trainer.settings.starts, max_cycles or "default")
+        self._table = table = Table(game, trainer.settings.games, trainer.starts, max_cycles or "default")
         table.seats = self._league = trainer.league
+        trainer.league.move_to(game)
         self._evaluate, self._horizon, self._discount = trainer.evaluate, trainer.settings.horizon, discount
         last_move = game.engine.length - 1 if game.engine.length else MAX_OPENING
         self._opening = min(opening, last_move)
         table.reseed(trainer.new_seed())
         self._begin(table.everyone, min(STAGGER, last_move))
 
-    def rollout(self, decide: Decide, trace: float) -> Rollout:
+    def rollout(self, decide: Callable[[], tuple[Array, Array, Array]], trace: float) -> tuple[Samples, Array, Array]:
+        """Play by `decide`, which gives actions, a policy and values.
+
+        Gives the samples with that policy and those values, the actions, and the returns, which have the mover first.
+        """
         steps, courses = [], []
         for _ in range(self._horizon):
-            before = self.step
-            actions, policy, values = decide(before)
-            courses.append((before.mover, from_mover(values, -before.mover), *self.advance(actions)))
-            steps.append((before.observation, before.action_mask, actions, policy, values))
-        movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
+            movers, (actions, policy, values) = self.states.movers, decide()
+            steps.append(Samples(*self.views, policy, values))
+            courses.append((actions, movers, from_mover(values, -movers), *self.advance(actions)))
+        actions, movers, values, rewards, discounts = map(np.stack, zip(*courses, strict=True))
         afterwards = self._value(discounts[-1] > 0)
         returns = from_mover(own_turn_returns(movers, values, rewards, discounts, afterwards, trace), movers)
-        return Rollout._make([*map(np.concatenate, zip(*steps, strict=True)), np.concatenate(returns)])
+        return Samples.joined(steps), np.concatenate(actions), np.concatenate(returns)
 
     def advance(self, actions: Integers) -> tuple[Array, Array]:
         """Play the learner's actions, then opponents and openings until its next ones.
@@ -136,7 +122,7 @@ class SelfPlay:
             self._table.begin(where, opening, at_most=True)
             self._table.owed[:] = 0  # the learner had no part in it
         self.states = states = self._table.positions()
-        self.step = Step(states.observations(), states.action_masks(), states.movers)
+        self.views = states.observations(), states.action_masks()
 
     def _value(self, where: Array) -> Array:
         """The network's estimates for the marked games, by absolute seat; 0 for the others."""

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quarterturn.agents.base import normalised
+from quarterturn.agents.player import normalised
 from quarterturn.core.batch import batch
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.core.states import States, rows_of, states_of
-from quarterturn.evaluation.grading import exam
 from quarterturn.jit.arrays import Array, Bytes
+from quarterturn.solving import exam
 from quarterturn.solving.tablebase.tablebase import Tablebase, tablebase
 from quarterturn.training.algorithms.imitation import Imitation
-from quarterturn.training.algorithms.selfplay import from_mover, sampled
+from quarterturn.training.algorithms.selfplay import sampled
 from quarterturn.training.learning.samples import Samples
-from quarterturn.training.settings import length_of, setting, shared
+from quarterturn.training.settings import setting, shared
 
 if TYPE_CHECKING:
     from quarterturn.training.learning.trainer import Trainer
@@ -41,7 +41,9 @@ class FromTablebase(Imitation):
     @classmethod
     def suited(cls, game: Game, given: Mapping[str, Any], trained_on: Game | None) -> dict[str, Any]:
         chosen = {"channels": 48, "blocks": 4, "games": 1024, "horizon": 6, "learning_rate": 4e-3, "bfloat16": True}
-        return chosen | ({"horizon": 3, "minibatch": 512, "block_rate": 2.0} if length_of(game) else {"discount": 0.99})
+        return chosen | (
+            {"horizon": 3, "minibatch": 512, "block_rate": 2.0} if game.engine.length else {"discount": 0.99}
+        )
 
     def check(self) -> None:
         tablebase(self.rewarded_game())
@@ -52,14 +54,11 @@ class FromTablebase(Imitation):
 
     def learn(self, trainer: "Trainer", game: Game) -> Iterator[dict[str, float]]:
         table, held_out, random = tablebase(game), exam.find(game), trainer.random
-        starts, plan = trainer.start_rows, game.definition.tablebase_plan()
+        plan, seats = game.definition.tablebase_plan(), range(game.players)
         assert plan
-        teams = np.array(game.engine.team_of)
-        signs = from_mover(np.where(teams[:, None] == teams, 1, -1), np.arange(game.players)).astype(np.float32)
-        if not len(starts):
-            draw = starts_after_random_play if length_of(game) else starts_of_every_depth
-            starts = draw(table, self.positions, random)
-
+        signs = np.array([np.roll([game.engine.sign(mover, seat) for seat in seats], -mover) for mover in seats], "f4")
+        draw = starts_after_random_play if game.engine.length else starts_of_every_depth
+        starts = rows_of(trainer.starts) if trainer.starts else draw(table, self.positions, random)
         if held_out and not len(starts := starts[~held_out.contains(states_of(game, starts))]):
             raise OptionError("all of the starts are in the exam, which is never learnt from")
 
@@ -90,7 +89,7 @@ class FromTablebase(Imitation):
 
 def starts_after_random_play(table: Tablebase, count: int, random: np.random.Generator) -> Bytes:
     """For a game that always ends: as many after each number of actions. Among all positions, early ones are rare."""
-    length = length_of(table.game)
+    length = table.game.engine.length
     games, steps = batch(table.game, -(-count // length), seed=int(random.integers(2**63))), []
     games.reset()
     for _ in range(length):

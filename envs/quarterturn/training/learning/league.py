@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from quarterturn.agents import bind
+from quarterturn.agents.base import Agent
 from quarterturn.agents.player import Player
 from quarterturn.agents.table import CALLER
 from quarterturn.core.game import Game
@@ -14,13 +16,20 @@ class League:
     """In a `share` of the games the learner takes one team, which may be one seat, and one member the others."""
 
     def __init__(self, game: Game, share: float, random: np.random.Generator) -> None:
+        self.members: list[Agent] = []
         self.players: list[Player] = []
         self.standings = np.empty(0)  # how often of late each member ended ahead of the learner; a tie counts half
-        self._share, self._random, self._team_of = share, random, np.array(game.engine.team_of)
+        self._game, self._share, self._random, self._team_of = game, share, random, np.array(game.engine.team_of)
 
-    def add(self, member: Player) -> None:
-        self.players.append(member)
+    def add(self, member: Agent) -> None:
+        self.members.append(member)
+        self.players.append(bind(member, self._game, self._random))
         self.standings = np.append(self.standings, 0.5)
+
+    def move_to(self, game: Game) -> None:
+        """Another board, with the same seats."""
+        if game != self._game:
+            self._game, self.players = game, [bind(member, game, self._random) for member in self.members]
 
     def draw(self, rows: Integers) -> Integers:
         """It favours the members that the learner loses to."""

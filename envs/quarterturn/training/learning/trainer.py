@@ -15,7 +15,6 @@ from quarterturn.evaluation.matches.schedule import match
 from quarterturn.jit.arrays import Array
 from quarterturn.networks.residual import ResidualNetwork
 from quarterturn.training.checkpoint import Checkpoint
-from quarterturn.training.evaluation import reseeded
 from quarterturn.training.learning.league import League
 from quarterturn.training.learning.model import DIVERGED, Model, Outputs, OwnModel
 from quarterturn.training.learning.optimizer import Optimizer
@@ -33,7 +32,6 @@ class Trainer:
         self.settings, self.progress, self._device = settings, 0.0, processes.device
         self.random = np.random.default_rng([settings.seed, processes.rank, saved.steps])
         self.starts = None if settings.starts is None else states_of(game, rows_of(settings.starts))
-        self.start_rows = rows_of(self.starts) if self.starts else np.zeros((0, 0), np.uint8)
         torch.set_num_threads(settings.threads)
         torch.manual_seed(settings.seed)
         self.model: Model = (
@@ -42,11 +40,11 @@ class Trainer:
         self.model.to(self._device).eval()
         self._shared = processes.shared(self.model, may_skip_parameters=settings.network is not None)
         self._optimizer = Optimizer(self.model, settings, _typical_return(game))
-        self.league = League(settings.games, game, settings.league if settings.against is None else 1, self.random)
+        self.league = League(game, settings.league if settings.against is None else 1, self.random)
         self._enrolled: list[Model] = []
         if settings.against is not None:
-            self.league.add(reseeded(settings.against, self.new_seed()))
-            self.league.members[0].admit(game, self.start_rows)
+            self.league.add(agent(settings.against))
+            self.league.players[0].admit(self.starts)
         if saved.steps:
             self._restore(saved)
 
@@ -100,7 +98,7 @@ class Trainer:
         """Add the network, as it is now, to the league, if there is one."""
         if self.settings.league:
             self._enrolled.append(member := self.model.frozen())
-            self.league.add(agent(member.evaluate, self.new_seed(), temperature=1.0))
+            self.league.add(agent(member.evaluate, temperature=1.0))
 
     def weights(self, steps: int) -> bytes:
         return self.model.file_content(self.game, steps)
@@ -122,5 +120,4 @@ class Trainer:
 
 def _typical_return(game: Game) -> float:
     """The size of a return in random play, or 1 if those games all give 0."""
-    games = match(game, ["random"] * len(game.teams), 200).games
-    return float(np.std([played.returns for played in games])) or 1.0
+    return float(match(game, ["random"] * len(game.teams), 200).log.returns.std()) or 1.0
