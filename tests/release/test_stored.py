@@ -88,7 +88,8 @@ def test_the_history_and_settings_of_a_run_give_the_released_rows():
 def test_a_checkpoint_resumes(checkpoint, algorithm, board, steps, tmp_path, monkeypatch):
     monkeypatch.setenv("QUARTERTURN_TABLES", str(LAST))
     shutil.copy(checkpoint, tmp_path / "checkpoint.pt")
-    run = training.train("turning_points", board=board, out=tmp_path, resume=True, steps=2 * steps, evaluations=1)
+    unsaved = {"games": 8, "horizon": 4, "evaluations": 1} if checkpoint.parent == FIRST else {}
+    run = training.train("turning_points", board=board, out=tmp_path, resume=True, steps=2 * steps, **unsaved)
     assert [row["steps"] for row in run.history] == [0, steps, 2 * steps]
     assert (run.settings.algorithm, run.settings.channels, run.settings.games) == (algorithm, 4, 8)
 
