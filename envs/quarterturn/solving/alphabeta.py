@@ -38,11 +38,7 @@ def new_work(game: Game, depth: int, table_bytes: int, uses_heuristic: bool) -> 
     )
 
 
-def survey(state: State, depth: int = MAX_DEPTH, *rest: int) -> Survey:
-    if rest:  # TRANSITION
-        from quarterturn.core.game import state_of  # TRANSITION
-
-        state, depth = state_of(state, depth), rest[0]  # TRANSITION
+def survey(state: State, depth: int = MAX_DEPTH) -> Survey:
     root = row_of(state)
     return Survey(*state.game.engine.run(kernels.survey, root, np.empty_like(root), np.zeros(1, np.uint64), depth))
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from quarterturn.core.hooks import OVER, PHASE, copy_state, count_actions, nth_action, play
-from quarterturn.core.states import States, rows_of, states_of
+from quarterturn.core.states import States, rows_of
 from quarterturn.jit.arrays import Bytes, Integers, Tables
 from quarterturn.jit.compiler import kernel
 
@@ -31,18 +31,14 @@ def _play_rows(tables: Tables, states: Bytes, first: Integers, successors: Bytes
             play(tables, successors[at], actions[at])
 
 
-def first_successors(states: States, rows: Bytes | None = None) -> Integers:
+def first_successors(states: States) -> Integers:
     """`Successors.first` alone."""
-    if rows is not None:  # TRANSITION
-        states = states_of(states, rows)  # TRANSITION
     first = np.zeros(len(states) + 1, np.int64)
     states.game.engine.run(_count_rows, rows_of(states), first)
     return first
 
 
-def successors(states: States, rows: Bytes | None = None) -> Successors:
-    if rows is not None:  # TRANSITION
-        states = states_of(states, rows)  # TRANSITION
+def successors(states: States) -> Successors:
     first, rows = first_successors(states), rows_of(states)
     found = Successors(np.empty((first[-1], rows.shape[1]), np.uint8), np.empty(first[-1], np.int64), first)
     states.game.engine.run(_play_rows, rows, first, found.states, found.actions)

@@ -136,9 +136,6 @@ class Definition(ABC):
         """The file of an exam for these options, if one ships."""
         return None
 
-    def _position_in_old_pickle(self, packed: bytes) -> str:  # TRANSITION
-        return self.read_pickled_bytes(packed)  # TRANSITION
-
     def read_pickled_bytes(self, packed: bytes) -> str:
         """The text of a position that the first release pickled as `packed` bytes, whose layout may have changed."""
         return self.write_position(np.frombuffer(bytearray(packed), np.uint8))

@@ -54,9 +54,6 @@ class Probe:
     def covers(self, states: States) -> Array:
         return self.plan.covers(self.entries, rows_of(states))
 
-    def search_time(self, states: States) -> Array:
-        return self.plan.search_time(rows_of(states))
-
     def merits(self, states: States) -> Integers:
         merits, in_turn = self._stored(states), _is_mid_turn(states)
         merits[in_turn] = self.merits_by_looking_ahead(states[in_turn])
@@ -78,8 +75,6 @@ class Probe:
 
     def best_actions(self, states: States) -> Array:
         """Positions x actions: of those with the highest merit, the ones that set the most traps."""
-        if not isinstance(states, States):  # TRANSITION
-            states = states_of(self.game, states)  # TRANSITION
         merits = self.action_merits(states)
         best: Array = merits == merits.max(axis=1, keepdims=True)
         # An opponent who is lost has no way to go wrong.

@@ -11,7 +11,7 @@ from quarterturn.core.defining.options import options_as_text
 from quarterturn.core.defining.tablebase_plan import Plan
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
-from quarterturn.core.states import States, states_of
+from quarterturn.core.states import States
 from quarterturn.files import remove_drafts
 from quarterturn.machine import usable_cores
 from quarterturn.solving.tablebase.building import Report, check_room, solve_and_check
@@ -67,10 +67,8 @@ def find(game: Game) -> Probe | None:
     return load(game) if can_have(game) and os.path.exists(path_for(game)) else None
 
 
-def find_for(states: States, rows: object = None) -> Probe | None:
+def find_for(states: States) -> Probe | None:
     """The same, if it holds all these positions. One that was typed may have other pieces than the game's start."""
-    if rows is not None:  # TRANSITION
-        states = states_of(states, rows)  # TRANSITION
     table = find(states.game)
     return table if table and table.covers(states).all() else None
 
@@ -78,9 +76,7 @@ def find_for(states: States, rows: object = None) -> Probe | None:
 @functools.lru_cache(maxsize=8)  # a table remembers which of its blocks have been checked
 def _open(game: Game, path: Path, *_which_file: int) -> Probe:
     plan, remedy = plan_for(game), f"delete it, or replace it with: {command_for(game)} --rebuild"
-    probe = Probe(plan, TableFile(path, rules_of(game), plan.index_size, remedy))
-    probe.game = game  # TRANSITION
-    return probe
+    return Probe(plan, TableFile(path, rules_of(game), plan.index_size, remedy))
 
 
 def build(game: Game, threads: int | None = None, report: Report = lambda *_: None) -> None:
