@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from quarterturn.core.errors import QuarterturnError, positive_number, quote, whole_number
-from quarterturn.core.game import State, row_of
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.game import State, is_mid_turn
 from quarterturn.core.states import States
 from quarterturn.solving.alphabeta import MAX_DEPTH, survey
 from quarterturn.solving.solver import Solution, Solver
@@ -112,7 +111,7 @@ def solve_actions(state: State, seconds: float) -> dict[int, Solution]:
     def for_the_mover(position: State, found: Solution) -> Solution:
         sign = state.game.engine.sign(state.mover, position.mover)
         value, margin = (None if number is None else sign * number for number in (found.value, found.margin))
-        has_used_a_turn = value == 1 and row_of(position)[PHASE] != MID_TURN
+        has_used_a_turn = value == 1 and not is_mid_turn(position)
         return Solution(value, margin, None if found.turns is None else found.turns + has_used_a_turn)
 
     positions = list(after.values())

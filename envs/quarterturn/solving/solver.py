@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quarterturn.core.errors import OptionError
-from quarterturn.core.game import Game, State, row_of
-from quarterturn.core.hooks import MID_TURN, PHASE
+from quarterturn.core.game import Game, State, is_mid_turn, row_of
 from quarterturn.jit.interrupt import run_interruptibly
 from quarterturn.solving import alphabeta_kernels as kernels
 from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, not_two_sided, survey
@@ -138,7 +137,7 @@ class Solver:
             action = self._reach(state, depth, value)[1][0]
             line.append(state.move(action))
             mover, state = state.mover, state.play(action)
-            if row_of(state)[PHASE] != MID_TURN:
+            if not is_mid_turn(state):
                 depth, winner_turns = depth - 1, winner_turns + (value > 0)
             value *= self._game.engine.sign(mover, state.mover)
         return tuple(line), winner_turns
