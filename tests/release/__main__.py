@@ -21,7 +21,7 @@ from tests.training.modules import Mine
 
 SHORT = {"games": 8, "horizon": 4, "evaluations": 1, "evaluation_games": 2, "snapshots": 0, "steps": 128}
 NETWORK = {"channels": 4, "blocks": 1}
-MADE_BY_CALLS = ("Agent", "Batch", "Game", "State", "Tablebase")  # so their constructors are no promise
+MADE_BY_CALLS = ("Agent", "Batch", "Env", "Game", "State", "Tablebase")  # so their constructors are no promise
 INNER_MEMBERS = r"Agent\.(?!name$|act$|probabilities$).*|Record\.(end|interruption)"  # their source says so
 
 

@@ -9,7 +9,7 @@ import pytest
 import quarterturn as qt
 from tests.processes import ROOT
 from tests.release import pins, surface
-from tests.release.breaks import BREAKS, UPGRADES
+from tests.release.breaks import BREAKS, CHANGES, UPGRADES
 from tests.release.pins import LAST, pinned
 from tests.test_docs import PAGES, blocks, code, run_page
 
@@ -124,7 +124,7 @@ def changed_pages():
 @pytest.mark.slow
 @pytest.mark.parametrize("page", list(changed_pages()))
 def test_the_programs_of_the_manual_run(page, tmp_path):
-    text = page.read_text(encoding="utf-8")
+    text = page.read_text(encoding="utf-8").replace("steps=100_000", "steps=2048")  # which saves a minute
     for old, new in ((old, new) for name, old, new, _ in UPGRADES if name == page.name):
         assert old in text
         text = text.replace(old, new)
@@ -134,4 +134,5 @@ def test_the_programs_of_the_manual_run(page, tmp_path):
 
 def test_each_break_has_its_upgrade_step():
     changelog = re.sub(r"\s+", " ", (ROOT / "CHANGELOG.md").read_text(encoding="utf-8"))
-    assert [words for words in [*BREAKS.values(), *(each[-1] for each in UPGRADES)] if words not in changelog] == []
+    steps = [*BREAKS.values(), *CHANGES.values(), *(words for *_, words in UPGRADES)]
+    assert [words for words in steps if words not in changelog] == []

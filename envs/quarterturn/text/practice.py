@@ -1,5 +1,7 @@
 """Problems with exact answers, and their reward, for training a model."""
 
+from __future__ import annotations
+
 import functools
 import json
 from collections.abc import Iterator, Mapping, Sequence
