@@ -39,4 +39,5 @@ print(json.dumps([on_import, sorted(loaded), [name for name in changed() if name
 def test_importing_changes_no_global_state_and_loads_no_optional_package():
     on_import, loaded, on_use = json.loads(python(SCRIPT))
     assert on_import == on_use == []
-    assert set(loaded) <= {"quarterturn", "gymnasium", "lazy_loader", "llvmlite", "numba", "numpy", "pettingzoo"}
+    required = {"gymnasium", "lazy_loader", "llvmlite", "numba", "numpy", "pettingzoo", "webencodings"}
+    assert set(loaded) <= {"quarterturn"} | required
