@@ -9,7 +9,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn.adapters.aec import GameEnv
-from quarterturn.agents.base import RandomAgent
+from quarterturn.agents.player import RandomPlayer
 from quarterturn.core.episodes import Episodes
 
 SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
@@ -90,7 +90,7 @@ def test_self_play_teaches_each_seat_to_win_or_with_negated_rewards_to_lose(name
 @every_self_play
 def test_a_seed_fixes_self_play_which_never_meets_random(name, monkeypatch):
     flags = {} if name == "benchmarl" else {"self_play": True}
-    monkeypatch.setattr(RandomAgent, "choose", None)
+    monkeypatch.setattr(RandomPlayer, "__init__", None)
     matches = (qt.match(THREE, [example(name).train(THREE, 500, 1, **flags)] * 3, 60, opening=2) for _ in range(2))
     assert len({tuple(game.record for game in match.games) for match in matches}) == 1
 
