@@ -16,7 +16,7 @@ from quarterturn import text
 GAMES = {"turning_points": qt.game("turning_points", board="4x4"), "house_of_doors": qt.game("house_of_doors")}
 LADDER = ["random", "greedy", "alphabeta:2", "mcts:1000"]
 RETRIES = 12  # the client waits longer each time, so that these outlast a limit on calls a minute
-UNFINISHED = ("length", "model_length", "max_tokens", "content_filter", "abort")  # in the words of several servers
+UNFINISHED = ("length", "model_length", "max_tokens", "content_filter")  # in the words of several servers
 
 
 def without_system(messages: Any) -> Any:
@@ -28,7 +28,7 @@ def without_system(messages: Any) -> Any:
 def notice_errors(response: Any) -> None:
     """A gateway may answer 200 with an error for a body. As a 502, the client tries again."""
     try:
-        has_failed = json.loads(response.read())["choices"][0].get("finish_reason") == "error"
+        has_failed = json.loads(response.read())["choices"][0].get("finish_reason") in ("error", "abort")
     except (ValueError, LookupError, TypeError):
         has_failed = True
     if has_failed and response.is_success:
@@ -136,7 +136,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("model", help="its name at the address; without one, a name on the Hub or a folder")
     parser.add_argument("--address", help="such as http://localhost:8000/v1; put any key in OPENAI_API_KEY")
     parser.add_argument("--game", choices=GAMES, default="turning_points", help="on 4x4")
-    parser.add_argument("--positions", type=int, default=140, help="of the exam")
+    parser.add_argument("--positions", type=int, default=140, help="of the exam, rounded up to a multiple of 14")
     parser.add_argument("--games", type=int, default=20, help="against each rival")
     parser.add_argument("--rivals", nargs="*", default=LADDER, help="agents, by name")
     parser.add_argument("--tokens", type=int, default=4096, help="the most in a reply, thinking included")

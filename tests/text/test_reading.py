@@ -43,6 +43,10 @@ ANSWERS = [
     ('```json\n{\n  "tried": [\n    {"move": "a1E"},\n    {"move": "a2E"}\n  ],\n  "move": "', '"\n}\n```'),
     ('Here it is: {"worst": {"move": "a1E"}, "answer": "', '", "why": "Hm. Answer: a1E. It loses."}'),
     ("[THINK]\nAnswer: a1E\n[/THINK]Answer: ", " <thinking>\nAnswer: a1E"),
+    ("<seed:think>\nAnswer: a1E\n</seed:think>Answer: ", "</s>"),
+    ("\u25c1think\u25b7\nAnswer: a1E\n\u25c1/think\u25b7Answer: ", "\u3002"),
+    ("<|begin_of_thought|>\nAnswer: a1E\n<|end_of_thought|>Answer: ", "<end_of_turn>"),
+    ("<|START_THINKING|>\nAnswer: a1E\n<|END_THINKING|>Answer: ", ""),
     ("<|channel|>analysis<|message|>Answer: a1E.<|end|><|channel|>final<|message|>Answer: ", "<|return|>"),
 ]
 MOVES = ["c3N", "C3n", "c3-N", "c3 N", "c3\u00a0North", "c3\\mathrm{N}"]
@@ -108,6 +112,9 @@ def test_a_reply_may_be_nothing_but_its_move(reply):
         '{"why": "Hm. Answer: c3N."}',
         '{"move": ["c3N", "a1E"]}',
         "<think>\nAnswer: c3N",
+        "<analysis>\nAnswer: c3N\n</analysis>I am unsure.",
+        "Answer: a1E\n[BEGIN FINAL RESPONSE]\nI play c3N\n[END FINAL RESPONSE]",
+        "Thinking...\nAnswer: a1E\n...done thinking.\nI play c3N",
         "Answer: c3N</think>",
     ],
 )

@@ -11,11 +11,15 @@ from quarterturn.text.wording import unfinished
 
 _HOW = 'the last line must have only "Answer:" and one move'
 
-_THOUGHT = "(?:think|thinking|thought|reasoning|scratchpad)>"
-_OPENS = rf"<{_THOUGHT}|\[think\]|<\|channel>|<\|channel\|>analysis"
-_CLOSES = re.compile(rf"</{_THOUGHT}|\[/think\]|<channel\|>|<\|channel\|>final|assistantfinal", re.IGNORECASE)
+_THOUGHT = "(?:seed:)?(?:think|thinking|thought|reasoning|reflection|analysis|scratchpad)"
+_OPENS = rf"[<\[\u25c1](?:\|(?:start|begin_of)_)?{_THOUGHT}\|?[>\]\u25b7]|<\|channel>|<\|channel\|>analysis"
+_CLOSES = re.compile(
+    rf"[<\[\u25c1](?:/|\|end_(?:of_)?){_THOUGHT}\|?[>\]\u25b7]|<channel\|>|<\|channel\|>final|assistantfinal"
+    r"|\[begin final response]|\.\.\.done thinking\.",
+    re.IGNORECASE,
+)
 _THINKING = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES.pattern}|\Z)", re.IGNORECASE | re.DOTALL)
-_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>")
+_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>|</s>|<end_of_turn>|\[END FINAL RESPONSE]")
 
 # From the start of a JSON object, past those that are nested in it, to the start of the next.
 _JSON = re.compile(r'(?:\[\s*+)?\{(?=\s*+"[^"{]*+"\s*+:)(?:(?:\[|":|\},)\s*+\{|[^{]|\{(?!\s*+"))*+')
@@ -28,7 +32,7 @@ _MARK = re.compile(
     re.MULTILINE,
 )
 # By the kind of its mark. A question mark stays in a sentence, as "Answer: c3N?" chooses nothing.
-_ANSWER = {None: r"\s*+(.*?)(?:[.!](?!\S)|\n|\Z)", "box": r"([^{}]*+)\}", "tag": "([^<]*+)</answer>"}
+_ANSWER = {None: r"\s*+(.*?)(?:[.!](?!\S)|[\n\u3002]|\Z)", "box": r"([^{}]*+)\}", "tag": "([^<]*+)</answer>"}
 _POINT = r"[\s\u2010-\u2015\u2212-]*+(?:to )?(north|east|south|west|[nesw])"
 
 
@@ -78,7 +82,7 @@ def written_move(state: State, reply: str) -> str | None:
     guide, parts = state.game.definition.guide(), re.fullmatch(f"({CELL}){_POINT}(?:{_POINT})?", answer)
     if guide and guide.compass_joiner is not None and parts:
         return parts[1] + guide.compass_joiner.join(point[0] for point in parts.groups()[1:] if point)
-    return answer if re.fullmatch(r"\S{1,80}", answer) else None
+    return answer if re.fullmatch(r"[^\s{}]{1,80}", answer) else None
 
 
 def legal_action(state: State, move: str | None) -> int:
