@@ -122,12 +122,10 @@ def test_an_unknown_option_is_also_pythons_own_error(make):
 
 def test_a_definition_that_declares_no_options_gets_them_from_its_constructor():
     class Undeclared(toy.Pebbles):
-        option_help, free_options = {"heap": "how many."}, ("spare",)
-
         def __init__(self, heap=5, spare: int | None = None, name=None):
             super().__init__(heap=heap)
 
-    expected = ("heap", int, 5, "how many.", True), ("spare", int, None, "", False), ("name", str, None, "", True)
+    expected = ("heap", int, 5, "", True), ("spare", int, None, "", True), ("name", str, None, "", True)
     assert Undeclared.known_options == expected
     definition = toy.game(Undeclared).definition
     assert (definition.tables.heap, definition.always_ends, definition.objective) == (5, True, "speed")

@@ -196,12 +196,17 @@ def test_the_newer_baseline_beats_the_older_on_8x8():
 
 def test_baselines_are_small_and_the_released_ones_never_change():
     games = Path(qt.__file__).parent / "games"
-    assert sum(path.stat().st_size for path in games.rglob("*.npz")) <= 2_500_000
-    released = "turning_points/baselines/4x4", "turning_points/baselines/8x8", "house_of_doors/baselines/4x4"
-    assert [zlib.crc32((games / f"{name}.npz").read_bytes()) for name in released] == [
-        2599913231,
-        188057001,
-        2664627905,
-    ]
-    for game in (qt.game("turning_points"), qt.game("house_of_doors")):
-        assert qt.agent("baseline").evaluator(game) is qt.agent("baseline_v0").evaluator(game)
+    assert sum(path.stat().st_size for path in games.rglob("*.npz")) <= 6_000_000
+    released = {
+        "house_of_doors/baselines/4x4.npz": 2664627905,
+        "house_of_doors/baselines/v1/4x4.npz": 3345720573,
+        "turning_points/baselines/4x4.npz": 2599913231,
+        "turning_points/baselines/8x8.npz": 188057001,
+        "turning_points/baselines/8x8_4_players.npz": 1681959292,
+        "turning_points/baselines/hexagon4_3_players.npz": 4271916635,
+        "turning_points/baselines/hexagon4_5_players.npz": 626589616,
+        "turning_points/baselines/hexagon4_6_players.npz": 2157026147,
+        "turning_points/baselines/v1/4x4.npz": 3290513193,
+        "turning_points/baselines/v1/8x8.npz": 2224133825,
+    }
+    assert {name: zlib.crc32((games / name).read_bytes()) for name in released} == released
