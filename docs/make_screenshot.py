@@ -1,6 +1,5 @@
 """Takes docs/images/page.png. It needs the `viewer` extra, Playwright, and `chromium` and the 4x4 tablebase."""
 
-import re
 import shutil
 import subprocess
 import sys
@@ -23,22 +22,11 @@ def photograph(url: str, games: Path, path: Path) -> None:
         page.goto(url)
         page.click("#close-guide")
         page.set_input_files("#file", games)
-        page.select_option("#loser", "baseline")
-        page.wait_for_selector("#games[aria-busy=false]")
-        page.select_option("#network", "baseline")
-        page.check("#exact")
-
-        def settle() -> None:
-            page.wait_for_selector("body[data-state=ready]:not([data-loading], :has([aria-busy=true]))")
-
-        for row in page.locator("#games button").all():
-            row.click()
-            settle()
-            if page.locator("#mistakes li", has_text=re.compile("^baseline made [0-9]")).count():
-                break
-        while "baseline gave up" not in page.inner_text("#detail"):
-            page.click("#mistake")
-            settle()
+        page.click("#show-worst")
+        page.wait_for_selector("#progress:text('All games are judged')")
+        page.click("#worst button")
+        page.wait_for_selector("#detail:text('gave up')")
+        page.wait_for_selector("body[data-state=ready]:not([data-loading], :has([aria-busy=true]))")
         page.screenshot(path=path)
 
 

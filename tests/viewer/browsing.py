@@ -168,8 +168,8 @@ class Tab:
         return bool(spans) and all(0 <= start <= whole - length + 0.5 for start, length, whole in spans)
 
     def covered_by(self, selector):
-        """The names of the controls that this element lies over."""
-        script = """cover => [...document.querySelectorAll("button, input, select, #board")].filter((control) => {
+        """The names of the controls that this element lies over, and of the status line."""
+        script = """cover => [...document.querySelectorAll("button,input,select,#board,#message")].filter((control) => {
             const [a, b] = [cover.getBoundingClientRect(), control.getBoundingClientRect()];
             const overlaps = a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
             return overlaps && !cover.contains(control);

@@ -7,7 +7,7 @@ import pytest
 
 import quarterturn as qt
 from tests.samples import DATA
-from tests.viewer.browsing import IN_CHROMIUM, PEOPLE, SQUARES
+from tests.viewer.browsing import DOORS, IN_CHROMIUM, PEOPLE, SQUARES
 
 pytestmark = IN_CHROMIUM
 
@@ -37,6 +37,8 @@ def test_other_options_and_agents_in_every_seat(visit):
     tab.keyboard.press("Enter")
     tab.locator("#seats select").nth(4).wait_for()
     tab.locator("#seats select").first.select_option("greedy")
+    tab.position()
+    tab.click("#run")
     tab.text("#detail", "The board is full")
     assert tab.saved().game == qt.game("turning_points", players=5, board="hexagon:2")
     tab.draft()
@@ -99,6 +101,38 @@ def test_weights_play_another_board_with_a_caution(visit):
     tab.settle()
     assert (len(tab.moves()), tab.locator("#graph polyline").count()) == (2, 2)
     assert tab.text_content("#training").startswith(caution)
+
+
+def test_one_button_of_a_row_is_lit(visit):
+    tab = visit(DOORS, PEOPLE)
+    tab.draft(board="3x3")
+    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["Random start", "Sweeping push", "3x3"]
+    assert tab.is_disabled("#boards >> text='Standard'")
+    tab.preset("4x4")
+    assert tab.locator("#boards [aria-pressed=true]").all_text_contents() == ["Standard", "Sweeping push", "4x4"]
+
+
+def test_a_refusal_uses_the_dialogs_own_words(visit):
+    tab = visit(SQUARES, PEOPLE)
+    tab.draft(board="5 players")
+    assert tab.text_content("#new-error").endswith("too few for 5 players; try “Hexagon”")
+    tab.preset("3 players")
+    tab.fill("[name=teams]", "2")
+    assert "use “4 players” with teams set to 2" in tab.text("#new-error", "equal teams")
+    tab.fill("[name=teams]", "")
+    tab.fill("[name=seats]", "seats")
+    assert tab.text("#new-error", "must give").startswith("directions must give")
+    assert tab.text_content("#new-error").endswith("not 'seats'")
+
+
+def test_passing_through_a_seats_menu_plays_no_move(visit):
+    tab = visit(SQUARES, ["human", "random"])
+    tab.play("a1S")
+    for key, name in [("ArrowDown", "random"), ("ArrowDown", "greedy"), ("ArrowUp", "random"), ("ArrowUp", "human")]:
+        tab.press("#seats select >> nth=0", key)
+        assert (len(tab.moves()), tab.seats()) == (2, [name, "random"])
+    tab.play(tab.get_attribute("[data-move]", "data-move"))
+    assert len(tab.moves()) == 4
 
 
 def test_a_random_start_is_the_one_that_was_shown(visit):

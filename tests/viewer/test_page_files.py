@@ -155,7 +155,7 @@ def test_names_and_errors_from_a_file_stay_text(visit):
     tab.play("c3N")
     assert tab.moves() == ["a1S", "c3N"]
     tab.load(str(dataclasses.replace(RECORDS[0], agents=("<img src=x>", "constructor"))))
-    assert tab.text_content("#headline") == "<img src=x> to move."
+    assert tab.text_content("#headline") == "Paused at <img src=x>'s turn."
     assert tab.seats() == ["<img src=x> (recorded)", "constructor (recorded)"]
     tab.play("a1N")
     tab.click("#open-earlier")
@@ -193,13 +193,13 @@ def test_the_list_of_games_is_narrowed_to_those_that_an_agent_lost(visit):
     tab.settle()
     rows = [" ".join(text.split()) for text in tab.locator("#games button").all_inner_texts()[:3]]
     assert rows == [
-        "1 mine.npz won mine.npz \N{EN DASH} greedy",
-        "2 greedy won greedy \N{EN DASH} mine.npz",
+        "1 mine.npz won mine.npz \N{EN DASH} greedy not judged yet",
+        "2 greedy won greedy \N{EN DASH} mine.npz not judged yet",
         "3 damaged",
     ]
     tab.click("#later-rows")
     assert tab.text("#span", "51") == "51 to 60 of 60"
-    tab.select_option("#loser", label="lost by mine.npz (2)")
+    tab.select_option("#loser", label="lost by mine.npz: 2 games")
     tab.settle()
     assert tab.locator("#games b").all_text_contents() == ["2", "60"]
     tab.click("#games button[value='60']")

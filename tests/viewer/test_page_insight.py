@@ -156,7 +156,10 @@ def test_the_next_mistake_is_never_a_random_move_and_is_shown_before_it_is_made(
     record = qt.Record(start, tuple(actions), agents=("other", "mine"), opening=1)
     tab = visit(start, PEOPLE, mine=prefers(0))
     tab.load(str(record))
-    assert tab.text("#message", "Random") == "Random opening, move 1 of 1. Chance chose a1N for player_0."
+    assert (
+        tab.text("#message", "Random")
+        == "Random opening, move 1 of 1. Chance chose a1N for player_0. Press Play to go on."
+    )
     values = [qt.solve(state).value for state in record.states()]
     first, *mistakes = [index for index in range(6) if -values[index + 1] < values[index]]
     assert (first, mistakes[:2]) == (0, [1, 2])
@@ -166,6 +169,7 @@ def test_the_next_mistake_is_never_a_random_move_and_is_shown_before_it_is_made(
         tab.settle()
         who, result = record.agents[index % 2], "win" if values[index] else "draw"
         said = f"Next is move {index + 1}: {who} gave up a {result} with {record.moves[index]}."
+        said += " The numbers are mine's." * (who == "other")
         assert (tab.text_content("#detail"), tab.get_attribute(".tag:has(.next)", "data-tag")) == (
             said,
             record.moves[index],

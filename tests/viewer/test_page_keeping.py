@@ -86,11 +86,15 @@ def test_an_earlier_game_keeps_its_date_and_shows_its_board_and_result(visit):
         tab.position()
 
 
-def test_a_game_that_the_second_release_stored_is_listed_and_played_on(visit):
-    stored = (Path(__file__).parent / "stored_8e88c29.json").read_text()
+@pytest.mark.parametrize(
+    ("release", "board"), [("8e88c29", "board 3x3, seats S N, reward win"), ("18cd7f5", "board 3x3")]
+)
+def test_a_game_that_a_release_stored_is_offered_listed_and_played_on(visit, release, board):
+    stored = (Path(__file__).parent / f"stored_{release}.json").read_text()
     tab = visit(DOORS, PEOPLE, script=f"Object.assign(localStorage, {stored})")
+    tab.text("#notice-text", "2 moves kept")
     tab.click("#open-earlier")
-    assert "board 3x3, seats S N, reward win · human, greedy · unfinished" in tab.text_content("#kept")
+    assert f"{board} · human, greedy · unfinished" in tab.text_content("#kept")
     tab.click("#kept >> text=Open")
     assert (tab.moves()[0], tab.seats()) == ("a1S", ["human", "greedy"])
     tab.play(tab.get_attribute("[data-move]", "data-move"))
@@ -195,6 +199,45 @@ def test_a_server_that_is_started_for_another_game_offers_the_last_one(visit):
     tab.click("#notice-action")
     tab.text("h1", "Turning Points")
     assert (tab.moves(), tab.seats()) == (played, ["human", "mine (recorded)"])
+
+
+@pytest.mark.parametrize("is_new_tab", [False, True], ids=["reload", "new tab"])
+def test_go_back_after_another_command_opens_the_line_that_was_open(visit, is_new_tab):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES)
+    tab.click("#first")
+    tab.play("b1W")
+    tab.click("#notice-action")
+    tab.text("#count", "of 3")
+    tab.click("#forward")
+    tab.position()
+    tab.restart_server(DOORS, PEOPLE)
+    tab.add_init_script("sessionStorage.clear()" if is_new_tab else ";")
+    tab.reload()
+    tab.click("#notice-action")
+    tab.text("h1", "Turning Points")
+    assert (tab.moves(), tab.place()) == (MOVES, "move 1 of 3")
+
+
+@pytest.mark.parametrize("command", ["load", "row", "earlier game", "step"])
+def test_what_was_to_be_shown_during_an_outage_is_shown_after_it(visit, command):
+    tab = visit(SQUARES, PEOPLE)
+    tab.play(*MOVES)
+    tab.load(DATA / "records_v0.txt")
+    tab.wait_for_selector("#games button")
+    tab.stop_server()
+    tab.text("#notice-text", "does not answer")
+    if command == "load":
+        tab.set_input_files("#file", {"name": "one.txt", "mimeType": "text/plain", "buffer": str(LONG).encode()})
+    for control in {"row": ["#games [value='4']"], "earlier game": ["#open-earlier", "#kept >> text=Open"]}.get(
+        command, []
+    ):
+        tab.click(control)
+    tab.keyboard.press("End")
+    tab.text("#detail", "Waiting for the server")
+    tab.start_server(SQUARES, PEOPLE)
+    count = {"earlier game": 3, "step": 4}.get(command, 16)
+    tab.text("#count", f"move {count} of {count}")
 
 
 def test_two_tabs_keep_their_own_games(visit):

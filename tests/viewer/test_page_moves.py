@@ -1,10 +1,12 @@
 """Making moves with a mouse, a keyboard and a finger."""
 
+import itertools
 import random
 
 import pytest
 
 import quarterturn as qt
+from quarterturn.viewer.view import view
 from tests import toy
 from tests.viewer.browsing import DOORS, IN_CHROMIUM, LOW, LOW_SIDEWAYS, PEOPLE, PHONE, SIDEWAYS, SQUARES, target
 from tests.viewer.serving import SlowPolicy
@@ -12,6 +14,16 @@ from tests.viewer.serving import SlowPolicy
 pytestmark = IN_CHROMIUM
 
 SMALL_PHONE = PHONE | {"viewport": {"width": 375, "height": 667}}
+
+# Where a finger aims at a shape: half way along a line, and at the middle of any other.
+AIM = """async (shape) => {
+    const mark = board.appendChild((await import("/common/dom.js")).makeSvg(...shape));
+    const { x, y, width, height } = mark.getBBox();
+    const middle = shape[0] === "polyline" ? mark.getPointAtLength(mark.getTotalLength() / 2) : null;
+    const point = (middle ?? new DOMPoint(x + width / 2, y + height / 2)).matrixTransform(board.getScreenCTM());
+    mark.remove();
+    return [point.x, point.y];
+}"""
 
 
 def middle(tab, selector):
@@ -124,14 +136,43 @@ def test_a_second_tap_on_the_middle_of_a_previewed_arrow_plays_it(visit, board):
     assert tab.moves() == moves
 
 
+@pytest.mark.parametrize(
+    "start",
+    [
+        DOORS.play("a1N"),
+        SQUARES.game.parse("a1N a2N a3N b1N b3N c1N c2N"),
+        qt.game("turning_points", players=3).start(),
+    ],
+    ids=["doors", "squares", "hex"],
+)
+def test_a_tap_on_any_mark_previews_it_while_each_other_move_of_its_cell_is_previewed(visit, start):
+    tab = visit(start, PEOPLE[:1] * start.game.players, PHONE)
+    tab.position()
+    marks = {}
+    drawn = view(qt.Record(start, ()))
+    for legal in drawn["legal"][:12]:
+        place = tab.evaluate(AIM, drawn["shapes"][legal["marks"][0]])
+        marks.setdefault(legal["group"], {})[legal["move"]] = place
+    pairs = [pair for cell in marks.values() for pair in itertools.permutations(cell.items(), 2)]
+    assert pairs
+    last = None
+    for pair in pairs:
+        for move, place in pair:
+            if move != last:
+                tab.touchscreen.tap(*place)
+            assert (tab.moves(), tab.text_content("#choices .primary")) == ([], move)
+            last = move
+
+
 @pytest.mark.parametrize("device", [None, LOW, LOW_SIDEWAYS], ids=["desktop", "upright", "sideways"])
-def test_no_label_spills_and_a_notice_covers_no_control(visit, device):
+def test_no_label_spills_and_a_notice_covers_neither_a_control_nor_the_status(visit, device):
     tab = visit(SQUARES, PEOPLE, device)
     tab.type_move("a1S")
     tab.draft()
     tab.start()
+    assert tab.is_on_screen("#notice, header button")
     (tab.touchscreen.tap if device else tab.mouse.click)(*middle(tab, "[data-move^=b2]"))
-    assert tab.is_on_screen("#notice, #choices button, header button")
+    assert tab.is_on_screen("#notice, #message, #board, #choices button")
     assert tab.covered_by("#notice") == []
     spills = "all => all.filter((one) => one.scrollWidth > one.clientWidth).map((one) => one.id)"
     assert tab.eval_on_selector_all("html, button", spills) == []
@@ -143,9 +184,23 @@ def test_a_phone_shows_the_board_and_the_buttons_at_once(visit, device):
     tab.tap(target("d4E"))
     assert tab.locator("#choices button").count() == 6
     assert tab.evaluate("[document.documentElement.scrollWidth, scrollY]") == [device["viewport"]["width"], 0]
-    assert tab.is_on_screen("#board, #message, #choices button, #undo, .steps button")
+    assert tab.is_on_screen("#board, #message, #choices button, #undo, .steps button:visible")
     tab.tap("#choices >> text=d4NW")
     assert tab.moves() == ["d4NW"]
+
+
+def test_on_a_phone_whatever_shows_another_position_brings_the_board_into_view(visit):
+    tab = visit(SQUARES, PEOPLE, PHONE)
+    tab.type_move("a1S")
+    tab.position()
+    assert tab.is_on_screen("#board, #mistake")
+    for controls in (["#open-earlier", "#kept >> text=Open"], ["#moves button"]):
+        tab.locator(controls[0]).scroll_into_view_if_needed()
+        assert not tab.is_on_screen("#board")
+        for control in controls:
+            tab.tap(control)
+        tab.position()
+        assert tab.is_on_screen("#board, #message, #mistake")
 
 
 def test_a_hint_is_an_arrow_that_points_its_way_and_looks_unplayed(visit):

@@ -56,6 +56,8 @@ def test_a_win_does_not_count_if_another_player_took_either_seat(visit):
     tab, game = visit(SQUARES, PEOPLE), DOORS.game
     seat = game.parse(begin(tab, "House of Doors", 2)).mover
     tab.locator("#seats select").nth(seat).select_option("solver")
+    tab.position()
+    tab.click("#run")
     tab.text("#headline", "wins")
     assert goal(tab) == "This try does not count: solver played move 1 for you."
     tab.click("#retry")

@@ -182,15 +182,16 @@ ROUTES = [
     "puzzle",
     "pick",
 ]
-ROUTES += ["games", "slip"]
+ROUTES += ["games", "slip", "survey"]
 FIELDS = [*GAME, "end", "animate", "agent", "agents", "names", "opening", "turns", "file", "name", "number"]
-FIELDS += ["loser", "page"]
+FIELDS += ["loser", "page", "numbers", "search"]
 
 
 @given(st.sampled_from(ROUTES), st.sampled_from(FIELDS), values)
 def test_no_value_of_any_field_breaks_the_server(client, route, field, value):
     file = client.post("/api/upload?name=x", content=b"game: turning_points\nboard: 2x1").json()["id"]
-    question = {**GAME, "agent": "random", "file": file, "name": "x", "number": 1, "turns": 1, field: value}
+    question = {**GAME, "agent": "random", "file": file, "name": "x", "number": 1, "numbers": [1], "turns": 1}
+    question[field] = value
     assert client.post(f"/api/{route}", json=question).status_code in (200, 400, 410)
 
 

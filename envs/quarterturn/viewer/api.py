@@ -3,12 +3,12 @@
 import collections
 import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 
 from quarterturn.core import registry
-from quarterturn.core.errors import QuarterturnError, quote
+from quarterturn.core.errors import QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, State
 from quarterturn.core.record import Record
 from quarterturn.viewer import advice, insight, puzzles
@@ -16,10 +16,13 @@ from quarterturn.viewer.description import describe, draft
 from quarterturn.viewer.figures import how_to_play
 from quarterturn.viewer.opponents import DEFAULT, Opponents
 from quarterturn.viewer.questions import Json, read_game, read_position, read_record
+from quarterturn.viewer.survey import survey
 from quarterturn.viewer.uploads import MAX_BYTES, Gone, RecordFile
 from quarterturn.viewer.view import view
 
-SEARCHES = [advice.act, advice.hint, advice.exact_value, insight.results, insight.review, puzzles.slip]
+Answer: TypeAlias = Callable[..., Json]
+
+SEARCHES: list[Answer] = [advice.act, advice.hint, advice.exact_value, insight.results, insight.review, puzzles.slip]
 
 
 class Api:
@@ -28,7 +31,7 @@ class Api:
     def __init__(self, start: State, seats: list[str], opponents: Opponents) -> None:
         self._start, self._seats, self.opponents = start, seats, opponents
         self._files = collections.deque[RecordFile](maxlen=2)
-        self.answers: list[Callable[..., Json]] = [self.setup, self.pick, self.games, draft, describe, view]
+        self.answers: list[Answer] = [self.setup, self.pick, self.games, survey, draft, describe, view]
         self.answers += [how_to_play, advice.policy, advice.values, puzzles.offers, puzzles.puzzle, *SEARCHES]
         self._readers: dict[object, Callable[..., object]] = {Game: read_game, Record: read_record}
         self._readers |= {State: read_position, RecordFile: self._uploaded, Opponents: lambda: opponents}
@@ -62,8 +65,8 @@ class Api:
         self._files.append(file := RecordFile(content, name))
         return {"id": file.id, "count": len(file), "last": file.flaw_of_last()}
 
-    def pick(self, file: RecordFile, name: str, number: Annotated[int, msgspec.Meta(ge=1)]) -> Json:
-        return describe(file.record(number, name), self.opponents)
+    def pick(self, file: RecordFile, name: str, number: int | float) -> Json:
+        return describe(file.record(whole_number("a game's number", number, 1), name), self.opponents)
 
     def games(self, file: RecordFile, loser: str = "", page: Annotated[int, msgspec.Meta(ge=0)] = 0) -> Json:
         return file.listing(loser, page)

@@ -43,6 +43,8 @@ def describe(record: Record, opponents: Opponents) -> Json:
         "badges": badges(game),
         "agents": agents,
         "networks": list(opponents.networks(game)),
+        "networkOf": {name: opponents.network_of(name, game) for name in names},
+        "own": list(opponents.own),
         "cautions": {name: f"{note}." for name, player in opponents.players(game).items() for note in player.notes},
         "labels": dict(zip(names, _labels(names), strict=True)),
         "solvable": is_two_sided(game),

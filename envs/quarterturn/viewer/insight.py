@@ -25,7 +25,7 @@ def results(state: State) -> Json:
 def review(record: Record) -> Json:
     """Judges the moves that were chosen, which those of a random opening were not. They go by their indices.
 
-    `blunders` has the result that each gave up, and `lost` the seats that had lost before they chose any move.
+    `blunders` has the result before and after each, and `lost` the seats that had lost before they chose any move.
     """
     states = record.states()
     proven = [solution.value for solution in solve_each(states, SECONDS)]
@@ -39,7 +39,7 @@ def review(record: Record) -> Json:
         if had is None or kept is None:
             unjudged += [index] * (had != -1 and kept != 1)  # either shows that nothing was given up
         elif kept < had:
-            blunders[index] = had
+            blunders[index] = {"had": had, "kept": kept}
     firsts = {states[index].mover: index for index in reversed(chosen)}
     return {
         "blunders": blunders,

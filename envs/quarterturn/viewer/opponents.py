@@ -2,6 +2,8 @@
 
 import contextlib
 import functools
+import os
+import re
 import secrets
 import threading
 import traceback
@@ -28,6 +30,8 @@ SOLVER = "solver"  # plays what it can prove best within its time, and otherwise
 
 # Each of these answers within seconds on every board.
 STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200", "baseline_v1")
+
+_SETTINGS = re.compile(r"(:[0-9]+)?(@[0-9.]+)?( \([0-9]+\))?$")  # a search, a temperature and a copy's number
 
 
 class Opponents:
@@ -63,6 +67,12 @@ class Opponents:
         """A standard name with a colon only adds a search to another's network."""
         found = {name: each.evaluator for name, each in self.players(game).items()}
         return {name: network for name, network in found.items() if network and (name in self.own or ":" not in name)}
+
+    def network_of(self, name: str, game: Game) -> str | None:
+        """The one by which a record's agent played. Its name may have other settings, or another path to the file."""
+        places = {each: _SETTINGS.sub("", each) for each in [*self.networks(game), name]}
+        alike = (each for each in self.networks(game) if os.path.abspath(places[each]) == os.path.abspath(places[name]))
+        return next(alike, None)
 
     def choose(self, name: str, state: State) -> int:
         if one_of("agent", name, self.names(state.game)) == SOLVER:

@@ -23,7 +23,8 @@ def offers() -> Json:
     found: list[Json] = []
     for name in (each.name for each in registry.definitions() if each.version == 0):
         guide = registry.game(name).definition.guide()
-        games = (registry.game(name, **options) for options in [{}, *(guide.boards.values() if guide else ())])
+        boards = guide.boards.values() if guide else ()
+        games = itertools.chain([registry.game(name)], (registry.game(name, **options) for options in boards))
         found += itertools.islice((offer for offer in map(_offer, games) if offer["turns"]), 1)
     return {"offers": found}
 

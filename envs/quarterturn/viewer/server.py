@@ -24,7 +24,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from quarterturn.core.errors import QuarterturnError, quote
-from quarterturn.viewer.api import SEARCHES, Api
+from quarterturn.viewer.api import SEARCHES, Answer, Api
 from quarterturn.viewer.questions import Json
 from quarterturn.viewer.uploads import MAX_BYTES, Gone
 
@@ -48,7 +48,7 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
         mimetypes.add_type(kind, suffix)
     searches = asyncio.Semaphore(MAX_SEARCHES)
 
-    async def answer(function: Callable[..., Json], request: Request) -> Response:
+    async def answer(function: Answer, request: Request) -> Response:
         """In a thread, so that other requests go on."""
         question = await _question(request, is_file=function == api.upload)
         if function in SEARCHES and searches.locked():
@@ -60,7 +60,7 @@ def application(api: Api, host: str = "127.0.0.1") -> Starlette:
                 raise HTTPException(410 if isinstance(error, Gone) else 400, error.plain) from None
         return Response(json.dumps(found, separators=(",", ":")), media_type="application/json")
 
-    def route(function: Callable[..., Json], limit: int = MAX_BODY) -> Route:
+    def route(function: Answer, limit: int = MAX_BODY) -> Route:
         return Route(f"/{function.__name__}", partial(answer, function), methods=["POST"], max_body_size=limit)
 
     async def guard(request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:

@@ -12,16 +12,18 @@ import { setUpNewGame } from "./dialogs/new_game.js";
 import { setUpPuzzles } from "./dialogs/puzzles.js";
 import { ask, keepInTouch } from "./model/ask.js";
 import { offerLastVisit } from "./model/file.js";
+import { open } from "./model/opening.js";
 import { setUpSeating } from "./model/seating.js";
-import { keptGames, offerWayBack, reopen, setUpShelf, snapshot } from "./model/shelf.js";
+import { lastOpen, offerWayBack, reopen, setUpShelf, snapshot } from "./model/shelf.js";
 import { watch } from "./model/state.js";
-import { open } from "./model/table.js";
 import { setUpControls } from "./panels/controls.js";
 import { setUpExact } from "./panels/exact.js";
 import { setUpFiles } from "./panels/files.js";
 import { setUpMoves } from "./panels/moves.js";
 import { setUpNetwork } from "./panels/network.js";
+import { setUpPosition } from "./panels/position.js";
 import { setUpSeats } from "./panels/seats.js";
+import { setUpWorst } from "./panels/worst.js";
 
 async function begin(setup) {
   const { game, options } = setup.first.record;
@@ -31,7 +33,8 @@ async function begin(setup) {
 
   setUpSeating(setup, isSameCommand);
   const parts = [setUpShelf, setUpStatus, setUpBoard, setUpTags, setUpSeats, setUpMoves, setUpControls, setUpAdvice];
-  parts.push(setUpNetwork, setUpExact, setUpFiles, setUpEarlier, setUpGuide, setUpNewGame, setUpPuzzles);
+  parts.push(setUpNetwork, setUpExact, setUpPosition, setUpFiles, setUpWorst);
+  parts.push(setUpEarlier, setUpGuide, setUpNewGame, setUpPuzzles);
   for (const setUp of parts) setUp(setup);
   watch(() => {
     forThisTab.set("table", { command, ...snapshot() });
@@ -42,9 +45,9 @@ async function begin(setup) {
   // A reload keeps the game, unless the command has changed. A file's game also outlasts a change of players or board.
   const isStudied = last?.about.source && last.record.game === game;
   if ((isSameCommand || isStudied) && (await reopen(last))) return;
-  const [latest] = keptGames();
+  const left = lastOpen(last);
   if (!(await open(() => ({ game: setup.first, seats: setup.seats })))) return;
-  if (!offerLastVisit(latest?.time) && latest) offerWayBack(latest);
+  if (!offerLastVisit(left.time) && left.game) offerWayBack(left.game);
 }
 
 ask("setup").then(begin).catch(complain);

@@ -45,11 +45,13 @@ function choose(legal) {
   if (legal) $("choices").scrollIntoView({ block: "nearest" });
 }
 
-// A finger has no preview until it presses. A press between the targets may be meant for any, so it never plays.
+// A finger has no preview until it presses, and plays only what is previewed. On a move's target it means that move.
+// Between the targets it means the previewed one, if it is on the middle of that, and otherwise the nearest.
 function press(event) {
-  const [legal, isMouse] = [targets.get(event.target), (landing?.pointerType ?? "mouse") === "mouse"];
-  if (chosen && !isMouse && isOnPreview(landing)) play(chosen.move);
-  else if (legal && (isMouse || legal === chosen)) play(legal.move);
+  const isMouse = (landing?.pointerType ?? "mouse") === "mouse";
+  const under = !isMouse && targets.get(document.elementFromPoint(landing.clientX, landing.clientY));
+  const legal = under || (!isMouse && chosen && isOnPreview(landing) ? chosen : targets.get(event.target));
+  if (legal && (isMouse || (legal === chosen && legal === previewed))) play(legal.move);
   else if (targets.size) choose(legal ?? closeTo(pointOf(event)));
 }
 
@@ -58,12 +60,9 @@ function pointOf({ clientX, clientY }) {
   return [x, y];
 }
 
-// On the middle of what is previewed, and not on a move that has nothing to do with it.
 function isOnPreview(event) {
   const { x, y, width, height } = $("preview").getBBox();
-  const under = targets.get(document.elementFromPoint(event.clientX, event.clientY));
-  const isOther = under && !(under.group && under.group === chosen.group);
-  return !isOther && distance(pointOf(event), [x + width / 2, y + height / 2]) < Math.min(width, height) / 3;
+  return distance(pointOf(event), [x + width / 2, y + height / 2]) < Math.min(width, height) / 3;
 }
 
 function closeTo(point) {

@@ -2,11 +2,11 @@
 
 import { $, picture, setText, whenChanged } from "../common/dom.js";
 import { listed, titleOf } from "../common/words.js";
-import { verdicts } from "../model/analysis.js";
+import { network, verdicts } from "../model/analysis.js";
 import { server } from "../model/ask.js";
-import { isPerson, RECORDED } from "../model/game.js";
+import { HUMAN, isPerson, networkBehind, RECORDED } from "../model/game.js";
 import { progress } from "../model/goal.js";
-import { authorName, nameInRecord, nameOf } from "../model/seating.js";
+import { authorName, labelOf, nameInRecord, nameOf } from "../model/seating.js";
 import { table, watch } from "../model/state.js";
 import { isAtEnd, recordGoesOn } from "../model/table.js";
 
@@ -36,7 +36,7 @@ function turn({ game, view, seats, shown, state, pace }) {
   if (shown < game.record.opening) {
     return [
       `Random opening, move ${shown + 1} of ${game.record.opening}.`,
-      `Chance chose ${next} for player_${view.mover}.`,
+      `Chance chose ${next} for player_${view.mover}.${state === "ready" ? " Press Play to go on." : ""}`,
     ];
   }
   if (pace === "replaying" && recordGoesOn()) return [toMove, "Replaying the record."];
@@ -44,9 +44,16 @@ function turn({ game, view, seats, shown, state, pace }) {
     return [`${name} is thinking…`, view.last ? `The last move was ${view.last.move}.` : ""];
   }
   const { kind, words } = verdicts()(shown);
-  if (kind === "blunder")
-    return [toMove, `Next is move ${shown + 1}: ${authorName(game, shown)} ${words} with ${next}.`];
-  if (player === RECORDED && next) return [toMove, `The record goes on with ${next}. You can try another move.`];
+  const paused = player === HUMAN ? toMove : `Paused at ${name}'s turn.`;
+  if (kind === "blunder") {
+    const isOthers = network() && network() !== networkBehind(game, shown);
+    const numbers = isOthers ? ` The numbers are ${labelOf(game, network())}'s.` : "";
+    return [paused, `Next is move ${shown + 1}: ${authorName(game, shown)} ${words} with ${next}.${numbers}`];
+  }
+  if (player === RECORDED && next)
+    return [paused, `Press Play to replay the record, which has ${next}, or try another move.`];
+  if (player === RECORDED)
+    return [`Nobody plays for ${name}.`, "It is only a name in the record. Move for it, or let an agent play on."];
   if (isPerson(player))
     return [game.puzzle && progress().isMissed ? "Not solved. Try again, or play on." : toMove, due];
   if (server.isDown && pace !== "paused") return [toMove, "Waiting for the server…"];
@@ -70,10 +77,11 @@ function showPosition(view) {
 
 export function setUpStatus() {
   const update = whenChanged(showPosition);
-  watch(({ view }) => {
+  watch(({ view, shown, wanted, awaited }) => {
     const [headline, detail] = view.mover === null ? ending(table) : turn(table);
     setText("headline", headline);
-    setText("detail", detail);
+    const isHeldUp = server.isDown && (awaited || wanted.shown !== shown);
+    setText("detail", isHeldUp ? "Waiting for the server…" : detail);
     update(view);
   });
 }

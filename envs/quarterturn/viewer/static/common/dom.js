@@ -22,9 +22,16 @@ export function picture({ diagram, box, style, shapes }) {
   return makeSvg("svg", attributes, ...shapes.map((shape) => makeSvg(...shape)));
 }
 
-// A changing status is read out again each time that it is set.
-export function setText(id, text) {
-  if ($(id).textContent !== text) $(id).textContent = text;
+// Takes an element or its id. A changing status is read out again each time that it is set.
+export function setText(where, text) {
+  const element = typeof where === "string" ? $(where) : where;
+  if (element.textContent !== text) element.textContent = text;
+}
+
+// On a small screen, the controls that put another position on the board may be far below it.
+export function showBoard() {
+  const main = document.querySelector("main");
+  if (main.getBoundingClientRect().top < 0) main.scrollIntoView();
 }
 
 // Returns a function that passes its arguments on, unless they are the same as the last time.

@@ -6,6 +6,8 @@ export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}
 
 export const listed = (names) => new Intl.ListFormat("en-GB").format(names);
 
+export const ofResult = (value) => ["loss", "draw", "win"][value + 1];
+
 export const signed = (value, digits = 2) => `${value < -0.005 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 
 // How a game ended, from its record's `result` and `end`, with a name for each seat.

@@ -3,11 +3,11 @@
 import { $, picture, setText, whenChanged } from "../common/dom.js";
 import { titleOf } from "../common/words.js";
 import { excuse, inquiry } from "../model/inquiry.js";
+import { open } from "../model/opening.js";
 import { usualSeats, wishFor } from "../model/seating.js";
 import { change, table, watch } from "../model/state.js";
-import { open } from "../model/table.js";
 import { seatMenu } from "../panels/seats.js";
-import { fillOptions, labelOptions, showOptionFields, typedOptions } from "./options.js";
+import { fillOptions, inOwnWords, labelOptions, showOptionFields, typedOptions } from "./options.js";
 import { showPresets } from "./presets.js";
 
 let picks; // by seat, the players chosen since the dialog opened
@@ -42,6 +42,11 @@ const showForm = whenChanged((answer) => {
   showPresets(boards, answer?.record.options ?? {}, edited);
 });
 
+// It may name any field.
+const onRefusal = whenChanged((error) => {
+  $("more").open ||= Boolean(error);
+});
+
 function edited() {
   isStarting = false;
   change();
@@ -57,7 +62,8 @@ function start(game) {
 function update() {
   const reply = draft();
   $("new-form").ariaBusy = reply.isPending;
-  setText("new-error", excuse(reply));
+  setText("new-error", reply.error ? inOwnWords(reply.error.message, boards) : excuse(reply));
+  onRefusal(reply.error);
   showForm(reply.answer, reply.key);
   if (isStarting && reply.answer) queueMicrotask(() => start(reply.answer));
   isStarting &&= reply.isPending;

@@ -39,6 +39,17 @@ export function labelOptions({ optionLabels, record }) {
   }
 }
 
+// A refusal names options as code does. The dialog has a button for some values, and its own label for some fields.
+export function inOwnWords(text, boards) {
+  const labels = new Map(fields().map((field) => [field.name, field.previousSibling.textContent]));
+  return text.replace(/(\w+)=(?:'([^']*)'|(\w+))|'[^']*'|\w+/g, (whole, name, quoted, bare) => {
+    if (!labels.has(name)) return labels.get(whole) ?? whole;
+    const value = quoted ?? bare;
+    const button = boards.find(({ options }) => Object.keys(options).length === 1 && options[name] === value);
+    return button ? `“${button.name}”` : `${labels.get(name)} set to ${value}`;
+  });
+}
+
 export const handTyped = () => byHand.get($("game").value) ?? {};
 
 // The other fields stay as they are.

@@ -19,15 +19,22 @@ function withTyped(presets) {
 export function showPresets(boards, defaults, onChange) {
   const typed = typedOptions();
   const rows = [...Map.groupBy(boards, ({ row }) => row.join()).values()].map(withTyped).map((presets) => {
-    const buttons = presets.map(({ name, options, row }) => {
-      const isOn = row.every(
-        (each) => (typed[each] ?? (options[each] && defaults[each]) ?? "") === (options[each] ?? ""),
-      );
+    const fits = ({ options, row }) =>
+      row.every((each) => (typed[each] ?? (options[each] && defaults[each]) ?? "") === (options[each] ?? ""));
+    // A button that only clears its row may stand for what another names, and then it has nothing of its own to offer.
+    const named = presets.find((each) => fits(each) && Object.keys(each.options).length);
+    const buttons = presets.map((preset) => {
+      const { name, options, row } = preset;
+      const isOn = named ? preset === named : fits(preset);
       const onclick = () => {
         fillOptions(only(row, isOn && presets.length === 1 ? {} : options)); // a button alone in its row is a switch
         onChange();
       };
-      return make("button", { type: "button", onclick, ariaPressed: isOn }, name);
+      return make(
+        "button",
+        { type: "button", onclick, ariaPressed: isOn, disabled: fits(preset) && !isOn && !Object.keys(options).length },
+        name,
+      );
     });
     return make("div", { className: "chips" }, ...buttons);
   });

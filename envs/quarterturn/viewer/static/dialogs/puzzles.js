@@ -7,8 +7,8 @@ import { ask } from "../model/ask.js";
 import { HUMAN } from "../model/game.js";
 import { progress } from "../model/goal.js";
 import { excuse, inquiry } from "../model/inquiry.js";
+import { open } from "../model/opening.js";
 import { change, table, watch } from "../model/state.js";
-import { open } from "../model/table.js";
 
 const offers = inquiry("offers", () => $("puzzles").open && {});
 

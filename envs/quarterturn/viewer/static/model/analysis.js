@@ -1,6 +1,7 @@
 // What is known about the game on the table: by a network, and exactly.
 
 import { forThisTab } from "../common/storage.js";
+import { ofResult } from "../common/words.js";
 import { inquiry } from "./inquiry.js";
 import { change, table } from "./state.js";
 import { shownRecord } from "./table.js";
@@ -31,7 +32,7 @@ export function verdicts() {
     if (index < table.game.record.opening) return { kind: "opening", words: "was random" };
     if (!answer) return { kind: "", words: "" };
     if (index in answer.blunders)
-      return { kind: "blunder", words: `gave up a ${answer.blunders[index] ? "win" : "draw"}` };
+      return { kind: "blunder", words: `gave up a ${ofResult(answer.blunders[index].had)}` };
     if (unjudged.has(index)) return { kind: "unjudged", words: "could not be judged" };
     return { kind: "sound", words: "kept the result" };
   };

@@ -5,7 +5,8 @@ import { sleep } from "../common/time.js";
 import { explainIfSlow } from "../common/waiting.js";
 import { change } from "./state.js";
 
-const OUTAGE = "The server does not answer. The page goes on once quarterturn play runs again; Save works without it.";
+const OUTAGE =
+  "The server does not answer, so no move can be made. The page goes on once quarterturn play runs again; Save works without it.";
 const PULSE = 1500; // milliseconds
 
 // `run` tells one start of the server from another. The event "back" follows an outage or a restart.

@@ -5,13 +5,13 @@ import { forGood, forThisTab, lastFile } from "../common/storage.js";
 import { attempts } from "../common/time.js";
 import { ask } from "./ask.js";
 import { inquiry } from "./inquiry.js";
+import { open } from "./opening.js";
 import { recordedSeats } from "./seating.js";
 import { change, table } from "./state.js";
-import { open } from "./table.js";
 
 const nextFile = attempts();
 
-export let file = forThisTab.get("file"); // its { name, id, count, last, time }, and the `loser` and `page` of its list
+export let file = forThisTab.get("file"); // its { name, id, count, last, time }, and what its lists are to show
 let kept = null; // its { id, content }
 let sending = null;
 let damaged = null; // the `number` that could not be read, for as long as the game that was `opened` stays
@@ -25,7 +25,7 @@ export function setFile(next) {
 const upload = (name, content) => ask(`upload?${new URLSearchParams({ name })}`, content);
 
 // The server may have been started again, or have had other files since.
-async function askAboutFile(route, question) {
+export async function askAboutFile(route, question) {
   try {
     return await ask(route, question);
   } catch (error) {
@@ -39,10 +39,18 @@ async function askAboutFile(route, question) {
   }
 }
 
-const listed = () => file?.count > 1 && { ...file, file: file.id };
+const listed = () => file?.count > 1 && { file: file.id, name: file.name, loser: file.loser, page: file.page };
 export const listing = inquiry("games", listed, askAboutFile);
 
-async function find(number) {
+let labels = {}; // the last that came, which stay while another page of the list is fetched
+
+// An agent's name, with a long path cut to the part that tells it from the file's others.
+export function labelInFile(name) {
+  labels = listing().answer?.labels ?? labels;
+  return Object.hasOwn(labels, name) ? labels[name] : name;
+}
+
+async function find(number, shown = 0) {
   const source = { file: file.id, name: file.name, number };
   damaged = null;
   const game = await askAboutFile("pick", source).catch((error) => {
@@ -52,17 +60,19 @@ async function find(number) {
   });
   const time = Date.now();
   forGood.set("visit", { file, number, time });
-  return { game: { ...game, source, time, recorded: game.record.agents }, seats: recordedSeats(game), pace: "paused" };
+  const seats = recordedSeats(game);
+  return { game: { ...game, source, time, recorded: game.record.agents }, seats, shown, pace: "paused" };
 }
 
-export const pick = (number) => open(() => find(number), { number });
+export const pick = (number, shown) => open(() => find(number, shown), { number });
 
 export function load(chosen, mostBytes) {
   const isLatest = nextFile();
+  let content = null;
   open(async () => {
     if (chosen.size > mostBytes)
       throw new Error(`${chosen.name} is over the limit of ${mostBytes / 1e6} MB; split it.`);
-    const content = new Blob([await chosen.arrayBuffer()]); // a browser will not read a file again once it has changed
+    content ??= new Blob([await chosen.arrayBuffer()]); // a browser will not read a file again once it has changed
     const facts = await upload(chosen.name, content);
     if (!isLatest()) return {};
     kept = { id: facts.id, content };

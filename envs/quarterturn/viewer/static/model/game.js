@@ -2,6 +2,7 @@
 
 export const HUMAN = "human";
 export const RECORDED = ""; // a seat that keeps its name from a record, and that no agent plays
+export const EARLIER = " (earlier)";
 
 export const isPerson = (player) => player === HUMAN || player === RECORDED;
 
@@ -16,11 +17,25 @@ export function authorOf({ authors, record, movers }, index) {
   return authors?.[index] ?? { name: record.agents?.[movers[index]] ?? null };
 }
 
+// The network by which a move's author played, if the server has it.
+export function networkBehind(game, index) {
+  const { name } = authorOf(game, index);
+  return Object.hasOwn(game.networkOf, name) ? game.networkOf[name] : null;
+}
+
+// One name of a person's own may stand for other weights or code in a file, and at each start of the server.
+function setApart(author, { name, run }) {
+  if (author.run === run || !author.name) return author;
+  const names = author.name.split(" + ").map((each) => (each === name ? each + EARLIER : each));
+  return { ...author, name: names.join(" + ") };
+}
+
 // The game in which the mover of a table plays a move. Its `text` is the server's to write.
 export function withMove({ game, seats, shown, view }, move, run) {
   const before = upTo(game, shown);
   const movers = [...game.movers.slice(0, shown), view.mover];
-  const authors = [...before.moves.map((_, index) => authorOf(game, index)), { name: seats[view.mover] || HUMAN, run }];
+  const [author, others] = [{ name: seats[view.mover] || HUMAN, run }, before.moves.map((_, at) => authorOf(game, at))];
+  const authors = [...(game.own.includes(author.name) ? others.map((each) => setApart(each, author)) : others), author];
   const agents = credit({ ...game, movers, authors }, before.opening, seats);
   const record = { ...before, moves: [...before.moves, move], end: null, agents };
   return { ...game, record, movers, authors, text: null, time: Date.now(), isPlayedHere: true };

@@ -1,7 +1,7 @@
 // Who sits where, and what the page calls them.
 
 import { forThisTab } from "../common/storage.js";
-import { authorOf, HUMAN, RECORDED, recordedName } from "./game.js";
+import { authorOf, EARLIER, HUMAN, RECORDED, recordedName } from "./game.js";
 
 let wishes; // the seats that the person last asked for, whether or not they suit the game on the table
 let standIn; // the agent for a seat whose own cannot play this game
@@ -35,8 +35,25 @@ export function recordedSeats({ players, record }) {
   return Array.from({ length: players }, (_, seat) => ((record.agents?.[seat] || HUMAN) === HUMAN ? HUMAN : RECORDED));
 }
 
+// Who would take a recorded seat: the last agent that played there, if the server has it or its network.
+export function successor(game, seat) {
+  const names = (recordedName(game, seat) ?? "").split(" + ").reverse();
+  const networks = names.map((name) => Object.hasOwn(game.networkOf, name) && game.networkOf[name]);
+  const known = [...names.map((name) => name.replace(/ \((\d+|earlier)\)$/, "")), ...networks];
+  return known.find((name) => name !== HUMAN && game.agents.includes(name)) ?? standIn;
+}
+
 // An agent's name, with a long path cut to the part that tells it from the others.
-export const labelOf = (game, name) => (Object.hasOwn(game.labels, name) ? game.labels[name] : name);
+export function labelOf(game, name) {
+  if (Object.hasOwn(game.labels, name)) return game.labels[name];
+  if (name?.includes(" + "))
+    return name
+      .split(" + ")
+      .map((each) => labelOf(game, each))
+      .join(" + ");
+  if (name?.endsWith(EARLIER)) return labelOf(game, name.slice(0, -EARLIER.length)) + EARLIER;
+  return name;
+}
 
 function nameAmong(game, players, seat) {
   const names = players.map((name) => labelOf(game, name || HUMAN));

@@ -1,14 +1,16 @@
 // Keeps every line of play that is made on the page, so that nothing which takes its place can lose it.
 
+import { whenChanged } from "../common/dom.js";
 import { notify } from "../common/notice.js";
 import { forGood } from "../common/storage.js";
 import { counted } from "../common/words.js";
 import { ask } from "./ask.js";
 import { lineOf } from "./game.js";
+import { open } from "./opening.js";
 import { table, watch } from "./state.js";
-import { open } from "./table.js";
 
 const PREFIX = "game:";
+const OPEN = "open"; // which of them was on the table last, in any tab
 
 const unstored = new Map(); // what the browser had no room for, until the page closes
 
@@ -32,6 +34,7 @@ export function keptGames() {
 
 export function forgetGames() {
   for (const key of forGood.keys(PREFIX)) forGood.remove(key);
+  forGood.remove(OPEN);
   unstored.clear();
 }
 
@@ -59,6 +62,21 @@ export function offerWayBack(game) {
   notify(text, { label: "Go back", action: () => reopen({ ...game, pace: "paused" }), isError });
 }
 
+const noteOpen = whenChanged((record, shown) => {
+  const key = keyOf({ record });
+  if (forGood.get(key)) forGood.set(OPEN, { key, shown, time: Date.now() });
+});
+
+// The kept `game` that this tab had open, or else any tab, at the place where it was, and at what `time`.
+export function lastOpen(ofThisTab) {
+  const isKept = ofThisTab && forGood.get(keyOf(ofThisTab));
+  const { key, shown, time } = isKept
+    ? { ...ofThisTab, key: keyOf(ofThisTab), time: Infinity }
+    : (forGood.get(OPEN) ?? {});
+  const [game, latest] = [forGood.get(key), keptGames()[0]];
+  return game ? { game: { ...game, shown }, time } : { game: latest, time: latest?.time };
+}
+
 export function setUpShelf() {
   let before = null;
   let opened = null;
@@ -73,6 +91,7 @@ export function setUpShelf() {
       }
       if (game.isPlayedHere) keep(now);
     }
+    noteOpen(now.record, now.shown);
     [before, opened] = [now, game.opened];
   });
   window.onbeforeunload = (event) => {

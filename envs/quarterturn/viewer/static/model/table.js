@@ -1,5 +1,6 @@
 // What moves the game on the table on. Every command goes through `go`.
 
+import { showBoard } from "../common/dom.js";
 import { complain, dismiss } from "../common/notice.js";
 import { showScene } from "../common/scene.js";
 import { attempts, sleep } from "../common/time.js";
@@ -11,7 +12,6 @@ import { withAnswers } from "./views.js";
 const BEAT = 350; // milliseconds between moves that nobody clicked for
 
 const nextStep = attempts();
-const nextGame = attempts();
 
 export const isAtEnd = ({ game, shown } = table) => shown === game.record.moves.length;
 export const canMove = () => table.state === "ready" && isPerson(table.seats[table.view.mover]);
@@ -43,12 +43,16 @@ export async function go(changes = {}, isAnimated = false) {
   }
 }
 
-// What is on the screen stays. After an outage the game takes up its pace again.
+// What is on the screen stays. After an outage the game takes up its pace again, and goes to the place that was wanted.
 function stop(error) {
   complain(error);
-  const { game, seats, shown } = table;
+  const { game, seats, shown, wanted } = table;
   const pace = error.isOutage ? table.pace : "paused";
-  change({ pace, wanted: { game, seats, shown, pace }, state: "ready" });
+  change({
+    pace,
+    wanted: error.isOutage && wanted.game === game ? wanted : { game, seats, shown, pace },
+    state: "ready",
+  });
 }
 
 server.addEventListener("back", () => table.view && go());
@@ -103,19 +107,8 @@ export function goTo(shown, pace = "paused") {
   if (shown >= 0 && shown <= table.wanted.game.record.moves.length) go({ shown, pace }, shown === table.shown + 1);
 }
 
-// Puts another game on the table. `find` gives its { game, seats, shown, pace }. A slow one gives way to a later one.
-// The game is marked as `opened`, which its later moves keep, so that watchers can tell one game from the next.
-export async function open(find, awaited = {}) {
-  const isWanted = nextGame();
-  dismiss();
-  change({ awaited });
-  try {
-    const { shown = 0, pace = "playing", game, seats } = await find();
-    return isWanted() && (await go({ game: { ...game, opened: Symbol() }, seats, shown, pace }));
-  } catch (error) {
-    if (isWanted()) complain(error);
-    return false;
-  } finally {
-    if (isWanted()) change({ awaited: null });
-  }
+// The same, for a control that may be far from the board.
+export function jumpTo(shown) {
+  goTo(shown);
+  showBoard();
 }

@@ -3,6 +3,7 @@
 import { $, whenChanged } from "../common/dom.js";
 import { dismiss } from "../common/notice.js";
 import { isPerson } from "../model/game.js";
+import { whenOpen } from "../model/opening.js";
 import { table, watch } from "../model/state.js";
 import { canMove, go, goTo, isAtEnd, play } from "../model/table.js";
 
@@ -46,26 +47,27 @@ function buttonFor({ key, ctrlKey, metaKey, shiftKey, altKey, target }) {
 
 const isRunning = () => table.wanted.pace !== "paused" && table.state !== "ready";
 
-function showControls({ view, wanted, seats }) {
-  $("undo").disabled = $("first").disabled = $("back").disabled = wanted.shown === 0;
-  $("redo").disabled = $("forward").disabled = $("last").disabled = isAtEnd(wanted);
-  $("run").disabled = isAtEnd() && (view.mover === null || isPerson(seats[view.mover]));
+function showControls({ view, wanted, seats, awaited }) {
+  $("undo").disabled = $("first").disabled = $("back").disabled = !awaited && wanted.shown === 0;
+  $("redo").disabled = $("forward").disabled = $("last").disabled = !awaited && isAtEnd(wanted);
+  $("run").disabled = !awaited && isAtEnd() && (view.mover === null || isPerson(seats[view.mover]));
   $("run").textContent = isRunning() && !$("run").disabled ? "Pause" : "Play";
   $("submit-move").disabled = !canMove();
   $("move").placeholder = view.legal.length ? `Type a move, such as ${view.legal[0].move}` : "";
 }
 
 export function setUpControls() {
-  for (const id of Object.keys(STEPS)) $(id).onclick = () => step(id);
+  for (const id of Object.keys(STEPS)) $(id).onclick = () => whenOpen(() => step(id));
   document.onkeydown = (event) => {
     const id = buttonFor(event);
     if (!id || !table.view) return;
     event.preventDefault();
-    step(id);
+    whenOpen(() => step(id));
   };
   $("run").onclick = () => {
     dismiss();
-    go({ pace: isRunning() ? "paused" : isAtEnd(table.wanted) ? "playing" : "replaying" });
+    if (isRunning()) go({ pace: "paused" });
+    else whenOpen(() => go({ pace: isAtEnd(table.wanted) ? "playing" : "replaying" }));
   };
 
   let submitted = null;

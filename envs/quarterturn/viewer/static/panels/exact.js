@@ -4,11 +4,12 @@ import { RESULTS } from "../board/tags.js";
 import { $, make, picture, setText, whenChanged } from "../common/dom.js";
 import { counted, listed } from "../common/words.js";
 import { results, review, wish, wishes } from "../model/analysis.js";
-import { authorOf } from "../model/game.js";
+import { lineOf, networkBehind } from "../model/game.js";
 import { excuse } from "../model/inquiry.js";
+import { whenOpen } from "../model/opening.js";
 import { authorName, nameInRecord } from "../model/seating.js";
-import { change, table, watch } from "../model/state.js";
-import { goTo } from "../model/table.js";
+import { table, watch } from "../model/state.js";
+import { go, jumpTo } from "../model/table.js";
 
 const NAMED = 4; // of a player's mistakes
 
@@ -59,13 +60,17 @@ function jump(mistakes) {
   const { game, shown } = table;
   const index = mistakes.find((each) => each > shown) ?? mistakes[0];
   if (index === undefined) return;
-  const { name } = authorOf(game, index);
-  if (wishes.network === null && game.networks.includes(name)) wish("network", name);
-  goTo(index);
-  $("status").scrollIntoView({ block: "nearest" });
+  if (networkBehind(game, index)) wish("network", networkBehind(game, index));
+  jumpTo(index);
 }
 
-function update({ game, view, wanted, state }) {
+// A restart of the server describes the game anew, and it is still the same.
+const isSamePlace = (first, second) =>
+  first.game.opened === second.game.opened &&
+  first.shown === second.shown &&
+  lineOf(first.game.record) === lineOf(second.game.record);
+
+function update({ game, view, wanted, awaited, state }) {
   const [here, whole] = [results(), review()];
   $("exact-part").hidden = !game.solvable;
   $("exact-part").ariaBusy = here.isPending || whole.isPending;
@@ -76,10 +81,12 @@ function update({ game, view, wanted, state }) {
   const hasGaps = here.answer && Object.keys(here.answer.results).length < view.legal.length;
   setText("command", (whole.answer?.unjudged.length && whole.answer.command) || (hasGaps && here.answer.command) || "");
   $("remedy").hidden = !$("command").textContent;
-  $("mistake").disabled = !game.record.moves.length || (Boolean(whole.answer) && !mistakesIn(whole.answer).length);
-  if (jumpFrom?.game === wanted.game && jumpFrom.shown === wanted.shown && (whole.isPending || state === "busy"))
-    return;
-  if (jumpFrom?.game === game && jumpFrom.shown === wanted.shown) queueMicrotask(() => jump(mistakesIn(whole.answer)));
+  const hasNone = !game.record.moves.length || (Boolean(whole.answer) && !mistakesIn(whole.answer).length);
+  $("mistake").hidden = !game.solvable;
+  $("mistake").disabled = hasNone && !awaited;
+  if (jumpFrom && !isSamePlace(jumpFrom, wanted)) jumpFrom = null;
+  if (!jumpFrom || whole.isPending || state === "busy" || !isSamePlace(jumpFrom, table)) return;
+  queueMicrotask(() => jump(mistakesIn(whole.answer)));
   jumpFrom = null;
 }
 
@@ -87,8 +94,10 @@ export function setUpExact() {
   $("exact").onchange = () => wish("exact", $("exact").checked);
   $("mistake").onclick = () => {
     wish("exact", true);
-    jumpFrom = table.wanted;
-    change();
+    whenOpen(() => {
+      jumpFrom = table.wanted;
+      go({ pace: "paused" }); // or an agent's next move would call it off
+    });
   };
   watch(update);
 }

@@ -1,11 +1,12 @@
 // Saves a game as a record, loads a file, and lists its games.
 
 import { $, make, setText, whenChanged } from "../common/dom.js";
-import { outcome } from "../common/words.js";
-import { file, listing, load, pick, place, setFile } from "../model/file.js";
+import { counted, outcome } from "../common/words.js";
+import { file, labelInFile, listing, load, pick, place, setFile } from "../model/file.js";
 import { excuse } from "../model/inquiry.js";
 import { snapshot } from "../model/shelf.js";
 import { watch } from "../model/state.js";
+import { survey } from "../model/survey.js";
 
 // A file's game is named after its place there, and any other after the time of its last move.
 function nameFor({ record, about: { source, isPlayedHere }, time }) {
@@ -24,6 +25,7 @@ function row({ number, isDamaged, ...game }) {
   const names = (game.players ?? []).map((name) => game.labels[name]);
   const facts = [make("span", {}, isDamaged ? "damaged" : outcome(game, names)), make("small", {}, names.join(" – "))];
   const button = make("button", { onclick: () => pick(number), value: number }, make("b", {}, number), ...facts);
+  button.append(make("small", { className: "tally" }));
   return make("li", {}, button);
 }
 
@@ -33,13 +35,23 @@ const showList = whenChanged((answer) => {
   $("paging").hidden = !answer || answer.rows.length === answer.count;
   if (!answer) return;
   const { first, rows, count, losses, labels } = answer;
-  const options = losses.map(([name, lost]) => new Option(`lost by ${labels[name]} (${lost})`, name));
+  const options = losses.map(([name, lost]) => new Option(`lost by ${labels[name]}: ${counted(lost, "game")}`, name));
   $("loser").replaceChildren(new Option("all games", ""), ...options);
   $("loser").value = file.loser ?? "";
   $("span").textContent = `${first + 1} to ${first + rows.length} of ${count.toLocaleString("en")}`;
   $("earlier-rows").disabled = first === 0;
   $("later-rows").disabled = first + rows.length === count;
 });
+
+// How many mistakes a game has, and whose.
+function tally({ mistakes, unjudged, isDamaged, hasManySides } = {}) {
+  if (!mistakes) return isDamaged || hasManySides ? "" : "not judged yet";
+  const noun = unjudged ? "proven mistake" : "mistake";
+  const byAgent = [...Map.groupBy(mistakes, ({ agent }) => agent)];
+  const parts = byAgent.map(([agent, { length }]) => `${length} by ${labelInFile(agent)}`);
+  if (byAgent.length === 1) return `${counted(mistakes.length, noun)} by ${labelInFile(byAgent[0][0])}`;
+  return mistakes.length ? `${counted(mistakes.length, noun)}: ${parts.join(", ")}` : `no ${noun}`;
+}
 
 const showCurrent = whenChanged((_, number) => {
   for (const button of $("games").querySelectorAll("button")) button.ariaCurrent = button.value === `${number}`;
@@ -64,6 +76,8 @@ function showFile() {
   setText("no-games", list.answer?.count === 0 ? "It lost none." : excuse(list, "Reading the file…"));
   showList(list.answer);
   showCurrent(list.answer, isLeft ? "" : number);
+  const { games } = survey();
+  for (const button of $("games").querySelectorAll("button")) setText(button.lastChild, tally(games[button.value]));
 }
 
 export function setUpFiles({ mostBytes }) {

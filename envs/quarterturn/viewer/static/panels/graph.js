@@ -3,7 +3,7 @@
 import { $, makeSvg } from "../common/dom.js";
 import { signed } from "../common/words.js";
 import { table } from "../model/state.js";
-import { goTo } from "../model/table.js";
+import { jumpTo } from "../model/table.js";
 
 const [WIDTH, HEIGHT, LEFT, MARGIN] = [320, 96, 36, 9];
 const DASHES = ["", "5 3", "1 3", "8 3 1 3", "10 4", "3 5"]; // so that lines differ by more than their colours
@@ -33,6 +33,6 @@ export function drawGraph(values, shown) {
   graph.replaceChildren(...(values.length ? [...scale, cursor, ...lines] : []));
   graph.onclick = ({ clientX, clientY }) => {
     const point = new DOMPoint(clientX, clientY).matrixTransform(graph.getScreenCTM().inverse());
-    if (values.length) goTo(Math.max(0, Math.min(values.length - 1, Math.round((point.x - LEFT) / pitch))));
+    if (values.length) jumpTo(Math.max(0, Math.min(values.length - 1, Math.round((point.x - LEFT) / pitch))));
   };
 }

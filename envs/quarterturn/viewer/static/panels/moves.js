@@ -3,11 +3,11 @@
 import { $, make, whenChanged } from "../common/dom.js";
 import { review, verdicts } from "../model/analysis.js";
 import { table, watch } from "../model/state.js";
-import { goTo } from "../model/table.js";
+import { jumpTo } from "../model/table.js";
 
 function showList({ moves }) {
   const items = moves.map((move, index) => {
-    const button = make("button", { onclick: () => goTo(index + 1) }, move);
+    const button = make("button", { onclick: () => jumpTo(index + 1) }, move);
     button.dataset.number = index + 1;
     button.style.setProperty("--seat", table.view.colours[table.game.movers[index]]);
     return make("li", {}, button);

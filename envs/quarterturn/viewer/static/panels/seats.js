@@ -1,8 +1,11 @@
 // The seats beside the board: each one's badge, player and score.
 
-import { $, make, picture, whenChanged } from "../common/dom.js";
+import { $, make, picture, setText, whenChanged } from "../common/dom.js";
+import { dismiss } from "../common/notice.js";
+import { listed } from "../common/words.js";
 import { RECORDED, recordedName } from "../model/game.js";
-import { labelOf, wishFor } from "../model/seating.js";
+import { whenOpen } from "../model/opening.js";
+import { labelOf, successor, wishFor } from "../model/seating.js";
 import { table, watch } from "../model/state.js";
 import { go } from "../model/table.js";
 
@@ -33,7 +36,8 @@ function showMenus() {
   const rows = seats.map((player, seat) => {
     const onChoice = (name) => {
       if (table.wanted.game.opened !== game.opened) return;
-      go({ seats: table.wanted.seats.with(seat, name) });
+      // Keys choose every name that they pass, so no choice may set an agent going.
+      go({ seats: table.wanted.seats.with(seat, name), pace: "paused" });
       wishFor(game, table.wanted.seats);
     };
     return make("li", {}, seatMenu(game, seat, player, onChoice), make("b", { className: "score", title: "Score" }));
@@ -57,10 +61,27 @@ function showScores({ scores, mover, winners }) {
   });
 }
 
+const withAgents = ({ game, seats }) => seats.map((name, seat) => (name === RECORDED ? successor(game, seat) : name));
+
+function offerToPlayOn({ game, seats, view }) {
+  const agents = new Set(withAgents(table).filter((_, seat) => seats[seat] === RECORDED));
+  $("play-on").hidden = !agents.size || view.mover === null;
+  setText("play-on", `Let ${listed([...agents].map((name) => labelOf(game, name)))} play on`);
+}
+
 export function setUpSeats() {
+  let drawings = 0; // grows when the seats change by other means than their menus
+  $("play-on").onclick = () =>
+    whenOpen(() => {
+      dismiss();
+      go({ seats: withAgents(table.wanted), pace: "playing" });
+    });
   const [updateMenus, updateScores] = [showMenus, showScores].map(whenChanged);
-  watch(({ game, view }) => {
-    updateMenus(game.opened, game.run); // not at every move, which would close an open menu
-    updateScores(view, game.opened, game.run);
+  watch(({ game, view, seats, wanted }) => {
+    const chosen = [...$("seats").querySelectorAll("select")].map(({ value }) => value);
+    if (seats === wanted.seats && chosen.join() !== seats.join()) drawings++;
+    updateMenus(game.opened, game.run, drawings); // not at every move, which would close an open menu
+    updateScores(view, game.opened, game.run, drawings);
+    offerToPlayOn(table);
   });
 }
