@@ -105,7 +105,9 @@ def starts_of_every_depth(table: Tablebase, count: int, random: np.random.Genera
     kinds = [(1, (2**power, 2 ** (power + 1) - 1)) for power in range(longest.bit_length())]
     kinds += [(0, None)] * (table.positions > sum(table.census))
     size = -(-count // len(kinds))
-    parts = (table.sample(size, turns, int(random.integers(2**63)), value=value) for value, turns in kinds)
+    parts = (
+        table.sample(size, turns, int(random.integers(2**63)), value=value, include_exam=True) for value, turns in kinds
+    )
     return np.concatenate([rows_of(part) for part in parts])
 
 
