@@ -149,6 +149,27 @@ def test_a_pickled_environment_plays_on_from_a_pickled_state(jax, host):
     assert copy.position(copy.step(state, 0)) == env.game.parse("a1N").play(0)
 
 
+@both_ways
+@pytest.mark.extra("flax", "orbax.checkpoint")
+@pytest.mark.parametrize("library", ["flax", "orbax"])
+def test_states_that_flax_or_orbax_saved_play_on(jax, host, library, tmp_path):
+    import flax.serialization
+    import orbax.checkpoint
+
+    env = make(GAMES["squares"], host=host)
+    saved, like = ({"states": env.state(qt.States(map(env.game.parse, texts)))} for texts in (["a1N", "b2E a1S"], "--"))
+    if library == "flax":
+        back = flax.serialization.from_bytes(like, flax.serialization.to_bytes(saved))
+    else:
+        with orbax.checkpoint.StandardCheckpointer() as checkpointer:
+            checkpointer.save(tmp_path / "states", saved)
+            checkpointer.wait_until_finished()
+            back = checkpointer.restore(tmp_path / "states", like)
+    step, actions = jax.vmap(env.step), saved["states"].legal_action_mask.argmax(axis=1)
+    assert_equal(leaves(jax, step(back["states"], actions)), leaves(jax, step(saved["states"], actions)))
+    assert not step(back["states"], actions).terminated.any()
+
+
 def test_the_host_is_called_once_for_any_number_of_axes(jax, monkeypatch):
     from quarterturn.adapters.jax.host_backend import HostBackend
 

@@ -72,7 +72,8 @@ class HostBackend(Backend):
         returns, is_due = states_of(self.game, rows).returns, is_ours & (rows[:, PHASE] != OVER)
         rewards, played, scratch = np.zeros_like(returns), np.empty_like(is_due), np.empty(len(rows), np.int64)
         course = np.zeros_like(scratch), np.zeros(len(rows), np.uint8)  # JAX keeps its own move limit and endings
-        self.game.engine.run(advance_rows, rows, *course, returns, rewards, np.int64(actions), is_due, played, scratch)
+        actions = actions.astype(np.int64)
+        self.game.engine.run(advance_rows, rows, *course, returns, rewards, actions, is_due, played, scratch)
         report = self._report(rows, played, rewards * played[:, None], seats)
         report.observation[~is_ours] = report.position[~is_ours] = 0
         report.phase[~is_ours] = OVER
@@ -112,10 +113,11 @@ def _on_host(function: Callable[..., Result], *arguments: Any) -> Result:
         jax.tree.map(lambda output, array: np.copyto(np.asarray(output), array), outputs, call(*given))
 
     no_games = function(*(np.zeros((0, *argument.shape), argument.dtype) for argument in arguments))
-    layout = jax.tree.map(lambda array: jax.ShapeDtypeStruct(array.shape[1:], array.dtype), no_games)
+    layout = jax.tree.map(lambda array: jax.ShapeDtypeStruct(array.shape[1:], array.dtype), no_games)  # type: ignore[no-untyped-call]
     # On a CPU, `pure_callback` can wait for ever: it has large arguments copied by the threads that are waiting for it.
-    return jax.lax.platform_dependent(
+    result: Result = jax.lax.platform_dependent(
         *arguments,
         cpu=buffer_callback(call_in_place, layout, vmap_method="broadcast_all"),
         default=functools.partial(jax.pure_callback, call, layout, vmap_method="broadcast_all"),
     )
+    return result

@@ -7,6 +7,7 @@ import itertools
 import math
 import os
 from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Any, Literal, Self
 
 import jax
@@ -25,12 +26,12 @@ NOTEBOOK_PICTURES = 16
 Theme = Literal["light", "dark"] | None
 
 
-@jax.tree_util.register_dataclass
 @dataclasses.dataclass(frozen=True)
 class State:
     """A pytree with pgx's fields. Under `jax.vmap`, each has a leading axis of games.
 
-    A player's id is their seat, unless the environment was made with `like_pgx`.
+    A player's id is their seat, unless the environment was made with `like_pgx`. Pickle, Orbax and
+    `flax.serialization` can each save it.
 
     Attributes:
         current_player: The id of the player who is to move, an int32.
@@ -130,6 +131,24 @@ class State:
             position, is_cut = backend.unpack(sealed), state.truncated or (state.terminated and turns_left <= 0)
             status = "truncated" if is_cut else f"player_{position.mover} forfeits" if state.terminated else None
             yield picture_of(position, painter.position(row_of(position)), status=None if position.is_over else status)
+
+
+jax.tree_util.register_dataclass(State)
+
+
+def _by_name(state: State) -> dict[str, Any]:
+    leaves = jax.tree.leaves_with_path(state)
+    return {jax.tree_util.keystr(path, simple=True, separator="."): leaf for path, leaf in leaves}
+
+
+if find_spec("flax"):  # it saves only the types that it has been told of
+    from flax import serialization
+
+    def _restore(like: State, saved: dict[str, Any]) -> Any:
+        leaves = serialization.from_state_dict(_by_name(like), saved)
+        return jax.tree.unflatten(jax.tree.structure(like), leaves.values())
+
+    serialization.register_serialization_state(State, _by_name, _restore)  # type: ignore[no-untyped-call]
 
 
 def _grid(pictures: list[Picture], scale: float) -> str:
