@@ -61,9 +61,14 @@ def play(game: qt.Game, games: int, simulations: int, seed: int = 0) -> float:
         key, ours, theirs = jax.random.split(key, 3)
         is_ours = states.current_player == seats
         states = step(states, jnp.where(is_ours, choose(ours, states), random_actions(theirs, states)))
-    states, partners = jax.device_get(states), len(game.teams[0])
-    winners = (env.position(jax.tree.map(lambda leaf, row=row: leaf[row], states)).winners for row in range(games))
-    return sum(partners / len(won) for seat, won in zip(seats.tolist(), winners, strict=True) if seat in won) / games
+    states = jax.device_get(states)
+    ends = (env.position(jax.tree.map(lambda leaf, row=row: leaf[row], states)) for row in range(games))
+    # A game that was cut off has no winners, and is a draw.
+    tops = ([team for team in game.teams if team[0] in end.winners] or game.teams for end in ends)
+    return (
+        sum(1 / len(top) for seat, top in zip(seats.tolist(), tops, strict=True) for team in top if seat in team)
+        / games
+    )
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -146,11 +146,12 @@ class Env:
     @functools.partial(jax.jit, static_argnums=0)
     def _init(self, key: jax.Array) -> State:
         seats = jnp.arange(self.num_players, dtype=jnp.int32)
-        if self._like_pgx:  # ids that are partners get seats that are
+        if self._like_pgx:  # ids that are partners get seats that are, so a team trades only with those of its size
             key, among, within = jax.random.split(key, 3)
-            teams = np.array(self.game.teams, np.int32)
-            dealt = jax.random.permutation(within, jax.random.permutation(among, teams), axis=1, independent=True)
-            seats = seats.at[teams].set(dealt)
+            for size in set(map(len, self.game.teams)):
+                teams = np.array([team for team in self.game.teams if len(team) == size], np.int32)
+                dealt = jax.random.permutation(within, jax.random.permutation(among, teams), axis=1, independent=True)
+                seats = seats.at[teams].set(dealt)
         if count := len(jax.tree.leaves(self._starts)[0]):
             drawn = jax.random.randint(key, (), 0, count)
             report = self._backend.show(jax.tree.map(lambda starts: jnp.asarray(starts)[drawn], self._starts))
