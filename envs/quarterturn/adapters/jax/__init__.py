@@ -1,4 +1,4 @@
-"""Any game with pgx's interface, under `jit`, `vmap` and `scan`."""
+"""Any game with pgx's interface, under `jit`, `vmap` and `scan`, and the built-in network."""
 
 # ruff: noqa: E402  (`require` comes first, to say what to install)
 
@@ -15,9 +15,10 @@ from quarterturn.extras import require
 require("jax", "jax")
 
 from quarterturn.adapters.jax.env import Env
+from quarterturn.adapters.jax.residual import network
 from quarterturn.adapters.jax.state import State
 
-__all__ = ["Env", "State", "make"]
+__all__ = ["Env", "State", "make", "network"]
 
 
 def make(
