@@ -1,4 +1,4 @@
-"""Masked self-play PPO as one compiled JAX program, with Flax and Optax.
+"""Masked self-play PPO as one compiled JAX program, with Optax.
 
     python examples/train_jax.py
     python examples/train_jax.py --options '{"players": 3, "board": "hexagon:3"}' --seeds 4
@@ -6,6 +6,8 @@
 
 One network plays every seat, for any number of players, whether or not their turns alternate. Several seeds train side
 by side under `vmap`. The games are shared between all devices, which exchange nothing but gradients.
+
+The same program ends with a match against a baseline. Each network is then saved, for the arena and the page.
 """
 
 import argparse
@@ -14,6 +16,7 @@ import functools
 import json
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,7 +24,6 @@ import numpy as np
 import quarterturn as qt
 
 try:
-    import flax.linen as nn
     import jax
     import jax.numpy as jnp
     import optax
@@ -29,6 +31,10 @@ try:
     from quarterturn.adapters import jax as qj
 except ModuleNotFoundError as error:
     raise SystemExit(f'{error}; in the quarterturn checkout, run: pip install ".[flax]"') from None
+
+
+GAMES = 1000  # of each match
+OPENING = 2  # random actions for each seat, so that the games against the baseline differ
 
 
 def setting(default: Any, meaning: str) -> Any:
@@ -39,12 +45,15 @@ def setting(default: Any, meaning: str) -> Any:
 class Settings:
     game: str = setting("turning_points", "what to play")
     options: str = setting('{"board": "4x4"}', "the game's, as JSON")
+    out: str = setting("", "a new folder for the weights, or else one in runs/ that is named after the time")
+    against: str = setting("baseline", "the opponent in the program: a baseline or an .npz file")
     seed: int = setting(0, "of the first network")
     seeds: int = setting(1, "how many networks to train at once")
     steps: int = setting(5_000_000, "actions in all, for each network")
     games: int = setting(256, "played at once by each network")
     horizon: int = setting(16, "actions in each game between updates")
-    width: int = setting(128, "of the two hidden layers")
+    width: int = setting(128, "of the dense layers")
+    blocks: int = setting(1, "residual blocks of two layers")
     epochs: int = setting(2, "passes over each rollout")
     minibatches: int = setting(8, "in each pass")
     learning_rate: float = setting(2e-3, "at first; it falls to zero")
@@ -55,7 +64,7 @@ class Settings:
     value_weight: float = setting(0.5, "in the loss")
 
     def __post_init__(self) -> None:
-        for name in "seeds", "steps", "games", "horizon", "width", "epochs", "minibatches":
+        for name in "seeds", "steps", "games", "horizon", "width", "blocks", "epochs", "minibatches":
             if getattr(self, name) < 1:
                 raise ValueError(f"--{name} must be at least 1")
         if not 0 <= self.seed <= 2**31 - self.seeds:
@@ -68,20 +77,7 @@ class Settings:
         return -(-self.steps // (self.games * self.horizon))
 
 
-class Network(nn.Module):
-    """Observations to the logarithm of a policy, and to what is still to come for the mover and each seat after it."""
-
-    players: int
-    width: int
-
-    @nn.compact
-    def __call__(self, observations: jax.Array, masks: jax.Array) -> tuple[jax.Array, jax.Array]:
-        features = observations.reshape(len(observations), -1).astype(jnp.float32)
-        for _ in range(2):
-            features = nn.relu(nn.Dense(self.width)(features))
-        logits = nn.Dense(masks.shape[-1], kernel_init=nn.initializers.zeros)(features)  # it starts as a random player
-        # Not -inf, as 0 times that is no number.
-        return nn.log_softmax(jnp.where(masks, logits, -1e9)), nn.Dense(self.players)(features)
+Rival = tuple[Any, Callable[..., tuple[jax.Array, jax.Array]]]  # what `qj.network` gives
 
 
 class Rollout(NamedTuple):
@@ -107,12 +103,19 @@ def of_actions(log_policy: jax.Array, actions: jax.Array) -> jax.Array:
     return jnp.take_along_axis(log_policy, actions[:, None], axis=1)[:, 0]
 
 
+def log_policy_of(logits: jax.Array, masks: jax.Array) -> jax.Array:
+    return jax.nn.log_softmax(jnp.where(masks, logits, -1e9))  # not -inf, as 0 times that is no number
+
+
 class Trainer:
     """What one device does for one seed."""
 
-    def __init__(self, env: qj.Env, settings: Settings) -> None:
-        self.env, self.settings, self.network = env, settings, Network(env.num_players, settings.width)
-        self.apply: Callable[..., tuple[jax.Array, jax.Array]] = self.network.apply  # type: ignore[assignment]
+    def __init__(self, env: qj.Env, settings: Settings, rival: Rival | None = None) -> None:
+        self.env, self.settings, self.rival = env, settings, rival
+        self.network = functools.partial(
+            qj.network, env.game, channels=settings.width, blocks=settings.blocks, dense=True
+        )
+        _, self.apply = self.network(key=jax.random.key(0))
         self.games = settings.games // jax.device_count()
         rate = optax.linear_schedule(
             settings.learning_rate, 0, settings.updates * settings.epochs * settings.minibatches
@@ -123,8 +126,8 @@ class Trainer:
         return jax.vmap(self.env.init)(jax.random.split(key, self.games))
 
     def evaluate(self, weights: Any, states: qj.State) -> tuple[jax.Array, jax.Array]:
-        log_policy, values = self.apply(weights, states.observation, states.legal_action_mask)
-        return log_policy, from_mover(values, -states.current_player)
+        logits, values = self.apply(weights, states.observation)
+        return log_policy_of(logits, states.legal_action_mask), from_mover(values, -states.current_player)
 
     def play(self, weights: Any, states: qj.State, key: jax.Array) -> tuple[qj.State, Rollout]:
         """One action in every game. A game that ends starts again."""
@@ -151,7 +154,8 @@ class Trainer:
         return jax.lax.scan(back, afterwards, rollout, reverse=True)[1]
 
     def loss(self, weights: Any, rows: Rollout, returns: jax.Array, bonus: jax.Array) -> jax.Array:
-        log_policy, values = self.apply(weights, rows.observations, rows.masks)
+        logits, values = self.apply(weights, rows.observations)
+        log_policy = log_policy_of(logits, rows.masks)
         advantages = from_mover(returns - rows.values, rows.movers)[:, 0]
         advantages = (advantages - advantages.mean()) / (advantages.std() + 1e-6)
         ratio = jnp.exp(of_actions(log_policy, rows.actions) - rows.log_probabilities)
@@ -184,35 +188,63 @@ class Trainer:
         )
         return (*learner, states), None
 
-    def run(self, seed: jax.Array) -> Any:
-        """The trained weights. All devices begin with the same ones, and play games of their own."""
+    def match(self, weights: Any, key: jax.Array) -> jax.Array:
+        """The share of each win. The network plays each team in turn, and the rival plays the others."""
+        assert self.rival
+        game, (theirs, rival) = self.env.game, self.rival
+        games = jnp.arange(-(-GAMES // jax.device_count()))
+        ours = (games + len(games) * jax.lax.axis_index("devices")) % len(game.teams)
+        is_ours = jnp.array([[seat in team for seat in range(game.players)] for team in game.teams])[ours]
+
+        def play(carry: tuple[qj.State, jax.Array, jax.Array]) -> tuple[qj.State, jax.Array, jax.Array]:
+            states, returns, step = carry
+            logits = jnp.where(
+                is_ours[games, states.current_player, None],
+                self.apply(weights, states.observation)[0],
+                rival(theirs, states.observation)[0],
+            )
+            noise = jax.random.uniform(jax.random.fold_in(for_openings, step), logits.shape)
+            liked = jnp.where(step < OPENING * game.players, noise, logits)
+            states = jax.vmap(self.env.step)(states, jnp.where(states.legal_action_mask, liked, -jnp.inf).argmax(1))
+            return states, returns + states.rewards, step + 1
+
+        for_starts, for_openings = jax.random.split(key)
+        first = jax.vmap(self.env.init)(jax.random.split(for_starts, len(games)))
+        _, returns, _ = jax.lax.while_loop(
+            lambda carry: ~(carry[0].terminated | carry[0].truncated).all(), play, (first, first.rewards, jnp.int32(0))
+        )
+        by_team = returns[:, np.array([team[0] for team in game.teams])]
+        won = by_team > by_team.max(axis=1, keepdims=True) - 1e-4  # margins add up with rounding errors
+        return won[games, ours] / won.sum(axis=1)
+
+    def run(self, seed: jax.Array) -> tuple[Any, jax.Array | None]:
+        """The trained weights, and their match. All devices begin with the same ones, and play games of their own."""
         for_weights, key = jax.random.split(jax.random.key(seed))
-        for_starts, key = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index("devices")))
+        for_starts, for_match, key = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index("devices")), 3)
         states, updates = self.new_games(for_starts), self.settings.updates
-        weights = self.network.init(for_weights, states.observation, states.legal_action_mask)
+        weights, _ = self.network(key=for_weights)
         plans = jax.random.split(key, updates), jnp.linspace(self.settings.entropy, 0, updates)
-        return jax.lax.scan(self.update, (weights, self.optimizer.init(weights), states), plans)[0][0]
+        weights = jax.lax.scan(self.update, (weights, self.optimizer.init(weights), states), plans)[0][0]
+        return weights, self.match(weights, for_match) if self.rival else None
 
 
-def train(game: qt.Game, settings: Settings) -> list[Any]:
-    """The weights for each seed."""
-    run = jax.vmap(Trainer(qj.make(game), settings).run)
+def train(game: qt.Game, settings: Settings, rival: Rival | None = None) -> list[tuple[Any, Any]]:
+    """For each seed, the weights, and their share of each win against the rival."""
+    run = jax.vmap(Trainer(qj.make(game), settings, rival).run)
     # With `shard_map`, a device's loops wait only for its own games.
-    mesh, shared = jax.make_mesh((jax.device_count(),), ("devices",)), jax.P()  # type: ignore[no-untyped-call]
-    program = jax.jit(jax.shard_map(run, mesh=mesh, in_specs=shared, out_specs=shared, check_vma=False))
-    weights = jax.device_get(program(settings.seed + np.arange(settings.seeds)))
-    return [jax.tree.map(lambda leaf, index=index: leaf[index], weights) for index in range(settings.seeds)]
+    mesh = jax.make_mesh((jax.device_count(),), ("devices",))
+    shared, by_game = jax.P(), jax.P(None, "devices")  # type: ignore[no-untyped-call]
+    program = jax.jit(jax.shard_map(run, mesh=mesh, in_specs=shared, out_specs=(shared, by_game), check_vma=False))
+    results = jax.device_get(program(settings.seed + np.arange(settings.seeds)))
+    return [jax.tree.map(lambda leaf, index=index: leaf[index], results) for index in range(settings.seeds)]
 
 
-def as_agent(game: qt.Game, settings: Settings, weights: Any) -> qt.Agent:
-    apply = jax.jit(Network(game.players, settings.width).apply)
-
-    def ppo(observations: Any, masks: Any) -> Any:
-        # JAX compiles anew for each number of rows, so they are padded to a power of two.
-        rows = np.arange(1 << (len(masks) - 1).bit_length()) % len(masks)
-        return np.argmax(np.asarray(apply(weights, observations[rows], masks[rows])[0]), axis=1)[: len(masks)]
-
-    return qt.agent(ppo)
+def score_of(shares: Any) -> str:
+    """With Wilson's 95% interval."""
+    score, extra = shares.mean(), 1.96**2 / len(shares)
+    middle, reach = score + extra / 2, np.sqrt(extra * score * (1 - score) + extra**2 / 4)
+    low, high = (middle - reach) / (1 + extra), (middle + reach) / (1 + extra)
+    return f"{score:.3f} ({low:.3f} to {high:.3f}) in {len(shares):,} games"
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -228,17 +260,33 @@ def main(arguments: list[str] | None = None) -> None:
     except ValueError as error:
         parser.error(str(error))
 
+    try:
+        rival = qj.network(game, settings.against)
+    except qt.QuarterturnError as error:
+        if settings.against != Settings.against:
+            parser.error(str(error))
+        print(f"There will be no match against a baseline: {error}")
+        rival = None
+    out = Path(settings.out or time.strftime("runs/jax-%Y%m%d-%H%M%S"))
+    try:
+        out.mkdir(parents=True)
+    except OSError as error:
+        parser.error(f"--out must be a new folder: {error}")
+
     steps, began = settings.updates * settings.games * settings.horizon, time.perf_counter()
     print(
         f"Training on {steps:,} actions of {game}, on {jax.device_count()} x {jax.devices()[0].device_kind}", flush=True
     )
-    trained = train(game, settings)
+    trained = train(game, settings, rival)
     print(f"That took {time.perf_counter() - began:.0f} s, with compiling.")
-    for seed, weights in enumerate(trained, settings.seed):
-        agent = as_agent(game, settings, weights)
-        for rival in "random", "greedy":
-            result = qt.match(game, [agent, *[rival] * (len(game.teams) - 1)], games=1000, seed=seed)
-            print(f"\nSeed {seed} against {rival}\n{result}")
+    for seed, (weights, _) in enumerate(trained, settings.seed):
+        qt.save_weights(out / f"seed-{seed}.npz", game, weights)
+    for seed, (_, shares) in enumerate(trained, settings.seed):
+        print(f"\nSeed {seed} is saved as {(path := out / f'seed-{seed}.npz')}")
+        if rival:
+            print(f"Against {settings.against}, in JAX: {score_of(shares)}")
+        for name in "random", "greedy":
+            print(qt.match(game, [path, *[name] * (len(game.teams) - 1)], games=GAMES, seed=seed))
 
 
 if __name__ == "__main__":

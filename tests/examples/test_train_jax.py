@@ -1,3 +1,4 @@
+import json
 import re
 import runpy
 import sys
@@ -8,14 +9,14 @@ import pytest
 import quarterturn as qt
 from tests.processes import ROOT, run
 
-needs_flax = pytest.mark.extra("jax", "flax", "optax")
+needs_optax = pytest.mark.extra("jax", "optax")
 SMALL = {"games": 64, "horizon": 8, "width": 32, "minibatches": 2}
 
 
-@needs_flax
+@needs_optax
 @pytest.mark.slow
 @pytest.mark.parametrize("sign", [1, -1], ids=["true rewards", "negated"])
-def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch):
+def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch, tmp_path):
     import train_jax as example
 
     def signed_step(*given, true=example.qj.Env.step):
@@ -27,12 +28,13 @@ def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch):
         qt.game("turning_points", board="3x3"),
         example.Settings(steps=100_000, learning_rate=5e-3, **SMALL),
     )
-    agent = example.as_agent(game, settings, *example.train(game, settings))
-    scores = qt.match(game, [agent, "random"], games=400).seat_scores[0]
+    [(weights, _)] = example.train(game, settings)
+    qt.save_weights(tmp_path / "mine.npz", game, weights)
+    scores = qt.match(game, [tmp_path / "mine.npz", "random"], games=400).seat_scores[0]
     assert min(scores) > 0.75 if sign > 0 else max(scores) < 0.3, scores
 
 
-@needs_flax
+@needs_optax
 @pytest.mark.slow
 def test_a_truncated_game_is_worth_its_estimate_to_each_seat():
     import jax
@@ -42,9 +44,7 @@ def test_a_truncated_game_is_worth_its_estimate_to_each_seat():
     env = example.qj.make("house_of_doors", start="b2 d4", max_cycles=1, host=True)  # without doors nobody is trapped
     trainer = example.Trainer(env, example.Settings(discount=0.5, trace=1, **SMALL))
     states = trainer.new_games(jax.random.key(0))
-    shapes = jax.eval_shape(trainer.network.init, jax.random.key(0), states.observation, states.legal_action_mask)
-    weights = jax.tree.map(lambda leaf: np.zeros(leaf.shape, leaf.dtype), shapes)
-    weights["params"]["Dense_3"]["bias"][:] = 0.5, -0.5
+    weights = trainer.network(key=jax.random.key(0))[0] | {"value.bias": np.float32([0.5, -0.5])}
     _, rollout = jax.lax.scan(
         lambda *given: trainer.play(weights, *given), states, jax.random.split(jax.random.key(0), 4)
     )
@@ -52,18 +52,59 @@ def test_a_truncated_game_is_worth_its_estimate_to_each_seat():
     assert returns[:, 0, 0].tolist() == [1 / 32, 1 / 16, -1 / 8, -1 / 4]
 
 
-@needs_flax
+@needs_optax
 @pytest.mark.slow
-def test_two_seeds_of_a_team_game_learn_on_two_devices():
-    flags = [f"--{name}={value}" for name, value in {**SMALL, "seeds": 2, "seed": 5, "steps": 60_000}.items()]
-    options = '--options={"players": 4, "teams": 2, "board": "3x3", "holes": "0-1"}'
-    output = run(ROOT / "examples/train_jax.py", options, *flags, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES=2)
-    scores = dict(re.findall(r"Seed (\d) against random\nppo: ([\d.]+)", output))
-    assert ("on 2 x cpu" in output, [*scores]) == (True, ["5", "6"])
-    assert min(map(float, scores.values())) > 0.7
+def test_two_seeds_of_a_team_game_learn_on_two_devices_and_their_files_play_as_in_jax(tmp_path):
+    import jax
+
+    from quarterturn.adapters import jax as qj
+
+    options = {"players": 4, "teams": 2, "board": "3x3", "holes": "0-1"}
+    game, rival = qt.game("turning_points", **options), tmp_path / "rival.npz"
+    qt.save_weights(rival, game, qj.network(game, key=jax.random.key(0), channels=4)[0])
+    settings = {"seeds": 2, "seed": 5, "steps": 60_000, "options": json.dumps(options)}
+    settings |= {"against": rival, "out": tmp_path / "run"}
+    flags = [f"--{name}={value}" for name, value in (SMALL | settings).items()]
+    output = run(ROOT / "examples/train_jax.py", *flags, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES=2)
+    found = re.findall(
+        r"Seed (\d) is saved as (.*)\nAgainst .*, in JAX: ([\d.]+) .* 1,000 games\n.*: ([\d.]+) ", output
+    )
+    assert ("on 2 x cpu" in output, [seed for seed, *_ in found]) == (True, ["5", "6"])
+    for _, path, in_jax, against_random in found:
+        assert (float(in_jax) > 0.4, float(against_random) > 0.7) == (True, True)
+        (parameters, apply), env = qj.network(game, path), qj.make(game)
+        records = [played.record for played in qt.match(game, [path, path], games=20, opening=2).games]
+        moves = [move for record in records for move in [*zip(record.states(), record.actions, strict=False)][2:]]
+        states = env.state(qt.States(state for state, _ in moves))
+        logits = np.where(states.legal_action_mask, apply(parameters, states.observation)[0], -np.inf)
+        assert logits.argmax(axis=1).tolist() == [action for _, action in moves]
 
 
-@needs_flax
+@needs_optax
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options", [{}, {"players": 4, "teams": 2, "reward": "margin"}], ids=["two players", "teams with margins"]
+)
+def test_the_match_inside_the_program_scores_as_an_arena_does(options, tmp_path):
+    import jax
+
+    import train_jax as example
+
+    game, random, paths = qt.game("turning_points", board="4x3", **options), np.random.default_rng(0), []
+    for name in "ours", "theirs":
+        parameters, _ = example.qj.network(game, key=jax.random.key(0), channels=4, blocks=0)
+        paths.append(tmp_path / f"{name}.npz")
+        qt.save_weights(paths[-1], game, jax.tree.map(lambda leaf: random.normal(size=leaf.shape), parameters))
+    ours, theirs = (example.qj.network(game, path) for path in paths)
+    trainer = example.Trainer(example.qj.make(game), example.Settings(), theirs)
+    keys = jax.random.split(jax.random.key(0), 4)
+    shares = jax.jit(jax.vmap(trainer.match, (None, 0), axis_name="devices"))(ours[0], keys)
+    expected = qt.match(game, paths, games=4000, opening=example.OPENING * game.players).scores[0]
+    assert abs(expected - 0.5) > 0.03  # so that swapped sides would show
+    assert shares.mean() == pytest.approx(expected, abs=0.025)
+
+
+@needs_optax
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("flag", "cause"),
@@ -75,6 +116,8 @@ def test_two_seeds_of_a_team_game_learn_on_two_devices():
         ("--options=[]", "JSON object"),
         ('--options={"bord": "3x3"}', "did you mean 'board'"),
         ("--game=chess", "unknown game"),
+        ("--against=greedy", "only baselines"),
+        ("--out=.", "a new folder"),
     ],
 )
 def test_bad_input_is_refused_with_its_cause(flag, cause, capsys):
@@ -85,8 +128,7 @@ def test_bad_input_is_refused_with_its_cause(flag, cause, capsys):
     assert cause in capsys.readouterr().err
 
 
-def test_without_flax_it_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "flax", None)
-    monkeypatch.delitem(sys.modules, "flax.linen", raising=False)
+def test_without_optax_it_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "optax", None)
     with pytest.raises(SystemExit, match=r'pip install "\.\[flax\]"'):
         runpy.run_module("train_jax")
