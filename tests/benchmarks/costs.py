@@ -66,7 +66,7 @@ def share_of_ppo():
         timing[3]
         for place, entry in table.items()
         for caller, timing in entry[4].items()
-        if place[0].endswith("batch.py") and caller[0].endswith("selfplay.py")
+        if place[0].endswith(("table.py", "states.py")) and caller[0].endswith("selfplay.py")
     )
     print(f"the environment takes {stepping / learning:.1%} of PPO's time on 4x4")
 

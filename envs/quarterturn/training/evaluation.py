@@ -155,7 +155,7 @@ class Evaluation:
         responding = played.by_agent(played.returns)[:, 0]
         conforming = self._match(self._against, self._against, games).log.returns.mean(axis=1)
         mean = float(responding.mean() - conforming.mean())
-        error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / len(played)))
+        error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / (len(played) * played.worth)))
         return Gain(mean, (mean - error, mean + error), len(played))
 
     def _match(self, first: Any, others: Any, games: int, opening: int = 0) -> Match:
