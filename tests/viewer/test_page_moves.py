@@ -141,7 +141,7 @@ def test_a_second_tap_on_the_middle_of_a_previewed_arrow_plays_it(visit, board):
     [
         DOORS.play("a1N"),
         SQUARES.game.parse("a1N a2N a3N b1N b3N c1N c2N"),
-        qt.game("turning_points", players=3).start(),
+        qt.game("turning_points", players=3, board="hexagon:2").parse("a1W b1E a2W c2E b3NW c3NE"),
     ],
     ids=["doors", "squares", "hex"],
 )
@@ -150,11 +150,11 @@ def test_a_tap_on_any_mark_previews_it_while_each_other_move_of_its_cell_is_prev
     tab.position()
     marks = {}
     drawn = view(qt.Record(start, ()))
-    for legal in drawn["legal"][:12]:
+    for legal in drawn["legal"]:
         place = tab.evaluate(AIM, drawn["shapes"][legal["marks"][0]])
         marks.setdefault(legal["group"], {})[legal["move"]] = place
     pairs = [pair for cell in marks.values() for pair in itertools.permutations(cell.items(), 2)]
-    assert pairs
+    assert len(pairs) >= 12
     last = None
     for pair in pairs:
         for move, place in pair:
