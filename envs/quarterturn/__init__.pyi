@@ -21,7 +21,6 @@ from .core.registry import game_names as game_names
 from .core.registry import register as register
 from .core.states import States as States
 from .evaluation.exploitability import exploitability as exploitability
-from .evaluation.grading.exam import exam as exam
 from .evaluation.grading.grade import grade as grade
 from .evaluation.matches.schedule import match as match
 from .evaluation.tournaments.schedule import tournament as tournament
@@ -29,6 +28,7 @@ from .networks.weights import load_weights as load_weights
 from .networks.weights import save_weights as save_weights
 from .records.dataset import dataset as dataset
 from .records.reader import read_records as read_records
+from .solving.exam import exam as exam
 from .solving.solve import solve as solve
 from .solving.tablebase.file import TablebaseError as TablebaseError
 from .solving.tablebase.tablebase import Tablebase as Tablebase

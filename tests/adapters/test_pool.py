@@ -125,3 +125,11 @@ def test_every_episode_restarts_at_one_of_the_starts(kind):
     assert seen == set(starts)
     with pytest.raises(qt.QuarterturnError, match="already over"):
         kind(THREE, starts=[starts[0].play(starts[0].legal_actions()[0])])
+
+
+def test_the_opponent_does_not_change_the_seats_that_a_seed_gives():
+    def seats(opponent):
+        env = LearnerEnv(THREE, opponent=opponent)
+        return [env.reset(seed=0 if episode == 0 else None) and env.seat for episode in range(12)]
+
+    assert seats("random") == seats(first) != [0] * 12

@@ -68,7 +68,7 @@ class Weighs:
     [
         (["baseline_v1", "baseline"], {}, 4),
         (["baseline:2", first_legal], {}, 4),
-        ([{0: "random", 1: first_legal}, last_legal], {}, 4),
+        ([{0: "random", 1: first_legal}, last_legal], {}, 0),
         ([first_legal, last_legal], {"board": "2x2"}, 2),
         ([first_legal, last_legal], {"max_cycles": 1}, 1),
         ([first_legal, last_legal], {"starts": ["a1N"]}, 0),

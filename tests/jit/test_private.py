@@ -7,13 +7,23 @@ from numba.core.cpu import CPUTargetOptions
 
 import quarterturn as qt
 from quarterturn.core import hooks
-from quarterturn.jit import private
+
+OPTIONS = ("_nrt", "no_cfunc_wrapper", "no_cpython_wrapper")  # of `njit`
+ATTRIBUTES = (  # by their path from a compiled function. Besides these, `typeof` asks a TableBlock for `_numba_type_`.
+    "_cache._impl.rebuild",
+    "_cache._impl.reduce",
+    "_cache._py_func",
+    "_cache.cache_path",
+    "targetctx.codegen",
+    "targetctx.enable_boundscheck",
+    "targetctx.refresh",
+)
 
 
 def test_numba_still_has_the_private_parts_that_we_use():
     game = qt.game("turning_points")
-    operator.attrgetter(*private.ATTRIBUTES)(game.definition.compiled(hooks.play))
-    assert set(private.OPTIONS) <= set(dir(CPUTargetOptions))
+    operator.attrgetter(*ATTRIBUTES)(game.definition.compiled(hooks.play))
+    assert set(OPTIONS) <= set(dir(CPUTargetOptions))
     assert numba.typeof(game.engine.tables) is game.engine.tables._numba_type_
 
 

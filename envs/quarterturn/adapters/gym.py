@@ -104,6 +104,7 @@ class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
         positions = {} if position is None else {0: playable(self.game, position)}
         super().reset(seed=check_seed(seed))
         self._follow_np_random()
+        self._known_moves: list[tuple[State, int]] = []
         self._begin(self._table.everyone, positions)
         if self._watched:
             self._render(self.record().start)
@@ -174,8 +175,11 @@ class LearnerEnv(Learner, gymnasium.Env[Any, Any]):
         return self._observation(boards[0], masks[0])
 
     def _moves(self) -> list[tuple[State, int]]:
-        record = self.record()
-        return list(zip(record.states(), record.actions, strict=False))
+        """Each with the position before it. Only those since the last call are played again."""
+        record, moves = self.record(), self._known_moves
+        for action in record.actions[len(moves) :]:
+            moves.append((State.play(*moves[-1]) if moves else record.start, action))
+        return moves
 
     def _show_moves(self, first: int) -> None:
         for before, action in self._moves()[first:]:

@@ -30,7 +30,6 @@ from quarterturn.solving.alphabeta import MAX_DEPTH
 AgentLike: TypeAlias = str | os.PathLike[str] | Agent | Actor | type[Actor] | Policy | Mapping[int, "AgentLike"]
 
 MAX_TEMPERATURE = 1000
-FORMS = ("random", "greedy", "mcts:N", "alphabeta:D", "perfect", *baseline.NAMES, "FILE.npz", "FILE.onnx")
 
 # The players with no evaluator. Some have a field for the number after the colon, with its highest value.
 _KINDS: dict[str, tuple[Callable[..., Player], tuple[str, int] | None]] = {
@@ -40,6 +39,7 @@ _KINDS: dict[str, tuple[Callable[..., Player], tuple[str, int] | None]] = {
     "alphabeta": (AlphaBetaPlayer, ("depth", MAX_DEPTH)),
     "perfect": (PerfectPlayer, None),
 }
+FORMS = (*(kind + ":N" * bool(field) for kind, (_, field) in _KINDS.items()), *baseline.NAMES, "FILE.npz", "FILE.onnx")
 
 
 def agent(

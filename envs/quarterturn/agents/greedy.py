@@ -68,6 +68,8 @@ def _greedy_rows(
 
 @dataclass(eq=False)
 class GreedyPlayer(Player):
+    varies = True  # as ties break at random
+
     def __post_init__(self) -> None:
         if not self.game.engine.provides("heuristic"):
             raise self.error(f"{self.game.name} has no heuristic to judge a position by; use mcts:N")

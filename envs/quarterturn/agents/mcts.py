@@ -190,6 +190,7 @@ def _search_rows(
 @dataclass(eq=False)
 class MctsPlayer(Player):
     simulations: int
+    varies = True
 
     def choose(self, states: States) -> Integers:
         size = min(MAX_NODES, 1 + self.simulations * self.game.num_actions)  # only the pages in use take memory

@@ -54,7 +54,7 @@ def as_policy(name: str, policy: Policy) -> Policy:
 class OwnPlayer(Player):
     """It is taken to be deterministic."""
 
-    varies, is_own = False, True
+    is_own = True
 
     def weigh(self, states: States) -> Array:
         return np.equal(self.choose(states)[:, None], np.arange(self.game.num_actions)).astype(np.float64)

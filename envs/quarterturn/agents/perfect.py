@@ -20,6 +20,8 @@ _REMEMBERED = 100_000  # positions
 
 @dataclass(eq=False)
 class PerfectPlayer(Player):
+    varies = True  # as ties break at random
+
     def __post_init__(self) -> None:
         if cause := not_two_sided(self.game):
             raise self.error(f"perfect play is {cause}; use mcts:N")

@@ -39,7 +39,7 @@ class Player(ABC):
     random: np.random.Generator
     may_forfeit: bool  # whether an illegal answer of a user's own code is passed on, and raises nothing
 
-    varies = True  # whether it is known to vary its play
+    varies = False  # whether it is known to vary its play, so that a repeated game is a new sample
     is_own = False  # whether a user's code answers for it
     is_costly = False  # whether one answer may take seconds, so that little should depend on each call
 
@@ -59,7 +59,7 @@ class Player(ABC):
 
     def weigh(self, states: States) -> Array:
         """positions x actions, float64: how likely `choose` is to give each action."""
-        raise self.unknown_probabilities("its search depends on chance")
+        raise self.unknown_probabilities("it cannot weigh its actions")
 
     def check(self, states: States) -> None:  # noqa: B027
         """Raise unless it can answer in each of these positions."""
@@ -96,6 +96,8 @@ def random_actions(states: States, streams: Stream) -> Integers:
 
 
 class RandomPlayer(Player):
+    varies = True
+
     def choose(self, states: States) -> Integers:
         return random_actions(states, self.streams(len(states)))
 
@@ -112,7 +114,7 @@ class SeatedPlayer(Player):
     def __post_init__(self) -> None:
         if len(self.seated) != self.game.players:
             raise self.error(f"it has an agent for {len(self.seated)} seats, but the game has {self.game.players}")
-        self.varies = all(any(self.seated[seat].varies for seat in team) for team in self.game.teams)
+        self.varies = any(player.varies for player in self.seated)
         self.is_own = any(player.is_own for player in self.seated)
         self.is_costly = any(player.is_costly for player in self.seated)
 

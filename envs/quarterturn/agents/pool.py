@@ -27,7 +27,7 @@ class Pool:
         self._random, self._seat, self._seats = table.random, seat, table.game.players
         agents = tuple(agent(spec, dtype=dtype) for spec in specs)
         self.as_given = agents if specs is given else agents[0]
-        self.players = [bind(each, table.game, table.random) for each in agents]
+        self.players = [bind(each, table.game, table.players_random) for each in agents]
 
     def draw(self, rows: Integers) -> Integers:
         seating = self.opponents(len(rows))

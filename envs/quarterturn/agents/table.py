@@ -91,7 +91,8 @@ class Table(Episodes):
     """It needs `seats` and a `reseed` before its first `begin`.
 
     Attributes:
-        random: for its own draws. Its seats and players may share it, and `reseed` then fixes them all.
+        random: for its own draws, and those of its seats.
+        players_random: for its players, so that they leave those draws alone. `reseed` fixes both.
         streams: one for each game, for its starts and openings. Games with equal streams begin alike.
         seating: games x seats, as `seats` drew it.
         firsts: where each game began. This and the next two are only for a table that `keeps_moves`.
@@ -112,7 +113,8 @@ class Table(Episodes):
         keeps_moves: bool = False,
     ) -> None:
         super().__init__(game, size, starts, max_cycles, illegal, threads)
-        self.random, self.seating = np.random.default_rng(), np.full((self.size, game.players), CALLER, np.int64)
+        self.random, self.players_random = np.random.default_rng(), np.random.default_rng()
+        self.seating = np.full((self.size, game.players), CALLER, np.int64)
         self._keeps_moves, kept = keeps_moves, self.size if keeps_moves else 0
         self.firsts, self.lengths, self.moves = (
             self.states[:kept].copy(),
@@ -121,8 +123,9 @@ class Table(Episodes):
         )
 
     def reseed(self, seed: int | None) -> None:
-        self.random.bit_generator.state = np.random.default_rng(seed).bit_generator.state
-        super().reseed(int(self.random.integers(2**63)))
+        super().reseed(seed)
+        for own, fresh in zip((self.random, self.players_random), np.random.default_rng(seed).spawn(2), strict=True):
+            own.bit_generator.state = fresh.bit_generator.state
 
     def begin(
         self, where: Array, opening: int = 0, positions: Mapping[int, State] | None = None, at_most: bool = False

@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from quarterturn.core import batch_kernels
 from quarterturn.core.errors import IllegalMove, OptionError, QuarterturnError, quote, whole_number
 from quarterturn.core.game import Game, refusal, state_of
-from quarterturn.core.hooks import MOVER
 from quarterturn.jit.arrays import Array, Bytes, Flags, Integers
 from quarterturn.jit.workers import Workers
 
@@ -78,9 +77,8 @@ def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) ->
         raise IllegalMove(f"row {row}: {refusal(state_of(game, states[row]), int(actions[row]))}")
 
 
-def views(game: Game, states: Bytes, seats: Integers | None = None) -> tuple[Flags, Flags]:
-    """Observations and masks of these positions, by default for their movers."""
-    seats = states[:, MOVER].astype(np.int64) if seats is None else seats
+def views(game: Game, states: Bytes, seats: Integers) -> tuple[Flags, Flags]:
+    """Observations and masks of these positions, for these seats."""
     observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
     masks = np.empty((len(states), game.num_actions), np.int8)
     game.engine.run(batch_kernels.show_rows, states, seats, observations, masks)

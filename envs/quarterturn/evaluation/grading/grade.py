@@ -19,12 +19,12 @@ from quarterturn.core.errors import printable, true_or_false, whole_number
 from quarterturn.core.game import Game
 from quarterturn.core.states import States
 from quarterturn.evaluation.finished import leave_on
-from quarterturn.evaluation.grading import exam as exams
-from quarterturn.evaluation.grading.picture import draw_grades
 from quarterturn.evaluation.grading.questions import Question, questions
+from quarterturn.evaluation.plots import draw_grades
 from quarterturn.evaluation.progress import Progress, reporting
 from quarterturn.evaluation.statistics import interval
 from quarterturn.jit.arrays import Integers
+from quarterturn.solving import exam as exams
 
 POSITIONS, MAX_POSITIONS = 1000, 100_000
 BLUNDERS = 10

@@ -17,9 +17,9 @@ from quarterturn.core.game import Game
 from quarterturn.evaluation.matches.log import Log
 from quarterturn.evaluation.matches.match import Match
 from quarterturn.evaluation.matches.scores import Scores
+from quarterturn.evaluation.plots import draw_standings
 from quarterturn.evaluation.statistics import Rounds, estimate
 from quarterturn.evaluation.tournaments import ratings
-from quarterturn.evaluation.tournaments.picture import draw_standings
 from quarterturn.evaluation.tournaments.spreadsheet import csv_text, game_rows
 from quarterturn.jit.arrays import Array, Integers
 from quarterturn.outputs import GAME_ROWS, write_output
