@@ -44,8 +44,8 @@ def baselines():
 
 
 def v1():
-    for name in ("Turning Points 4x4", "Turning Points 8x8"):
-        row(name, score(GAMES[name], ["baseline_v1", "baseline"], 1000, seed=2026, opening=4))
+    for name, game in GAMES.items():
+        row(name, score(game, ["baseline_v1", "baseline"], 1000, seed=2026, opening=4))
 
 
 if __name__ == "__main__":

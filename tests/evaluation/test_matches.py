@@ -83,6 +83,12 @@ def test_games_that_would_repeat_take_the_standard_opening(agents, settings, ope
     assert (f"opening {opening}" in str(result)) == bool(opening)
 
 
+@pytest.mark.parametrize(("starts", "samples"), [(["a1N"], 2), (["a1N"] * 2, 1), (["a1N", "b2N"], 2)])
+def test_a_start_that_is_drawn_again_gives_deterministic_agents_no_new_sample(starts, samples):
+    result = qt.match("turning_points", [first_legal, last_legal], starts=starts, board="4x4")
+    assert (result.samples, result.intervals[0][1] - result.intervals[0][0] > 0.5) == (samples, True)
+
+
 def test_a_random_start_needs_no_opening():
     assert qt.match("house_of_doors", [first_legal] * 2, 2, start="random", max_cycles=5).opening == 0
 

@@ -90,6 +90,20 @@ def test_resuming_a_complete_run_changes_no_file(tmp_path, monkeypatch):
     monkeypatch.setattr(Processes, "has_bfloat16", False)
     tiny_run(tmp_path, resume=True)
     assert files_in(tmp_path) == before
+    for name in ("weights.npz", "curve.png"):
+        (tmp_path / name).write_bytes(b"mine")
+    before = files_in(tmp_path)
+    tiny_run(tmp_path, resume=True)
+    assert files_in(tmp_path) == before
+
+
+def test_a_run_whose_settings_changed_is_no_seed_of_one_that_had_them_throughout(tmp_path):
+    from quarterturn.training.curves import groups_of
+    from quarterturn.training.history import read_histories
+
+    for out, steps in (("extended", 256), ("extended", 512), ("extended", 512), ("whole", 512)):
+        tiny_run(tmp_path / out, steps=steps, resume=True)
+    assert list(groups_of(read_histories(tmp_path / "*"))) == ["ppo earlier_steps=256", "ppo"]
 
 
 def test_a_disk_without_locks_is_refused(tmp_path, monkeypatch):

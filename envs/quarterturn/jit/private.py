@@ -1,4 +1,4 @@
-"""What we import from beyond Numba's public interface. Its test lists the rest: run it before allowing a newer Numba."""
+"""What we import from beyond Numba's public interface. Its test lists the rest; run it for a newer Numba."""
 
 from numba.core.caching import FunctionCache
 from numba.core.cgutils import do_boundscheck

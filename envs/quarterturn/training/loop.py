@@ -19,7 +19,7 @@ from quarterturn.training.learning.model import OwnModel
 from quarterturn.training.learning.processes import Processes
 from quarterturn.training.learning.residual_model import starting_weights
 from quarterturn.training.learning.trainer import Trainer
-from quarterturn.training.plan import Plan, Request, as_saved, plan
+from quarterturn.training.plan import Plan, Request, plan, to_save
 from quarterturn.training.reports import Reports
 from quarterturn.training.run import Run
 
@@ -43,11 +43,11 @@ class Loop:
     def __init__(self, trainer: Trainer, state: Checkpoint, folder: Folder, processes: Processes) -> None:
         self._trainer, self._state, self._folder, self._processes = trainer, state, folder, processes
         self._settings = trainer.settings
+        self._was_over = self._progress == 1 and not self._is_evaluation_due()
 
     def run(self, decided: Plan) -> Run:
         settings, state, model = self._settings, self._state, self._trainer.model
-        # A complete run keeps the settings by which it learnt.
-        state.settings = as_saved(settings) | (state.settings if self._progress == 1 else {})
+        state.settings = to_save(settings, state.settings, self._progress == 1)
         with contextlib.ExitStack() as stack:
             self._processes.from_first(self._begin, stack, decided)
             self._train()
@@ -154,19 +154,26 @@ class Loop:
             self._reports.evaluation(state.history[-1])
 
     def _publish(self, weights: bytes) -> None:
-        self._folder.write(f"weights{self._trainer.model.suffix}", weights)
-        if self._state.snapshots[-1:] == [self._state.steps]:
+        if self._may_write(name := f"weights{self._trainer.model.suffix}"):
+            self._folder.write(name, weights)
+        if self._state.snapshots[-1:] == [self._state.steps] and not self._was_over:
             self._folder.write(self._snapshots[-1].relative_to(self._folder.path), weights)
         self._folder.write(SETTINGS, json.dumps(self._state.settings, indent=1).encode())
         self._folder.write(HISTORY, csv_text(self._state.history).encode())
 
+    def _may_write(self, name: str) -> bool:
+        """A run that was over has nothing new, and its user may have put something else there."""
+        return not (self._was_over and (self._folder.path / name).exists())
+
     def _conclude(self, run: Run) -> None:
-        self._folder.write(CURVE, draw_curves([History(str(run.folder), self._state.settings, run.history)], "png"))
+        if self._may_write(CURVE):
+            self._folder.write(CURVE, draw_curves([History(str(run.folder), self._state.settings, run.history)], "png"))
         if len(kept := [path for path in run.snapshots if path.exists()]) > 1:
             run.tournament = self._evaluation.tournament(kept)
             self._reports.say(run.tournament)
-            with naming(picture := run.folder / TOURNAMENT):
-                run.tournament.plot(picture)
+            if self._may_write(TOURNAMENT):
+                with naming(picture := run.folder / TOURNAMENT):
+                    run.tournament.plot(picture)
         if run.settings.against is not None:
             run.gain = self._evaluation.gain()
             self._reports.say(run.gain)

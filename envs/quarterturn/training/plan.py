@@ -27,6 +27,8 @@ from quarterturn.training.settings import (
     with_shaped_rewards,
 )
 
+EARLIER = "earlier_"  # before the name of a setting, for the value with which the run began
+
 
 class Request:
     """What the user asked for. Each value has been checked by itself."""
@@ -79,6 +81,15 @@ def as_saved(settings: Settings) -> dict[str, Any]:
     """The settings of a run as numbers and text."""
     names = [name for name, entry in flags_of(type(settings)).items() if entry.metadata["saved"]]
     return {name: _plain(getattr(settings, name)) for name in ("algorithm", "game", *names)}
+
+
+def to_save(settings: Settings, before: Mapping[str, Any], is_complete: bool) -> dict[str, Any]:
+    """A complete run keeps what it learnt by. Any other notes what changed, lest it pass for a seed of a plain run."""
+    now = as_saved(settings)
+    if is_complete:
+        return now | dict(before)
+    changed = {f"{EARLIER}{name}": before[name] for name in now if before.get(name, now[name]) != now[name]}
+    return now | changed | {name: value for name, value in before.items() if name.startswith(EARLIER)}
 
 
 def _plain(value: object) -> object:

@@ -24,7 +24,7 @@ class Setting(NamedTuple):
     opening: int
     round_size: int  # games in a row in which each agent has each seat equally often
     sample_size: int  # games in a row that share a start and an opening
-    is_forced: bool  # whether nothing is known to vary, so that a repeat is no new sample
+    is_forced: bool  # whether a game follows from its start, as far as is known, so that a repeat is no new sample
     allows_forfeits: bool
 
     def record(self, play: tuple[bytes, bytes], seating: Sequence[int], truncated: bool, forfeit: int | None) -> Record:
@@ -64,7 +64,7 @@ class Log:
 
     @property
     def samples(self) -> int:
-        return self.distinct if self.setting.is_forced else len(self) // self.setting.sample_size
+        return max(1, (self.distinct if self.setting.is_forced else len(self)) // self.setting.sample_size)
 
     @property
     def worth(self) -> float:

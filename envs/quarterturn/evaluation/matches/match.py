@@ -70,12 +70,12 @@ class Match(Scores):
     def warning(self) -> str | None:
         """Why the result says little, if most games were truncated or were repeats; otherwise None."""
         games = len(self.log)
+        if 2 * self.distinct <= games // self.log.setting.sample_size:
+            advice = "use a longer opening" if self.opening else "add an opening"
+            return f"only {self.distinct:,} of {games:,} games differ, so the scores say little; {advice}"
         if 2 * self.truncated > games:
             return f"{self.truncated:,} of {games:,} games were truncated, and count as draws; raise max_cycles"
-        if 2 * self.distinct > games // self.log.setting.sample_size:
-            return None
-        advice = "use a longer opening" if self.opening else "add an opening"
-        return f"only {self.distinct:,} of {games:,} games differ, so the scores say little; {advice}"
+        return None
 
     def __str__(self) -> str:
         rows = zip(self.agents, self.scores, self.intervals, self.forfeits, strict=True)

@@ -174,7 +174,7 @@ class Schedule:
             opening=self._opening,
             round_size=size,
             sample_size=size if is_drawn else 1,
-            is_forced=not is_drawn and not _varies(sides),
+            is_forced=not self._opening and not _varies(sides),
             allows_forfeits=self._is_lenient,
         )
         # A part's games end together, so an error loses them all. A network wants many, and a progress bar few.
