@@ -1,26 +1,35 @@
-"""Makes the exam for 4x4 Turning Points from its tablebase: python scripts/make_points_exam.py"""
+"""Makes an exam for 4x4 Turning Points from its tablebase: python scripts/make_points_exam.py [--teams]"""
 
 import gzip
 import itertools
 import json
-from pathlib import Path
+import sys
 
 import numpy as np
 
 import quarterturn as qt
 
-FILE = Path(__file__).parents[1] / "envs/quarterturn/games/turning_points/exams/4x4.jsonl.gz"
-OF_A_KIND = 100  # positions for each result, number of arrows and kind of play
+OF_A_KIND = 200  # positions for each band and kind of play
 SLIPS = {"random": 1, "strong": 1 / 8}  # how often a move is any legal one, and not any that keeps the result
 GAMES = 250  # at a time
+FEW = 50_000  # positions with one result and one number of arrows
+
+
+def share(table: qt.Tablebase, value: int, arrows: int) -> int:
+    """A band has two numbers of arrows. Where no position with one of them has the value, the other makes up for it."""
+    possible = [each for each in (arrows, arrows ^ 1) if table.census[each][1 - value]]
+    return OF_A_KIND // len(possible) * (arrows in possible)
 
 
 def questions(table: qt.Tablebase, slips: float, seed: int) -> dict[tuple[int, int], dict[str, dict[str, object]]]:
     """Positions in which some move is wrong, by their value and their arrows. The first two moves are left out."""
     random, kinds = np.random.default_rng(seed), itertools.product((1, 0), range(2, 16))
     found: dict[tuple[int, int], dict[str, dict[str, object]]] = {kind: {} for kind in kinds}
-    # Some to spare, since the two kinds of play have early positions in common.
-    while lacking := [arrows for (_, arrows), own in found.items() if len(own) < OF_A_KIND + 40 * (arrows < 4)]:
+    needed = {kind: share(table, *kind) for kind in found}
+    for value, arrows in needed:  # some to spare, where positions are so few that both kinds of play find the same
+        if table.census[arrows][1 - value] < FEW:
+            needed[value, arrows] += 2 * needed[value, arrows] // 5
+    while lacking := [kind[1] for kind, own in found.items() if len(own) < needed[kind]]:
         states = qt.States([table.game.start()] * GAMES)
         for arrows in range(max(lacking) + 1):
             choices = legal = states.action_masks() == 1
@@ -38,15 +47,15 @@ def questions(table: qt.Tablebase, slips: float, seed: int) -> dict[tuple[int, i
 
 
 def main() -> None:
-    table, lines = qt.tablebase("turning_points", board="4x4"), dict[str, str]()
+    teams = {"players": 4, "teams": 2} if "--teams" in sys.argv else {}
+    table, lines = qt.tablebase("turning_points", board="4x4", **teams), dict[str, str]()
     found = {play: questions(table, slips, seed) for seed, (play, slips) in enumerate(SLIPS.items())}
     for value, arrows, play in itertools.product((1, 0), range(2, 16), SLIPS):
         band = f"{'win' if value else 'draw'}, {arrows & ~1}-{arrows | 1} arrows"
         unused = (item for item in found[play][value, arrows].items() if item[0] not in lines)
-        for position, answer in list(itertools.islice(unused, OF_A_KIND)):
+        for position, answer in list(itertools.islice(unused, share(table, value, arrows))):
             lines[position] = json.dumps({"band": band, "position": position, "play": play, **answer}) + "\n"
-    FILE.parent.mkdir(exist_ok=True)
-    FILE.write_bytes(gzip.compress("".join(lines.values()).encode(), mtime=0))
+    table.game.definition.exam_path().write_bytes(gzip.compress("".join(lines.values()).encode(), mtime=0))
 
 
 if __name__ == "__main__":

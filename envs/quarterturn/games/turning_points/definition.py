@@ -15,6 +15,8 @@ from quarterturn.games.turning_points.notation import Notation
 from quarterturn.games.turning_points.picture import TurningPointsPainter
 from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables, cell_bytes
 
+_EXAMS = {("4x4", "SN", 2): "4x4.jsonl.gz", ("4x4", "SWNE", 2): "4x4-teams.jsonl.gz"}  # by board, seats and teams
+
 
 class TurningPoints(Notation):
     name = "turning_points"
@@ -109,8 +111,8 @@ class TurningPoints(Notation):
         return [self.options | {"board": board, "holes": None} for board in smaller]
 
     def exam_path(self) -> Path | None:
-        is_standard = (self.options["board"], self.options["seats"], self.holes) == ("4x4", ("S", "N"), (0, 0))
-        return Path(__file__).with_name("exams") / "4x4.jsonl.gz" if is_standard else None
+        name = _EXAMS.get((self.options["board"], "".join(self.options["seats"]), self.teams))
+        return Path(__file__).with_name("exams") / name if name and not self.random_start else None
 
 
 def _read_seats(seats: object, players: int, tiling: grid.Tiling) -> list[int]:
