@@ -88,7 +88,8 @@ def exam(game: str | Game, **options: Any) -> Exam:
 
     Args:
         game: a `Game`, or a game's name.
-        **options: the game's. There is an exam for 4x4 Turning Points, and one for each push in House of Doors.
+        **options: the game's. There are exams for 4x4 Turning Points, with two players or two teams, and one for each
+            push in House of Doors.
 
     Returns:
         The `Exam`.
