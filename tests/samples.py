@@ -17,6 +17,7 @@ GAMES = {
     "hexagon": qt.game("turning_points", players=3, board="hexagon:2"),
     "six": qt.game("turning_points", players=6, board="hex:#.../.#../...#"),
     "teams-holes": qt.game("turning_points", players=4, board="4x3", teams=2, holes="1-3"),
+    "alone": qt.game("turning_points", players=4, board="3x2", alone=1),
     "doors": qt.game("house_of_doors"),
     "doors-random": qt.game("house_of_doors", size=3, push="straight", doors=7),
     "toy": toy.game(players=3, spare=4),

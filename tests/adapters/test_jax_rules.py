@@ -30,6 +30,12 @@ def qj():
     return qj
 
 
+@pytest.mark.parametrize("reward", ["win", "margin"])
+def test_they_agree_on_one_against_all(reward):
+    game = qt.game("turning_points", players=4, board="3x3", alone=2, reward=reward)
+    assert min(compare(game, 64, 2000, 0, False).values()) >= 0
+
+
 def positions(jax, env, states):
     states = jax.device_get(states)
     return [env.position(jax.tree.map(lambda leaf, row=row: leaf[row], states)) for row in range(len(states.rewards))]

@@ -61,7 +61,7 @@ def share_of_ppo():
     with tempfile.TemporaryDirectory() as folder, cProfile.Profile() as profile:
         training.train("turning_points", "ppo", board="4x4", steps=100_000, evaluations=1, out=folder)
     table = pstats.Stats(profile).stats
-    learning = sum(entry[3] for place, entry in table.items() if place[2] == "improve")
+    learning = sum(entry[3] for place, entry in table.items() if place[2] == "learn")
     stepping = sum(
         timing[3]
         for place, entry in table.items()

@@ -95,7 +95,7 @@ def test_check_refuses_teams_that_overlap():
             def allies(tables, seat):
                 return 1 | 1 << seat
 
-    with pytest.raises(AssertionError, match="allies must make two or more equal teams"):
+    with pytest.raises(AssertionError, match="allies must part the seats"):
         qt.check(toy.game(Lopsided, players=4))
 
 

@@ -25,6 +25,8 @@ def turning_points_cases(draw):
     options = {"players": players, "board": board, "seats": seats, "reward": random.choice(["win", "margin"])}
     if players in (4, 6) and random.random() < 0.7:
         options["teams"] = random.choice([2, players // 2])
+    elif players > 2 and random.random() < 0.4:
+        options["alone"] = random.randrange(players)
     holes = random.sample(cells, random.choice([0, random.randint(0, len(cells) - players)]))
     if holes:
         options["holes"] = random.choice([len(holes), f"0-{len(holes)}"])

@@ -37,6 +37,7 @@ class Position:
     arrows: frozenset  # of (cell, direction)
     teams: int = 0  # none: each seat plays alone
     holes: frozenset = frozenset()  # of the cells
+    alone: int | None = None
 
     @property
     def compass(self):
@@ -64,6 +65,8 @@ class Position:
     def winners(self):
         totals = self.totals
         best = [seat for seat in range(len(self.seats)) if totals[seat % len(totals)] == max(totals)]
+        if self.alone is not None and best != [self.alone]:
+            best = [seat for seat in range(len(self.seats)) if seat != self.alone or seat in best]
         return tuple(best) if self.is_over else ()
 
     @property
@@ -76,6 +79,11 @@ class Position:
             returns = [(teams / best - 1 if own == max(totals) else -1) / (teams - 1) for own in totals]
         else:
             returns = [0.0] * teams
+        if self.alone is not None:
+            own = returns[self.alone]
+            if self.reward == "win" and self.is_over:
+                own = 1.0 if self.winners == (self.alone,) else 0.0 if self.alone in self.winners else -1.0
+            returns = [own if seat == self.alone else -own / (teams - 1) for seat in range(teams)]
         return tuple(returns[seat % teams] for seat in range(len(self.seats)))
 
     def moves(self):
@@ -100,11 +108,11 @@ class Position:
         return " ".join(write_arrow(*mark) for mark in sorted(marks)) or "-"
 
 
-def position(text=None, players=2, board=None, seats=None, reward="win", teams=None, holes=None):
+def position(text=None, players=2, board=None, seats=None, reward="win", teams=None, holes=None, alone=None):
     hexagonal, cells = read_board(board or ("8x8" if players in (2, 4) else "hexagon:4"))
     names = list(HEX if hexagonal else SQUARE)
     first = names.index("SW" if hexagonal else "S")
     seats = seats or [names[(first + seat * len(names) // players) % len(names)] for seat in range(players)]
     marks = [read_arrow(word) for word in (text or "-").split() if word != "-"]
     arrows, holes = frozenset(mark for mark in marks if mark[1] != "#"), {cell for cell, sign in marks if sign == "#"}
-    return Position(hexagonal, tuple(sorted(cells)), tuple(seats), reward, arrows, teams or 0, frozenset(holes))
+    return Position(hexagonal, tuple(sorted(cells)), tuple(seats), reward, arrows, teams or 0, frozenset(holes), alone)

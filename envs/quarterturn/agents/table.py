@@ -9,9 +9,9 @@ from quarterturn.agents.player import Player
 from quarterturn.core.episodes import Episodes
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game, State
-from quarterturn.core.hooks import MOVER, OVER, PHASE, count_teams, random_action, share, winners
+from quarterturn.core.hooks import MOVER, OVER, PHASE, are_allies, count_teams, random_action, share, winners
 from quarterturn.core.states import Starts, States, states_of
-from quarterturn.core.steps import FORFEITED, LIVE, TRUNCATED, MaxCycles, forfeit_reward
+from quarterturn.core.steps import FORFEITED, LIVE, TRUNCATED, MaxCycles
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
 from quarterturn.jit.compiler import Kernel, Result, kernel
 
@@ -82,7 +82,7 @@ def _share_out(tables: Tables, states: Bytes, endings: Bytes, shares: Array) -> 
             if state[PHASE] == OVER:
                 shares[row, seat] = share(tables, winners(tables, state), seat)
             elif endings[row] == FORFEITED:
-                shares[row, seat] = max(0.0, forfeit_reward(tables, state[MOVER], seat))
+                shares[row, seat] = (not are_allies(tables, state[MOVER], seat)) / (count_teams(tables) - 1)
             else:
                 shares[row, seat] = 1 / count_teams(tables)
 

@@ -75,9 +75,9 @@ def _check_definition(game: Game) -> None:
     size, shape = game.definition.state_size, game.observation_shape
     expect(size > 0 and size % 8 == 0, f"state_size must be a multiple of 8, not {size}")
     expect(2 <= game.players <= _MAX_SEATS, f"a game has 2 to {_MAX_SEATS} players, not {game.players}")
-    allies, sizes = game.engine.allies, {len(team) for team in game.teams}
+    allies = game.engine.allies
     is_parted = all(seat in team and {allies[other] for other in team} == {team} for seat, team in enumerate(allies))
-    expect(is_parted and len(sizes) == 1 < len(game.teams), f"allies must make two or more equal teams, not {allies}")
+    expect(is_parted and len(game.teams) > 1, f"allies must part the seats into two or more teams, not {allies}")
     expect(game.num_actions > 0, "num_actions must be 1 or more")
     expect(len(shape) == 3 and min(shape) > 0, f"observation_shape must be (height, width, planes), not {shape}")
     for options in (game.options, options_from_text(options_as_text(game.options))):

@@ -102,9 +102,10 @@ def _check_outcome(state: State) -> None:
     expect(all(len({returns[seat] for seat in team}) == 1 for team in game.teams), f"allies get unequal {returns}")
     if (scores := state.scores) is not None:
         expect(0 <= min(scores) <= max(scores) <= MAX_POINTS, f"the scores {scores} are not from 0 to {MAX_POINTS}")
-        totals = [sum(scores[seat] for seat in team) for team in game.engine.allies]
-        found = [game.engine.run(hooks.team_score, row_of(state), seat) for seat in range(game.players)]
-        expect(found == totals, f"team_score gives {found}, but the teams' scores add up to {totals}")
+        totals = [game.engine.run(hooks.team_score, row_of(state), seat) for seat in range(game.players)]
+        for team in game.teams:
+            own, found = [scores[seat] for seat in team], {totals[seat] for seat in team}
+            expect(found in ({sum(own)}, {max(own)}), f"team_score gives {found} for a team whose scores are {own}")
         leaders = tuple(seat for seat, points in enumerate(totals) if points == max(totals))
         expect(not state.is_over or state.winners == leaders, f"the winners are not the top scorers of {scores}")
 

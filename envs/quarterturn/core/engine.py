@@ -46,9 +46,14 @@ class Engine:
         return tuple(tuple(seat for seat in seats if team >> seat & 1) for team in teams)
 
     @functools.cached_property
+    def teams(self) -> tuple[tuple[int, ...], ...]:
+        """The smallest first, and then in the order of their first seats."""
+        return tuple(sorted(dict.fromkeys(self.allies), key=len))
+
+    @functools.cached_property
     def team_of(self) -> tuple[int, ...]:
-        """For each seat, its team's number. Teams are in the order of their first seats."""
-        return tuple(map([*dict.fromkeys(self.allies)].index, self.allies))
+        """For each seat, its team's number."""
+        return tuple(map(self.teams.index, self.allies))
 
     @functools.cached_property
     def length(self) -> int:

@@ -83,10 +83,10 @@ class Game:
         """How many seats there are. They count from 0."""
         return int(self.engine.tables.players)
 
-    @functools.cached_property
+    @property
     def teams(self) -> tuple[tuple[int, ...], ...]:
-        """The seats of each team, such as `((0, 2), (1, 3))`. In a game without teams, each seat is alone."""
-        return tuple(dict.fromkeys(self.engine.allies))
+        """The seats of each team, the smallest first, such as `((0, 2), (1, 3))`. Without teams, each seat is alone."""
+        return self.engine.teams
 
     @functools.cached_property
     def num_actions(self) -> int:
@@ -364,15 +364,21 @@ def describe(state: State) -> str:
     return f"players {', '.join(map(str, state.winners))} share the win"
 
 
+def team_scores(state: State) -> tuple[int, ...] | None:
+    """Each team's points, in a game that keeps score."""
+    engine = state.game.engine
+    return state.scores and tuple(engine.run(hooks.team_score, row_of(state), team[0]) for team in engine.teams)
+
+
 def _team_lines(state: State) -> Iterator[str]:
     for number, seats in enumerate(state.game.teams):
         if len(seats) > 1:
-            points = f", and has {sum(state.scores[seat] for seat in seats)}" if state.scores else ""
+            points = f", and has {totals[number]}" if (totals := team_scores(state)) else ""
             yield f"team {number} is {' and '.join(f'player_{seat}' for seat in seats)}{points}"
 
 
 def picture_of(state: State, board: Iterable[Shape], move: str = "", status: str | None = None) -> Picture:
     """A board, with this position's legend below it."""
     game, status, marked = state.game, status or describe(state), state.winners or (state.mover,)
-    legend = Legend(game.engine.team_of, marked, state.is_over, state.scores, status, move)
+    legend = Legend(game.engine.team_of, marked, state.is_over, state.scores, team_scores(state), status, move)
     return scene(game.engine.painter, board, legend, f"{game.name}: {state}; {status}")

@@ -62,7 +62,7 @@ def score(tables: Tables, state: Bytes, seat: int) -> int:
     return 0
 
 
-# Optional: a game of teams declares them here, and nowhere else. They are all of one size.
+# Optional: a game of teams declares them here, and nowhere else.
 
 
 @hook
@@ -76,12 +76,22 @@ def allies(tables: Tables, seat: int) -> int:
 
 @hook
 def team_score(tables: Tables, state: Bytes, seat: int) -> int:
-    """The points of all the seats in this seat's team."""
+    """The points of this seat's team; by default, the sum of its seats'."""
     total = 0
     for other in range(tables.players):
         if are_allies(tables, seat, other):
             total += score(tables, state, other)
     return total
+
+
+@hook
+def captains(tables: Tables) -> int:
+    """One bit for the first seat of each team."""
+    found = 0
+    for seat in range(tables.players):
+        team = allies(tables, seat)
+        found |= team & -team
+    return found
 
 
 @hook
@@ -134,13 +144,22 @@ def are_allies(tables: Tables, seat: int, other: int) -> bool:
 
 @kernel
 def count_teams(tables: Tables) -> int:
-    return signed(tables.players // popcount(allies(tables, signed(0))))
+    return signed(popcount(captains(tables)))
 
 
 @kernel
 def share(tables: Tables, winning: int, seat: int) -> float:
     """The part of the win that goes to the seat's team: 1/k for each of k winning teams."""
-    return popcount(winning & allies(tables, signed(seat))) / popcount(winning)
+    return (winning >> signed(seat) & 1) / popcount(winning & captains(tables))
+
+
+@kernel
+def stake(tables: Tables, seat: int) -> float:
+    """The seat's part of its team's result. It is 1 in the smallest team, and all teams have as much at stake."""
+    smallest = own = popcount(allies(tables, signed(seat)))
+    for other in range(tables.players):
+        smallest = min(smallest, popcount(allies(tables, other)))
+    return smallest / own
 
 
 @kernel
@@ -152,7 +171,7 @@ def win_payoff(tables: Tables, state: Bytes, seat: int) -> float:
     if state[PHASE] != OVER:
         return 0.0
     teams = count_teams(tables)
-    return (teams * share(tables, winners(tables, state), seat) - 1) / (teams - 1)
+    return stake(tables, seat) * (teams * share(tables, winners(tables, state), seat) - 1) / (teams - 1)
 
 
 @kernel

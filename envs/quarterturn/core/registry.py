@@ -95,8 +95,8 @@ def game(name: str | Game, /, *, version: int | None = None, **options: Any) -> 
     """The rules of a game, by its name and options. Whatever takes a name and options also takes this.
 
     `"turning_points"` takes `players` (2 to 6), `board` (such as `"8x8"` or `"hexagon:4"`), `seats`, `reward` (`"win"`
-    or `"margin"`), `teams` and `holes`. `"house_of_doors"` takes `push` (`"sweep"` or `"straight"`), `start`, `size`
-    and `doors`. Each game's page in the manual explains them.
+    or `"margin"`), `teams`, `alone` and `holes`. `"house_of_doors"` takes `push` (`"sweep"` or `"straight"`), `start`,
+    `size` and `doors`. Each game's page in the manual explains them.
 
     Args:
         name: one of `game_names()`. A `Game` is returned as it is.

@@ -21,6 +21,7 @@ from quarterturn.core.hooks import (
     is_legal,
     payoff,
     play_many,
+    stake,
     start,
 )
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
@@ -63,7 +64,7 @@ def ending_of(is_over: bool, turns_left: int) -> int:
 @kernel
 def forfeit_reward(tables: Tables, offender: int, seat: int) -> float:
     """The offender's team loses, and the others share the win."""
-    return -1.0 if are_allies(tables, offender, seat) else 1 / (count_teams(tables) - 1)
+    return stake(tables, seat) * (-1.0 if are_allies(tables, offender, seat) else 1 / (count_teams(tables) - 1))
 
 
 @kernel

@@ -19,6 +19,7 @@ class Legend(NamedTuple):
     marked: tuple[int, ...]  # the mover, or the winners
     is_over: bool
     scores: tuple[int, ...] | None
+    team_scores: tuple[int, ...] | None
     status: str
     move: str  # the last one, if it is known
 
@@ -51,11 +52,10 @@ def _cards(painter: Painter, legend: Legend, rows: int, unit: float) -> Iterator
         else:
             yield box(left, top, right, bottom, palette.CARD, 12 * unit)
         yield from painter.badge(seat, (left + 23 * unit, middle), 14 * unit)
-        members = [other for other, theirs in enumerate(legend.teams) if theirs == team]
-        lift = 8 * unit if len(members) > 1 else 0
+        lift = 8 * unit if legend.teams.count(team) > 1 else 0
         yield Text((left + 44 * unit, middle - lift), f"player_{seat}", 16 * unit, palette.INK, "start")
         if lift:
-            points = f" has {sum(legend.scores[member] for member in members)}" if legend.scores else ""
+            points = f" has {legend.team_scores[team]}" if legend.team_scores else ""
             yield Text((left + 44 * unit, middle + 10 * unit), f"team {team}{points}", 12 * unit, palette.INK, "start")
         if legend.scores is not None:
             yield Text((right - 12 * unit, middle), str(legend.scores[seat]), 21 * unit, palette.INK, "end")

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from quarterturn.core.errors import OptionError
-from quarterturn.core.game import Game, State, is_mid_turn, row_of
+from quarterturn.core.game import Game, State, is_mid_turn, row_of, team_scores
 from quarterturn.jit.interrupt import run_interruptibly
 from quarterturn.solving import alphabeta_kernels as kernels
 from quarterturn.solving.alphabeta import MAX_DEPTH, QUICK_LINES, new_work, not_two_sided, survey
@@ -162,8 +162,7 @@ def final_value(state: State) -> int:
 
 def _finished(state: State) -> Solution:
     value = final_value(state)
-    if (scores := state.scores) is None:
+    if (totals := team_scores(state)) is None:
         return Solution(value, turns=0 if value else None)
-    return Solution(
-        value, margin=sum(state.game.engine.sign(state.mover, seat) * own for seat, own in enumerate(scores))
-    )
+    own = state.game.engine.team_of[state.mover]
+    return Solution(value, margin=totals[own] - totals[1 - own])

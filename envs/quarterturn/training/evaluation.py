@@ -159,7 +159,7 @@ class Evaluation:
         return Gain(mean, (mean - error, mean + error), len(played))
 
     def _match(self, first: Any, others: Any, games: int, opening: int = 0) -> Match:
-        return match(self._game, [first, *[others] * (len(self._game.teams) - 1)], games, opening=opening)
+        return match(self._game, [first, *[others] * (len(self._game.teams) - 1)], games, opening=opening, rotate=True)
 
 
 def within(seconds: float, most: int, measure: Callable[[int], Result]) -> tuple[int, Result]:

@@ -4,7 +4,7 @@ import collections
 import itertools
 from collections.abc import Mapping
 
-from quarterturn.core.game import State, is_mid_turn, row_of
+from quarterturn.core.game import State, is_mid_turn, team_scores, row_of
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour
@@ -53,6 +53,7 @@ def _facts(record: Record, states: list[State]) -> Json:
         "winners": state.winners,
         "forfeit": record.forfeit,
         "scores": state.scores,
+        "totals": team_scores(state),
         "turns": [turn_takers.count(seat) for seat in seats],
         "colours": [seat_colour(seat) for seat in seats],
     }

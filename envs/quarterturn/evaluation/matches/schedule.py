@@ -42,7 +42,7 @@ def match(
     max_cycles: MaxCycles = "default",
     dtype: DTypeLike = "int8",
     progress: Progress | None = None,
-    rotate: bool = True,
+    rotate: bool | None = None,
     illegal: str = "raise",
     **options: Any,
 ) -> Match:
@@ -63,7 +63,7 @@ def match(
         max_cycles: the rounds after which a game is truncated; None for never.
         dtype: of the observations that a function gets, `"int8"` or `"float32"`.
         progress: a function that is told how many more games have ended.
-        rotate: False keeps every agent in the place where it was given, as teams of unequal size always do.
+        rotate: False keeps every agent in the place where it was given. By default only teams of unequal size do so.
         illegal: `"raise"`, or `"lose"`, with which an illegal action forfeits its game.
         **options: the game's.
 
@@ -84,8 +84,8 @@ def match(
     if isinstance(agents, str) or not isinstance(agents, Sequence) or len(agents) != sides:
         each = "seat" if sides == game.players else "team (a tuple gives one for each of a team's seats)"
         raise OptionError(f"a match needs a list of {sides} agents, one for each {each}, not {quote(agents)}")
-    rotate = true_or_false("rotate", rotate) and len(set(map(len, game.teams))) == 1
-    entries = [entry_of(spec, [team], dtype) for spec, team in zip(agents, game.teams, strict=True)]
+    rotate = len(set(map(len, game.teams))) == 1 if rotate is None else true_or_false("rotate", rotate)
+    entries = [entry_of(spec, game.teams if rotate else [game.teams[at]], dtype) for at, spec in enumerate(agents)]
     schedule = Schedule(game, entries, [tuple(range(sides))], games, seed, opening, starts, max_cycles, illegal, rotate)
     return schedule.result(check_progress(progress, "games"), "match", lambda matches: matches[0])
 

@@ -41,6 +41,7 @@ class TurningPoints(Notation):
             affects_weights=False,
         ),
         Option("teams", int, None, "2 with four players, 2 or 3 with six. Seat i is in team i % teams."),
+        Option("alone", int, None, "the seat that all the others play against together.", affects_weights=False),
         Option(
             "holes", str, None, "how many cells become holes at each start, such as 4 or 0-8.", affects_weights=False
         ),
@@ -56,6 +57,7 @@ class TurningPoints(Notation):
         seats: Sequence[str] | None,
         reward: str,
         teams: int | None,
+        alone: int | None,
         holes: int | str | None,
     ) -> None:
         players = whole_number("players", players, 2, MAX_PLAYERS)
@@ -76,11 +78,14 @@ class TurningPoints(Notation):
         # A game without these variants does not name them, so its text and its files stay the same.
         if self.teams < players:
             self.options["teams"] = self.teams
+        self.alone = _read_alone(alone, players, self.teams)
+        if self.alone is not None:
+            self.options["alone"] = self.alone
         fewest, most = self.holes
         if most:
             self.options["holes"], self.random_start = most if fewest == most else f"{fewest}-{most}", True
         self.geometry = geometry = geometry_of(self.board, self.seats)
-        self.tables = build_tables(geometry, reward == "margin", self.teams, self.holes)
+        self.tables = build_tables(geometry, reward == "margin", self.teams, self.alone, self.holes)
         self.observation_shape = geometry.height, geometry.width, int(self.tables.planes)
         self.state_size = int(self.tables.empties_at[players])
         self._numbers = dict(zip(self.board.cells, cell_bytes(geometry).tolist(), strict=True))
@@ -138,6 +143,16 @@ def _read_teams(teams: object, players: int) -> int:
             "use players=4 with teams=2, or players=6 with teams=2 or 3"
         )
     return count
+
+
+def _read_alone(alone: object, players: int, teams: int) -> int | None:
+    if alone is None:
+        return None
+    if players == 2:
+        raise OptionError("alone needs three or more players, as each of two is alone already")
+    if teams < players:
+        raise OptionError("alone makes one team of all the other seats, so it cannot go with teams")
+    return whole_number("the seat that is alone", alone, 0, players - 1)
 
 
 def _read_holes(holes: object, cells: int, players: int) -> tuple[int, int]:

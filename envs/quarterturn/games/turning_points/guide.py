@@ -85,6 +85,14 @@ class TurningPointsGuide(Guide):
         )
         if self._game.teams < len(self._game.seats):
             yield self._lesson_on_teams()
+        if (alone := self._game.alone) is not None:
+            yield Lesson(
+                "Our variant: one against all",
+                f"All the others play together against player_{alone}. It wins with the sole top score, draws if it "
+                "shares the top score, and otherwise loses. So the others need only one of them to score more.",
+                (),
+                options,
+            )
         if self._game.random_start:
             fewest, most = self._game.holes
             count = f"{fewest} to {most}" if fewest < most else most
@@ -110,6 +118,8 @@ class TurningPointsGuide(Guide):
 
     def due(self, state: Bytes) -> str:
         sides = " or ".join(map(self._side, self._team_of(int(state[MOVER]))))
+        if self._game.alone not in (None, state[MOVER]):
+            return f"Place an arrow on an empty cell. Aim for any other side to beat {self._side(self._game.alone)}."
         return f"Place an arrow on an empty cell. Aim for the most facing {sides}."
 
     def why_over(self, state: Bytes) -> str:
@@ -163,6 +173,12 @@ def _players(game: Notation) -> str:
 
 
 def _rewards(game: Notation) -> str:
+    if game.alone is not None:
+        own = "gets 1 for a win, 0 for a draw and -1 for a loss, at the end"
+        if game.options["reward"] == "margin":
+            lead = f"its score minus the mean score of the others, divided by {len(game.board.cells)}"
+            own = f"is paid after every move the change in its lead, which is {lead}"
+        return f"player_{game.alone} {own}. The others share the opposite equally."
     count, side = game.teams, "team" if game.teams < len(game.seats) else "player"
     shared = " Each member of a team gets the team's whole reward." * (side == "team")
     if game.options["reward"] == "margin":

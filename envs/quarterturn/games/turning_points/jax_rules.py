@@ -74,14 +74,18 @@ class PointsRules(JaxRules[Position]):
 
     def rewards(self, before: Position, after: Position) -> jax.Array:
         """The teams with the top score share the win. The margin is the lead over the mean of the others."""
-        teams, scores = self.game.teams, self.scores(after)
+        teams, scores, alone = self.game.teams, self.scores(after), self.game.alone
         if self.game.options["reward"] == "margin":
             gains = scores - self.scores(before)
             by_team = (teams * gains - gains.sum()) / ((teams - 1) * self.cells)
+        elif alone is not None:
+            by_team = jnp.where(after.cells_left == 0, jnp.sign(scores - scores.at[alone].set(0).max()), 0)
         else:
             wins = (scores == scores.max()).astype(jnp.float32)
             shares = (teams * wins - wins.sum()) / ((teams - 1) * wins.sum())  # in this form a draw is exactly 0
             by_team = jnp.where(after.cells_left == 0, shares, 0)
+        if alone is not None:  # the others share the opposite
+            return by_team[alone] / np.where(np.arange(teams) == alone, 1, 1 - teams).astype(np.float32)
         return jnp.tile(by_team, self.players // teams)
 
     def observe(self, position: Position, seat: jax.Array) -> jax.Array:

@@ -17,7 +17,8 @@ class Notation(Definition):
     board: Board
     geometry: Geometry
     seats: list[int]  # the direction that each owns
-    teams: int  # as many as there are seats, if each plays alone
+    teams: int  # as many as there are seats, if there are no partners
+    alone: int | None  # the seat that all the others are against
     holes: tuple[int, int]  # the fewest and the most that a start draws
     directions: tuple[str, ...]
     _numbers: dict[grid.Cell, int]  # as the kernels know the cells

@@ -56,13 +56,24 @@ def score(tables: Tables, state: Bytes, seat: int) -> int:
 
 @kernel
 def allies(tables: Tables, seat: int) -> int:
-    """Seat i is in team i % teams. Without that variant, there are as many teams as seats."""
+    """In the plain game, each seat is a team by itself."""
     return int(tables.allies[seat])
 
 
 @kernel
+def captains(tables: Tables) -> int:
+    return int(tables.captains)
+
+
+@kernel
 def team_score(tables: Tables, state: Bytes, seat: int) -> int:
-    return encoding.arrows_facing_any(state, tables.team_sides[seat])
+    """Partners add up their points. Those who are against a lone seat have the points of the best of them."""
+    if not tables.rivals_of_lone >> seat & 1:
+        return encoding.arrows_facing_any(state, tables.team_sides[seat])
+    best = 0
+    for other in range(tables.players):
+        best = max(best, score(tables, state, other) * (tables.rivals_of_lone >> other & 1))
+    return best
 
 
 @kernel
@@ -81,10 +92,10 @@ def payoff(tables: Tables, state: Bytes, seat: int) -> float:
     """The margin is the lead over the mean of the rivals, as a share of the board's cells."""
     if not tables.pays_margin:
         return win_payoff(tables, state, seat)
-    lead = tables.players * team_score(tables, state, seat)
+    lead = tables.players * encoding.arrows_facing_any(state, tables.team_sides[tables.paid_by[seat]])
     for other in range(tables.players):
-        lead -= team_score(tables, state, other)
-    return float(lead / (tables.rivals * tables.cells))
+        lead -= encoding.arrows_facing_any(state, tables.team_sides[other])
+    return float(lead / tables.lead_unit[seat])
 
 
 @kernel

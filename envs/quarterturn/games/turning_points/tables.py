@@ -25,11 +25,14 @@ def _blank() -> Tables:
         cells=np.int64,
         squares=np.int64,  # on the canvas
         planes=np.int64,
-        rivals=np.int64,  # the seats outside a team
         fewest_holes=np.int64,
         most_holes=np.int64,
         allies=(np.int64, MAX_PLAYERS),
-        team_sides=(np.int64, MAX_PLAYERS),  # a mask of the counts that each seat's team scores
+        captains=np.int64,
+        rivals_of_lone=np.int64,  # a bit for each seat that is against a lone one
+        team_sides=(np.int64, MAX_PLAYERS),  # a mask of the counts that each seat adds up with its partners
+        paid_by=(np.int64, MAX_PLAYERS),  # the seat whose lead makes each seat's margin
+        lead_unit=(np.int64, MAX_PLAYERS),  # and the lead that makes it 1
         pays_margin=np.bool_,
         is_face_to_face=np.bool_,
         empty=np.uint8,  # an empty cell's mark
@@ -57,7 +60,9 @@ def cell_bytes(geometry: Geometry) -> Integers:
     return places
 
 
-def build_tables(geometry: Geometry, pays_margin: bool, teams: int, holes: tuple[int, int]) -> Tables:
+def build_tables(
+    geometry: Geometry, pays_margin: bool, teams: int, alone: int | None, holes: tuple[int, int]
+) -> Tables:
     (players, directions), cells, sides = geometry.facings.shape, cell_bytes(geometry), geometry.sides
     squares, planes = geometry.height * geometry.width, directions + 2 * players
 
@@ -79,14 +84,20 @@ def build_tables(geometry: Geometry, pays_margin: bool, teams: int, holes: tuple
     tables.turned[:], tables.next_direction[:] = np.arange(_MARKS), NO_ARROW
     tables.turned[marks], tables.next_direction[marks] = 1 << turned, turned
     tables.count_change[marks] = (1 << COUNT_BITS * turned) - (1 << COUNT_BITS * ways)
-    tables.rivals, (tables.fewest_holes, tables.most_holes) = players - players // teams, holes
+    tables.fewest_holes, tables.most_holes = holes
     for seat in range(players):
         team = np.arange(seat % teams, players, teams)
         tables.allies[seat], tables.team_sides[seat] = (
             sum(1 << team),
             sum(2**COUNT_BITS - 1 << COUNT_BITS * sides[team]),
         )
+        tables.paid_by[seat], tables.lead_unit[seat] = seat, (players - len(team)) * len(cells)
         _add_seat(tables, geometry, seat)
+    if alone is not None:  # the others are one team, and share the opposite of its margin
+        others = np.delete(np.arange(players), alone)
+        tables.allies[others] = tables.rivals_of_lone = sum(1 << others)
+        tables.paid_by[others], tables.lead_unit[others] = alone, -len(others) * tables.lead_unit[alone]
+    tables.captains = np.bitwise_or.reduce(tables.allies & -tables.allies)
     return tables
 
 

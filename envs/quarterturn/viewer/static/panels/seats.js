@@ -45,12 +45,9 @@ function showMenus() {
   $("seats").replaceChildren(...rows);
 }
 
-function showScores({ scores, mover, winners }) {
+function showScores({ scores, totals, mover, winners }) {
   const { badges, teams } = table.game;
-  const total = (seats) => {
-    const points = seats.reduce((sum, seat) => sum + scores[seat], 0);
-    return make("li", {}, ...seats.map((seat) => picture(badges[seat])), points);
-  };
+  const total = (seats, team) => make("li", {}, ...seats.map((seat) => picture(badges[seat])), totals[team]);
   // The tally is for a phone, where the seats are out of sight, and for teams.
   $("tally").replaceChildren(...(scores ? teams.map(total) : []));
   $("tally").classList.toggle("teams", teams.length < badges.length);
