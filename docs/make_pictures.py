@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import quarterturn as qt
-from quarterturn.agents import agent
+from quarterturn.agents.making import agent
 from quarterturn.core.game import row_of
 from quarterturn.drawing import palette
 from quarterturn.drawing.shapes import Disc, Line, Picture, Shape, Text, arrowhead, box

@@ -2,8 +2,8 @@ from . import house_of_doors_v0 as house_of_doors_v0
 from . import turning_points_v0 as turning_points_v0
 from .adapters.aec import env as env
 from .adapters.parallel import parallel_env as parallel_env
-from .agents import agent as agent
-from .agents.base import Agent as Agent
+from .agents.agent import Agent as Agent
+from .agents.making import agent as agent
 from .agents.search import search as search
 from .checking.checks import check as check
 from .core.batch import Batch as Batch

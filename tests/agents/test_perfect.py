@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents import bind
+from quarterturn.agents.making import bind
 from quarterturn.solving.solver import Solver
 from tests.samples import lines, walk
 from tests.tablebases import SMALL

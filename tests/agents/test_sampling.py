@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.agents import bind
+from quarterturn.agents.making import bind
 from quarterturn.networks.baseline import baseline
 from tests import reference
 from tests.samples import every_game, walk

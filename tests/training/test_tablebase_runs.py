@@ -3,7 +3,7 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
-from quarterturn.agents import bind
+from quarterturn.agents.making import bind
 from quarterturn.core.states import states_of
 from quarterturn.solving import exam
 from tests.training.tiny import needs_training, tiny_run

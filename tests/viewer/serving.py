@@ -4,7 +4,7 @@ import contextlib
 import socket
 import threading
 
-from quarterturn.agents import agent
+from quarterturn.agents.making import agent
 from quarterturn.viewer.opponents import Opponents
 
 

@@ -13,7 +13,7 @@ from gymnasium.vector import AutoresetMode
 from numpy.typing import ArrayLike, DTypeLike
 
 from quarterturn.adapters.rendered import Rendered
-from quarterturn.agents.base import Agent, recipe_of
+from quarterturn.agents.agent import Agent, recipe_of
 from quarterturn.agents.pool import Opponents, Pool
 from quarterturn.agents.table import CALLER, MAX_OPENING, Table
 from quarterturn.core.errors import OptionError, as_integer, no_episode, quote, whole_number

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from quarterturn.agents import AgentLike, agent, bind
+from quarterturn.agents.making import AgentLike, agent, bind
 from quarterturn.agents.table import CALLER, Table
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.jit.arrays import Array, Integers

@@ -13,8 +13,8 @@ from typing import Annotated
 import typer
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import FORMS, agent
-from quarterturn.agents.base import Agent, recipe_of
+from quarterturn.agents.agent import Agent, recipe_of
+from quarterturn.agents.making import FORMS, agent
 from quarterturn.agents.names import Name, is_weight_file
 from quarterturn.agents.own import is_actor
 from quarterturn.core import registry

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, SupportsFloat, TypeVar
 
 import numpy as np
 
-from quarterturn.agents import AgentLike, agent
-from quarterturn.agents.base import Agent
+from quarterturn.agents.agent import Agent
+from quarterturn.agents.making import AgentLike, agent
 from quarterturn.agents.player import Evaluator
 from quarterturn.core.errors import OptionError, QuarterturnError, quote
 from quarterturn.core.game import Game

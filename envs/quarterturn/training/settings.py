@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from quarterturn.agents import AgentLike
-from quarterturn.agents.base import Agent
+from quarterturn.agents.agent import Agent
+from quarterturn.agents.making import AgentLike
 from quarterturn.agents.table import MAX_OPENING
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game, build

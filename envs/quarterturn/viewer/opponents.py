@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from quarterturn.agents import AgentLike, bind
+from quarterturn.agents.making import AgentLike, bind
 from quarterturn.agents.own import ActorPlayer
 from quarterturn.agents.player import Evaluator, Player
 from quarterturn.core.errors import QuarterturnError, one_of, printable, quote

@@ -4,7 +4,7 @@ import collections
 import itertools
 from collections.abc import Mapping
 
-from quarterturn.core.game import State, is_mid_turn, team_scores, row_of
+from quarterturn.core.game import State, is_mid_turn, row_of, team_scores
 from quarterturn.core.record import Record
 from quarterturn.drawing import svg
 from quarterturn.drawing.palette import seat_colour

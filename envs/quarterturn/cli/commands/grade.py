@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from quarterturn.agents import bind
+from quarterturn.agents.making import bind
 from quarterturn.agents.names import short_names
 from quarterturn.cli.agents import AGENT_HELP, Dtype, command_line_agent, rules_for, with_snapshots
 from quarterturn.cli.flags import AsJson, GameName, Seed, with_game_options

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from quarterturn.agents import bind
+from quarterturn.agents.making import bind
 from quarterturn.cli.agents import AGENT_HELP, command_line_agent, rules_for
 from quarterturn.cli.flags import with_game_options
 from quarterturn.core.errors import OptionError, whole_number

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import AgentLike, bind
+from quarterturn.agents.making import AgentLike, bind
 from quarterturn.agents.player import costly_portion
 from quarterturn.core import registry
 from quarterturn.core.errors import printable, true_or_false, whole_number

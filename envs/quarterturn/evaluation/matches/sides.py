@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
-from quarterturn.agents import AgentLike, agent, bind
-from quarterturn.agents.base import Agent
+from quarterturn.agents.agent import Agent
+from quarterturn.agents.making import AgentLike, agent, bind
 from quarterturn.agents.names import distinct_names
 from quarterturn.agents.player import Player
 from quarterturn.core.errors import OptionError, quote

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from quarterturn.agents import AgentLike
+from quarterturn.agents.making import AgentLike
 from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
 from quarterturn.jit.arrays import Array

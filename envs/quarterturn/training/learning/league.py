@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from quarterturn.agents import bind
-from quarterturn.agents.base import Agent
+from quarterturn.agents.agent import Agent
+from quarterturn.agents.making import bind
 from quarterturn.agents.player import Player
 from quarterturn.agents.table import CALLER
 from quarterturn.core.game import Game

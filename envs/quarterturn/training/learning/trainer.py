@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from quarterturn.agents import agent
+from quarterturn.agents.making import agent
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.core.game import Game
 from quarterturn.core.states import States, rows_of, states_of
