@@ -33,7 +33,7 @@ def qj():
 @pytest.mark.parametrize("reward", ["win", "margin"])
 def test_they_agree_on_one_against_all(reward):
     game = qt.game("turning_points", players=4, board="3x3", alone=2, reward=reward)
-    assert min(compare(game, 64, 2000, 0, False).values()) >= 0
+    assert compare(game, 64, 2000, 0, False)["finished"] > 10
 
 
 def positions(jax, env, states):

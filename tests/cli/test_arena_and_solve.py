@@ -73,9 +73,10 @@ def test_ctrl_c_keeps_the_finished_matches_and_a_policys_prints_stay_out(run, tm
 
 
 def test_a_failed_arena_keeps_the_old_record_file(run, tmp_path):
-    (tmp_path / "g.txt").write_text("kept")
+    kept = str(qt.Record(qt.game("turning_points").start(), (0,)))
+    (tmp_path / "g.txt").write_text(kept)
     assert "agent 'perfect'" in run("arena turning_points perfect random --record g.txt", status=2)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["kept"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == [kept]
 
 
 def test_solve_prints_the_value_the_best_moves_and_a_line(run):

@@ -133,8 +133,8 @@ def test_truncation_can_be_turned_off(run):
 
 
 def test_json_has_the_warning(run):
-    (warning,) = json.loads(run(f"{ARENA} crowd:first crowd:first --json").out)["warnings"]
-    assert "only 2 of 4 games differ" in warning
+    (warning,) = json.loads(run(f"{ARENA} crowd:first crowd:first --opening 0 --json").out)["warnings"]
+    assert "only 1 of 4 games differ" in warning
 
 
 def test_a_function_may_be_an_evaluator(run):
@@ -178,8 +178,8 @@ def test_exploit_prints_each_seats_gain(run):
     [
         (f"{ARENA} random crowd:broken --plot r.txt", "must end in .png"),
         (f"{ARENA} random crowd:broken --csv nowhere/g.csv", repr(str(Path("nowhere/g.csv")))),
-        (f"{ARENA} random crowd:broken --csv g --record ./g", "a file of their own"),
-        (f"{ARENA} random crowd:broken --starts crowd.py --record ./crowd.py", "not one that is read"),
+        (f"{ARENA} random crowd:broken --csv g --record ./g", "a file of its own"),
+        (f"{ARENA} random crowd:broken --starts crowd.py --record ./crowd.py", "also read or written"),
         (f"{ARENA} random crowd:broken --max-cycles soon", "whole number or 'never'"),
         (f"{ARENA} random crowd:broken --starts none.txt", "none.txt"),
         (f"{ARENA} random crowd:even:many", "simulations must be"),

@@ -21,15 +21,15 @@ def last_legal(observations, masks):
 @every_game
 def test_records_replay_to_the_reported_results(game):
     result = qt.match(game, [first_legal, *["random"] * (len(game.teams) - 1)], games=12, opening=1)
-    points, size = np.zeros(len(game.teams)), len(game.teams[0])
+    points = np.zeros(len(game.teams))
     for played in result.games:
         states = played.record.states()
         assert (states[-1].returns, states[-1].winners) == (played.returns, played.winners)
         assert played.record.truncated != states[-1].is_over
         for state, action in zip(states[1:], played.record.actions[1:], strict=False):
             assert played.seating[state.mover] != 0 or action == state.legal_actions()[0]
-        winners = played.winners or range(game.players)
-        points[[played.seating[seat] for seat in winners]] += size / len(winners)
+        winners = list({played.seating[seat] for seat in played.winners or range(game.players)})
+        points[winners] += 1 / len(winners)
     assert result.scores == pytest.approx(points / len(result.games))
 
 

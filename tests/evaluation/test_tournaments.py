@@ -36,12 +36,14 @@ def test_every_figure_follows_from_the_games(game, count):
         assert tuple(row[f"return_{seat}"] for seat in seats) == played.record.result
         assert (row["actions"], row["truncated"]) == (len(played.record.actions), played.record.truncated)
 
+    firsts = {team[0] for team in game.teams}
+
     def seats_of(name, played):
         return [seat for seat, other in enumerate(played.record.agents) if other == name]
 
     for name, score, outcomes in zip(agents, result.scores, result.outcomes, strict=True):
-        places = [(played, seat) for played in games for seat in seats_of(name, played) if seat < len(game.teams)]
-        own = [(seat in played.winners, len(played.winners) // len(game.teams[0])) for played, seat in places]
+        places = [(played, seat) for played in games for seat in seats_of(name, played) if seat in firsts]
+        own = [(seat in played.winners, len(firsts.intersection(played.winners))) for played, seat in places]
         assert score == pytest.approx(np.mean([has_won / k if k else 1 / len(game.teams) for has_won, k in own]))
         kinds = ["truncated" if not k else "losses" if not won else "wins" if k == 1 else "draws" for won, k in own]
         assert outcomes == {kind: kinds.count(kind) for kind in outcomes}
