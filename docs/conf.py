@@ -26,6 +26,7 @@ autodoc_typehints, napoleon_use_ivar = "none", True
 autodoc_mock_imports = [
     "benchmarl",
     "filelock",
+    "flax",
     "jax",
     "open_spiel",
     "pyspiel",
