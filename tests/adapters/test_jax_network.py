@@ -1,5 +1,7 @@
 """The built-in network is the same in JAX, on the way in and on the way out."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -75,6 +77,18 @@ def test_it_takes_any_leading_axes_and_every_parameter_has_a_gradient(jax, qj):
     assert_allclose(jax.jit(jax.vmap(apply, (None, 0)))(parameters, boards[1])[0], logits[1], atol=1e-4)
     gradients = jax.jit(jax.grad(lambda parameters: sum(part.sum() for part in apply(parameters, boards))))(parameters)
     assert all(np.isfinite(leaf).all() and np.any(leaf) for leaf in gradients.values())
+
+
+def test_it_asks_an_accelerator_for_float32_unless_the_user_chooses(jax, qj):
+    parameters, apply = qj.network(SMALL, "baseline")
+
+    def precisions():
+        text = jax.jit(apply).lower(parameters, SMALL.start().observation()).as_text()
+        return set(re.findall("HIGHEST|DEFAULT", text))
+
+    assert precisions() == {"HIGHEST"}
+    with jax.default_matmul_precision("bfloat16"):
+        assert "HIGHEST" not in precisions()
 
 
 def test_wrong_weights_and_shapes_are_refused_with_their_cause(jax, qj, tmp_path):

@@ -77,7 +77,9 @@ def _apply(game: Game, parameters: Mapping[str, Any], observations: Any) -> tupl
     leading, board = observations.shape[:-3], observations.shape[-3:]
     if board != game.observation_shape:
         raise QuarterturnError(f"observations of {game} end in the axes {game.observation_shape}, not {board}")
-    logits, values = forward(_Jax(), parameters, jnp.asarray(observations, jnp.float32).reshape(-1, *board))
+    # Accelerators multiply in fewer bits by default, which would change a baseline's moves.
+    with jax.default_matmul_precision(jax.default_matmul_precision.value or "float32"):
+        logits, values = forward(_Jax(), parameters, jnp.asarray(observations, jnp.float32).reshape(-1, *board))
     return logits.reshape(*leading, game.num_actions), values.reshape(*leading, game.players)
 
 
