@@ -60,7 +60,7 @@ class Settings:
     discount: float = setting(1.0, "for each action")
     trace: float = setting(0.8, "the lambda of generalised advantage estimation")
     clip: float = setting(0.2, "how far an update may move a probability")
-    entropy: float = setting(0.1, "the bonus at first; it falls to zero")
+    entropy: float = setting(0.15, "the bonus at first; it falls to zero")
     value_weight: float = setting(0.5, "in the loss")
 
     def __post_init__(self) -> None:
