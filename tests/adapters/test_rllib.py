@@ -3,6 +3,7 @@
 import copy
 import pickle
 import re
+import socket
 
 import numpy as np
 import pytest
@@ -22,11 +23,14 @@ pytestmark = [pytest.mark.extra("ray", "torch"), pytest.mark.slow, pytest.mark.f
 def rllib(monkeypatch):
     for name in "RAY_ENABLE_AUTO_CONNECT", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "RAY_USAGE_STATS_ENABLED":
         monkeypatch.setenv(name, "0")
+    for name in "connect", "connect_ex", "sendto":
+        monkeypatch.setattr(socket.socket, name, lambda *_: pytest.fail("something tried to connect"))
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("something looked for a host"))
     import ray
 
+    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("something tried to start Ray"))
     from quarterturn.adapters import rllib
 
-    monkeypatch.setattr(ray, "init", lambda *_, **__: pytest.fail("something tried to start Ray"))
     yield rllib
     assert not ray.is_initialized()
 

@@ -100,7 +100,13 @@ class TurnEnv(CopiedWhole, MultiAgentEnv):  # type: ignore[misc]
 
 
 class MaskedModule(TorchRLModule, ValueFunctionAPI):  # type: ignore[misc]
-    """A policy and a value on shared dense layers, whose widths are ``model_config["fcnet_hiddens"]``."""
+    """A policy and a value on shared dense layers, whose widths are ``model_config["fcnet_hiddens"]``.
+
+    A subclass's `setup` may make others: a `body` for float boards, and a `policy` and a `value` for what that gives.
+    """
+
+    policy: torch.nn.Module
+    value: torch.nn.Module
 
     def setup(self) -> None:
         """Make the layers. RLlib calls this."""
