@@ -90,7 +90,7 @@ class Player(ABC):
 
 
 def random_actions(states: States, streams: Stream) -> Integers:
-    actions = np.empty(len(states), np.int64)
+    actions = np.empty(len(streams), np.int64)
     states.game.engine.run_unchecked(random_rows, rows_of(states), streams, actions)
     return actions
 

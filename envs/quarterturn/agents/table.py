@@ -13,7 +13,7 @@ from quarterturn.core.hooks import MOVER, OVER, PHASE, are_allies, count_teams, 
 from quarterturn.core.states import Starts, States, states_of
 from quarterturn.core.steps import FORFEITED, LIVE, TRUNCATED, MaxCycles
 from quarterturn.jit.arrays import Array, Bytes, Integers, Stream, Tables
-from quarterturn.jit.compiler import Kernel, Result, kernel
+from quarterturn.jit.compiler import kernel
 
 CALLER = -1  # has the seats for which the table waits, as a learner does
 NOBODY = -1
@@ -115,6 +115,7 @@ class Table(Episodes):
         super().__init__(game, size, starts, max_cycles, illegal, threads)
         self.random, self.players_random = np.random.default_rng(), np.random.default_rng()
         self.seating = np.full((self.size, game.players), CALLER, np.int64)
+        self._due, self._actions = np.zeros(self.size, np.bool_), np.zeros(self.size, np.int64)
         self._keeps_moves, kept = keeps_moves, self.size if keeps_moves else 0
         self.firsts, self.lengths, self.moves = (
             self.states[:kept].copy(),
@@ -160,16 +161,20 @@ class Table(Episodes):
 
     def play(self, actions: Integers, where: Array) -> None:
         super().play(actions, where)
-        if self._keeps_moves and self._run(_note, self._played, actions, self.lengths, self.moves) == len(self.moves):
-            self.moves = np.concatenate([self.moves, self.moves])
+        if self._keeps_moves:
+            longest = self.game.engine.run_unchecked(_note, self._played, actions, self.lengths, self.moves)
+            if longest == len(self.moves):
+                self.moves = np.concatenate([self.moves, self.moves])
 
     def play_on(self, after_each: Callable[[Array], object] | None = None) -> None:
         """Let the players move until each game has ended or waits for the caller. `after_each` gets where they did."""
-        players, due, actions = self.seats.players, np.empty(self.size, np.bool_), np.empty(self.size, np.int64)
+        players, run, due, actions = self.seats.players, self.game.engine.run_unchecked, self._due, self._actions
         rows, counts = np.empty((len(players), self.size), np.int64), np.empty(len(players), np.int64)
-        while self._run(_sort, self.states, self.endings, self.seating, due, rows, counts):
+        while run(_sort, self.states, self.endings, self.seating, due, rows, counts):
             for index, count in enumerate(counts.tolist()):
-                if count:
+                if count == self.size:  # quicker than to pick every row
+                    actions[:] = players[index].choose(self.positions())
+                elif count:
                     own = rows[index, :count]
                     actions[own] = players[index].choose(self.positions(own))
             self.play(actions, due)
@@ -182,7 +187,7 @@ class Table(Episodes):
 
     def shares(self) -> Array:
         """games x seats: of the win, in the games that have ended. A truncated game is a draw."""
-        self._run(_share_out, self.states, self.endings, shares := np.empty_like(self.owed))
+        self.game.engine.run_unchecked(_share_out, self.states, self.endings, shares := np.empty_like(self.owed))
         return shares
 
     def forfeits(self) -> Integers:
@@ -190,9 +195,6 @@ class Table(Episodes):
         return np.where(self.endings == FORFEITED, self.states[:, MOVER].astype(np.int64), NOBODY)
 
     def _play_opening(self, left: Integers) -> None:
-        due, actions = np.empty(self.size, np.bool_), np.empty(self.size, np.int64)
-        while self._run(_open, self.states, self.endings, left, self.streams, due, actions):
+        due, actions = self._due, self._actions
+        while self.game.engine.run_unchecked(_open, self.states, self.endings, left, self.streams, due, actions):
             self.play(actions, due)
-
-    def _run(self, kernel: Kernel[..., Result], *arguments: object) -> Result:
-        return self.game.engine.run_unchecked(kernel, *arguments)

@@ -95,6 +95,15 @@ def captains(tables: Tables) -> int:
 
 
 @hook
+def stake(tables: Tables, seat: int) -> float:
+    """The seat's part of its team's result. It is 1 in the smallest team, and all teams have as much at stake."""
+    smallest = own = popcount(allies(tables, signed(seat)))
+    for other in range(tables.players):
+        smallest = min(smallest, popcount(allies(tables, other)))
+    return smallest / own
+
+
+@hook
 def payoff(tables: Tables, state: Bytes, seat: int) -> float:
     """The seat's return so far."""
     return win_payoff(tables, state, seat)
@@ -151,15 +160,6 @@ def count_teams(tables: Tables) -> int:
 def share(tables: Tables, winning: int, seat: int) -> float:
     """The part of the win that goes to the seat's team: 1/k for each of k winning teams."""
     return (winning >> signed(seat) & 1) / popcount(winning & captains(tables))
-
-
-@kernel
-def stake(tables: Tables, seat: int) -> float:
-    """The seat's part of its team's result. It is 1 in the smallest team, and all teams have as much at stake."""
-    smallest = own = popcount(allies(tables, signed(seat)))
-    for other in range(tables.players):
-        smallest = min(smallest, popcount(allies(tables, other)))
-    return smallest / own
 
 
 @kernel

@@ -79,7 +79,8 @@ def check_actions(game: Game, states: Bytes, actions: Integers, where: Array) ->
 
 def views(game: Game, states: Bytes, seats: Integers) -> tuple[Flags, Flags]:
     """Observations and masks of these positions, for these seats."""
+    states, seats = np.ascontiguousarray(states), np.ascontiguousarray(seats, np.int64)
     observations = np.empty((len(states), math.prod(game.observation_shape)), np.int8)
     masks = np.empty((len(states), game.num_actions), np.int8)
-    game.engine.run(batch_kernels.show_rows, states, seats, observations, masks)
+    game.engine.run_unchecked(batch_kernels.show_rows, states, seats, observations, masks)
     return observations.reshape(-1, *game.observation_shape), masks

@@ -137,7 +137,7 @@ class States(Sequence[State]):
 def states_of(game: Game, rows: Bytes) -> States:
     """Only for contiguous bytes that the game's own code wrote, and that nobody will change."""
     states = object.__new__(States)
-    vars(states).update(game=game, _rows=rows)
+    states.__dict__["game"], states.__dict__["_rows"] = game, rows
     return states
 
 

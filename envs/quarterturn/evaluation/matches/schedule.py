@@ -178,7 +178,7 @@ class Schedule:
             allows_forfeits=self._is_lenient,
         )
         # A part's games end together, so an error loses them all. A network wants many, and a progress bar few.
-        wanted = costly_portion(len(orders)) if any(each.is_costly for each in players) else max(64, len(orders) // 8)
+        wanted = costly_portion(len(orders)) if any(each.is_costly for each in players) else max(64, len(orders) // 4)
         part = -(-min(1024, wanted) // size) * size
         numbers = np.array([[*map(players.index, side.players)] for side in sides])
         streams = new_streams(int(self._random.integers(2**63)), len(orders) // size).repeat(size, axis=0)

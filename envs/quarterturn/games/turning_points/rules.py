@@ -66,25 +66,36 @@ def captains(tables: Tables) -> int:
 
 
 @kernel
+def stake(tables: Tables, seat: int) -> float:
+    return float(tables.stakes[seat])
+
+
+@kernel
+def partners_score(tables: Tables, state: Bytes, seat: int) -> int:
+    """The points of a seat and its partners. Those who are against a lone seat are allies, but no partners."""
+    return encoding.arrows_facing_any(state, tables.team_sides[seat])
+
+
+@kernel
 def team_score(tables: Tables, state: Bytes, seat: int) -> int:
-    """Partners add up their points. Those who are against a lone seat have the points of the best of them."""
-    if not tables.rivals_of_lone >> seat & 1:
-        return encoding.arrows_facing_any(state, tables.team_sides[seat])
+    """Against a lone seat, a team has the points of the best of its seats."""
+    if not tables.against_lone >> seat & 1:
+        return partners_score(tables, state, seat)
     best = 0
     for other in range(tables.players):
-        best = max(best, score(tables, state, other) * (tables.rivals_of_lone >> other & 1))
+        best = max(best, score(tables, state, other) * (tables.against_lone >> other & 1))
     return best
 
 
 @kernel
 def winners(tables: Tables, state: Bytes) -> int:
-    """All whose team has the top score share the win."""
+    """All with the top score share the win. If one who is against a lone seat has it, they all have."""
     best, winning = 0, 0
     for seat in range(tables.players):
-        best = max(best, team_score(tables, state, seat))
+        best = max(best, partners_score(tables, state, seat))
     for seat in range(tables.players):
-        winning |= (team_score(tables, state, seat) == best) << seat
-    return winning
+        winning |= (partners_score(tables, state, seat) == best) << seat
+    return int(winning | tables.against_lone if winning & tables.against_lone else winning)
 
 
 @kernel
@@ -92,17 +103,18 @@ def payoff(tables: Tables, state: Bytes, seat: int) -> float:
     """The margin is the lead over the mean of the rivals, as a share of the board's cells."""
     if not tables.pays_margin:
         return win_payoff(tables, state, seat)
-    lead = tables.players * encoding.arrows_facing_any(state, tables.team_sides[tables.paid_by[seat]])
+    lead = tables.players * encoding.arrows_facing_any(state, tables.lead_sides[seat])
     for other in range(tables.players):
-        lead -= encoding.arrows_facing_any(state, tables.team_sides[other])
+        lead -= partners_score(tables, state, other)
     return float(lead / tables.lead_unit[seat])
 
 
 @kernel
 def heuristic(tables: Tables, state: Bytes, seat: int) -> int:
-    """The lead over the best of the rivals."""
-    best = 0
+    """The lead over the best of the rivals. Against a lone seat, it is the opposite of that seat's."""
+    best, own = 0, tables.lead_sides[seat]
     for other in range(tables.players):
-        if not allies(tables, seat) >> other & 1:
-            best = max(best, team_score(tables, state, other))
-    return team_score(tables, state, seat) - best
+        if tables.team_sides[other] != own:
+            best = max(best, partners_score(tables, state, other))
+    lead = encoding.arrows_facing_any(state, own) - best
+    return -lead if tables.against_lone >> seat & 1 else lead

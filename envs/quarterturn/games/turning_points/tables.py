@@ -25,14 +25,11 @@ def _blank() -> Tables:
         cells=np.int64,
         squares=np.int64,  # on the canvas
         planes=np.int64,
+        against_lone=np.int64,  # a bit for each seat that is against a lone one
         fewest_holes=np.int64,
         most_holes=np.int64,
         allies=(np.int64, MAX_PLAYERS),
-        captains=np.int64,
-        rivals_of_lone=np.int64,  # a bit for each seat that is against a lone one
         team_sides=(np.int64, MAX_PLAYERS),  # a mask of the counts that each seat adds up with its partners
-        paid_by=(np.int64, MAX_PLAYERS),  # the seat whose lead makes each seat's margin
-        lead_unit=(np.int64, MAX_PLAYERS),  # and the lead that makes it 1
         pays_margin=np.bool_,
         is_face_to_face=np.bool_,
         empty=np.uint8,  # an empty cell's mark
@@ -51,6 +48,10 @@ def _blank() -> Tables:
         shown_cell=(np.uint16, (MAX_PLAYERS, _SQUARES)),  # [seat, square]
         patterns=(np.int8, (MAX_PLAYERS, MAX_PLAYERS, _MARKS * PATTERN)),  # [viewer, mover]: each mark's planes
         empty_board=(np.uint8, _CELLS + _SQUARES),
+        captains=np.int64,
+        lead_sides=(np.int64, MAX_PLAYERS),  # the team_sides of those whose lead makes each seat's margin
+        lead_unit=(np.int64, MAX_PLAYERS),  # and the lead that makes it 1
+        stakes=(np.float64, MAX_PLAYERS),
     )
 
 
@@ -91,12 +92,14 @@ def build_tables(
             sum(1 << team),
             sum(2**COUNT_BITS - 1 << COUNT_BITS * sides[team]),
         )
-        tables.paid_by[seat], tables.lead_unit[seat] = seat, (players - len(team)) * len(cells)
+        tables.lead_sides[seat], tables.lead_unit[seat] = tables.team_sides[seat], (players - len(team)) * len(cells)
         _add_seat(tables, geometry, seat)
+    tables.stakes[:] = 1
     if alone is not None:  # the others are one team, and share the opposite of its margin
         others = np.delete(np.arange(players), alone)
-        tables.allies[others] = tables.rivals_of_lone = sum(1 << others)
-        tables.paid_by[others], tables.lead_unit[others] = alone, -len(others) * tables.lead_unit[alone]
+        tables.allies[others] = tables.against_lone = sum(1 << others)
+        tables.lead_sides[others], tables.stakes[others] = tables.team_sides[alone], 1 / len(others)
+        tables.lead_unit[others] *= -len(others)
     tables.captains = np.bitwise_or.reduce(tables.allies & -tables.allies)
     return tables
 
