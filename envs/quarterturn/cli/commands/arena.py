@@ -53,9 +53,9 @@ def command(
     warnings.
     """
     agents, cycles = list(with_snapshots(agents)), _read_cycles(max_cycles)
+    check_outputs([(record, RECORDS), (csv, GAME_ROWS), (plot, PICTURE)], [starts])
     if plot:
         picture_format(plot)
-    check_outputs([(record, RECORDS), (csv, GAME_ROWS), (plot, PICTURE)], [starts])
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
         players = [command_line_agent(text, None, dtype) for text in agents]
     rules = rules_for(game, options, players)

@@ -20,8 +20,8 @@ def command(
 
     Runs that differ only in their seed share a colour, and their mean is drawn too. Each game has its own panels.
     """
-    kind = picture_format(out)
     check_outputs([(out, PICTURE)])
+    kind = picture_format(out)
     content = draw_curves(read_histories(folders), kind)
     with write_output(out, PICTURE) as file:
         file.write(content)

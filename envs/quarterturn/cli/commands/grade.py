@@ -34,9 +34,9 @@ def command(
     as_json: AsJson = False,
 ) -> None:
     """Compare agents' moves with the exact answers."""
+    check_outputs([(plot, PICTURE)])
     if plot:
         picture_format(plot)
-    check_outputs([(plot, PICTURE)])
     with contextlib.redirect_stdout(sys.stderr):  # what a policy prints is no part of the result
         texts = list(dict.fromkeys(with_snapshots(agents)))
         players = {

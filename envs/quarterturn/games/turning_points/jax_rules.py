@@ -85,7 +85,7 @@ class PointsRules(JaxRules[Position]):
             shares = (teams * wins - wins.sum()) / ((teams - 1) * wins.sum())  # in this form a draw is exactly 0
             by_team = jnp.where(after.cells_left == 0, shares, 0)
         if alone is not None:  # the others share the opposite
-            return by_team[alone] / jnp.where(jnp.arange(teams) == alone, 1, 1 - teams)
+            return jnp.divide(by_team[alone], jnp.where(jnp.arange(teams) == alone, 1, 1 - teams))
         return jnp.tile(by_team, self.players // teams)
 
     def observe(self, position: Position, seat: jax.Array) -> jax.Array:
