@@ -109,6 +109,8 @@ def test_wrong_weights_and_shapes_are_refused_with_their_cause(jax, qj, tmp_path
         (lambda: qj.network(SMALL, "baseline", key=key), "either weights or a key"),
         (lambda: qj.network("turning_points", key=key), "takes a Game"),
         (lambda: qj.network(SMALL, key=key, channels=0), "channels"),
+        (lambda: qj.network(SMALL, "baseline", channels=8), "for a new network"),
+        (lambda: qt.save_weights(tmp_path / "a.npz", SMALL, (parameters, apply)), "a dict of arrays by name"),
         (lambda: jax.jit(apply)(parameters | {"value.bias": np.zeros(1)}, board), r"value.bias has shape \(1,\)"),
         (lambda: apply(qj.network(three, key=key, channels=4, blocks=0)[0], board), "has shape"),
         (lambda: apply({"params": parameters}, board), "'params' is unknown"),

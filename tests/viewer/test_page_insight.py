@@ -186,7 +186,7 @@ def test_a_game_that_the_opening_lost_says_so(visit):
     tab.load("game: turning_points\nboard: 2x1\nagents: mine, greedy\nopening: 1\nmoves: a1N b1N")
     tab.check("#exact")
     tab.settle()
-    said = ["The game was lost for mine before its first move.", "greedy made no mistake."]
+    said = ["Against best play, the game was lost for mine before its first move.", "greedy made no mistake."]
     assert (tab.locator("#mistakes li").all_text_contents(), tab.is_disabled("#mistake")) == (said, True)
 
 

@@ -31,7 +31,7 @@ class Architecture(NamedTuple):
     @classmethod
     def of(cls, parameters: Mapping[str, Array]) -> Self:
         """As far as these parameters tell: some may be missing."""
-        channels = parameters["stem.bias"].size if "stem.bias" in parameters else 1
+        channels = (1, *parameters["stem.bias"].shape)[-1] if "stem.bias" in parameters else 1
         blocks = sum(name.endswith(".first.weight") for name in parameters)
         return cls(channels, blocks, "stem.weight" in parameters and parameters["stem.weight"].ndim == 2)
 

@@ -52,6 +52,8 @@ def save_weights(path: str | os.PathLike[str], game: Game, parameters: Mapping[s
 
 def npz_content(game: Game, parameters: Mapping[str, Any], steps: int | None = None) -> bytes:
     """The file for the built-in network. Raises unless `load_weights` would accept it."""
+    if not isinstance(parameters, Mapping):
+        raise QuarterturnError(f"the parameters must be a dict of arrays by name, not a {type(parameters).__name__}")
     arrays: dict[str, Any] = {name: np.asarray(values) for name, values in parameters.items()}
     check_size(sum(array.nbytes for array in arrays.values()))
     _check_parameters(game, arrays)
@@ -164,7 +166,7 @@ def _check_parameters(game: Game, arrays: Mapping[str, Array]) -> None:
     check_shapes(game, arrays)
     for name, array in sorted(arrays.items()):
         if array.dtype.kind != "f" or not np.isfinite(array).all():
-            raise QuarterturnError(f"{name} must hold finite floating-point numbers")
+            raise QuarterturnError(f"{name} must hold finite floating-point numbers, as float16, float32 or float64")
 
 
 def check_shapes(game: Game, arrays: Mapping[str, Any]) -> None:

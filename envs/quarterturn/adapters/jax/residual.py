@@ -47,6 +47,8 @@ def network(
     if not isinstance(game, Game) or (weights is None) == (key is None):
         raise OptionError("network takes a Game, such as env.game, and then either weights or a key")
     if weights is not None:
+        if (channels, blocks, dense) != (32, 2, False):
+            raise OptionError("channels, blocks and dense are for a new network; weights have their own")
         name = os.fspath(weights) if isinstance(weights, str | os.PathLike) else ""
         if name not in baseline.NAMES and not name.lower().endswith(".npz"):
             raise OptionError(f"only baselines and .npz files run in JAX, not {quote(name or weights)}")

@@ -48,6 +48,7 @@ class TurningPointsGuide(Guide):
         "6 players": {"players": 6},
         "2 against 2": {"players": 4, "teams": 2},
         "3 against 3": {"players": 6, "teams": 2},
+        "1 against 2": {"players": 3, "alone": 0},
         "4 random holes": {"holes": 4},
     }
     labels: ClassVar[Mapping[str, str]] = {"seats": "directions"}

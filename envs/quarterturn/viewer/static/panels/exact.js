@@ -44,7 +44,8 @@ function aboutSeat(game, seat, answer) {
     const places = listed(indices.length > NAMED ? [...numbers, "later"] : numbers);
     return `${author} made ${counted(indices.length, "mistake")}, at move${indices.length > 1 ? "s" : ""} ${places}.`;
   });
-  if (isLost) sentences.unshift(`The game was lost for ${name} before ${name === "you" ? "your" : "its"} first move.`);
+  const their = name === "you" ? "your" : "its";
+  if (isLost) sentences.unshift(`Against best play, the game was lost for ${name} before ${their} first move.`);
   const none = `${name} made no ${answer.unjudged.some(isOwn) ? "proven " : ""}mistake.`;
   return (sentences.length ? sentences : [none]).map((text) => text.replace(/^you /, "You ")).join(" ");
 }
