@@ -141,8 +141,10 @@ def test_a_ladder_has_no_cycle():
 
 
 @pytest.mark.extra("scipy")
-def test_a_cycles_mixture_is_near_thirds_and_a_ladders_is_its_top(circle):
-    assert circle.nash == pytest.approx([1 / 3] * 3, abs=0.05)
+def test_a_cycles_mixture_follows_the_opposite_edges_and_a_ladders_is_its_top(circle):
+    edges = circle.ahead[[1, 2, 0], [2, 0, 1]] - 0.5
+    assert circle.nash == pytest.approx(edges / edges.sum(), abs=1e-6)
+    assert min(circle.nash) > 0.2
     assert qt.tournament(SMALL, ["random", "alphabeta:3", "greedy"], games=100).nash == pytest.approx([0, 1, 0])
 
 

@@ -90,7 +90,7 @@ def test_self_play_teaches_each_seat_to_win_or_with_negated_rewards_to_lose(name
 @every_self_play
 def test_a_seed_fixes_self_play_which_never_meets_random(name, monkeypatch):
     flags = {} if name == "benchmarl" else {"self_play": True}
-    monkeypatch.setattr(RandomPlayer, "__init__", None)
+    monkeypatch.setattr(RandomPlayer, "choose", None)
     matches = (qt.match(THREE, [example(name).train(THREE, 500, 1, **flags)] * 3, 60, opening=2) for _ in range(2))
     assert len({tuple(game.record for game in match.games) for match in matches}) == 1
 

@@ -143,7 +143,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     assert [path.name for path in first.snapshots] == ["0001.onnx", "0002.onnx"]
     with pytest.raises(qt.OptionError, match=r"--network 'Mine', not None.*again"):
         tiny_run(tmp_path, resume=True, channels=32, blocks=2)
-    run = tiny_run(tmp_path, network=Mine, steps=1024, resume=True)
+    run = tiny_run(tmp_path, network=Mine, steps=1024, snapshots=2, resume=True)
     assert isinstance(run.network, Mine)
     assert run.network.body[1].num_batches_tracked == 8  # one for each minibatch, and none for play
     assert not torch.equal(run.network.policy.weight, first.network.policy.weight)
