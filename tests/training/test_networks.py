@@ -154,7 +154,7 @@ def test_a_users_module_trains_resumes_and_plays_the_same_from_its_onnx_file(tmp
     script = PLAY_WITHOUT_PYTORCH.format(path=str(tmp_path / "weights.onnx"), texts=list(map(str, states)))
     assert json.loads(processes.python(script)) == best.tolist()
     assert qt.load_weights(tmp_path / "weights.onnx").game == run.game
-    assert [qt.load_weights(path).steps for path in run.snapshots] == [256, 512]
+    assert [qt.load_weights(path).steps for path in run.snapshots] == [256, 512, 1024]
     assert b"modules.py" not in (tmp_path / "weights.onnx").read_bytes()
     with pytest.raises(qt.OptionError, match="ONNX files only play"):
         tiny_run(tmp_path / "more", weights=tmp_path / "weights.onnx")
