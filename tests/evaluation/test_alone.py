@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from quarterturn.training.evaluation import Budget, Evaluation
 from tests import reference
 from tests.evaluation.test_matches import first_legal, last_legal
 from tests.evaluation.test_teams import endgames
@@ -103,3 +104,11 @@ def test_a_forfeit_costs_the_whole_side(offender, returns):
 @pytest.mark.filterwarnings("error")
 def test_the_plain_games_networks_play_with_no_warning():
     assert qt.match("turning_points", ["baseline", "random"], 2, players=3, alone=2).notes == ()
+
+
+def test_an_agent_gains_nothing_as_a_response_to_itself():
+    def uniform(observations, masks):
+        return masks, np.zeros((len(masks), 3))
+
+    gain = Evaluation(GAME, uniform, Budget(200, 1, 1, 0), print, against="random").gain()
+    assert gain.interval[0] < 0 < gain.interval[1] < 0.1

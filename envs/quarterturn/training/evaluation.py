@@ -152,7 +152,8 @@ class Evaluation:
 
     def _gain(self, games: int) -> Gain:
         played = self._match(self._agent, self._against, games).log
-        responding = played.by_agent(played.returns)[:, 0]
+        sizes = np.array([*map(len, self._game.engine.allies)])  # a larger team shares its result out
+        responding = played.by_agent(played.returns * sizes / sizes.min())[:, 0]
         conforming = self._match(self._against, self._against, games).log.returns.mean(axis=1)
         mean = float(responding.mean() - conforming.mean())
         error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / (len(played) * played.worth)))
