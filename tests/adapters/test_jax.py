@@ -15,13 +15,6 @@ pytestmark = [pytest.mark.extra("jax"), pytest.mark.slow]
 both_ways = pytest.mark.parametrize("host", [False, True], ids=["device", "host"])
 
 
-@pytest.fixture
-def jax():
-    import jax
-
-    return jax
-
-
 def make(*arguments, **settings):
     from quarterturn.adapters.jax import make
 

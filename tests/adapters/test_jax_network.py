@@ -18,20 +18,6 @@ SHIPPED = sorted(ROOT.glob("envs/quarterturn/games/*/baselines/**/*.npz"))
 SMALL = qt.game("turning_points", board="4x4")
 
 
-@pytest.fixture
-def jax():
-    import jax
-
-    return jax
-
-
-@pytest.fixture
-def qj():
-    from quarterturn.adapters import jax as qj
-
-    return qj
-
-
 def assert_same(jax, game, ours, parameters, apply):
     observations = qt.States(walk(game.start(0), 0, 24)).observations()
     logits, values = ours._outputs(observations.astype(np.float32))

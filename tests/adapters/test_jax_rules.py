@@ -16,20 +16,6 @@ DOORS = qt.game("house_of_doors", size=3, doors=9)
 both_games = pytest.mark.parametrize("game", [POINTS, DOORS], ids=lambda game: game.name)
 
 
-@pytest.fixture
-def jax():
-    import jax
-
-    return jax
-
-
-@pytest.fixture
-def qj():
-    from quarterturn.adapters import jax as qj
-
-    return qj
-
-
 @pytest.mark.parametrize("reward", ["win", "margin"])
 def test_they_agree_on_one_against_all(reward):
     game = qt.game("turning_points", players=4, board="3x3", alone=2, reward=reward)

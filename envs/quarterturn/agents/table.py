@@ -117,11 +117,9 @@ class Table(Episodes):
         self.seating = np.full((self.size, game.players), CALLER, np.int64)
         self._due, self._actions = np.zeros(self.size, np.bool_), np.zeros(self.size, np.int64)
         self._keeps_moves, kept = keeps_moves, self.size if keeps_moves else 0
-        self.firsts, self.lengths, self.moves = (
-            self.states[:kept].copy(),
-            np.zeros(kept, np.int64),
-            np.empty((64, kept), ACTION),
-        )
+        self.firsts = self.states[:kept].copy()
+        self.lengths = np.zeros(kept, np.int64)
+        self.moves = np.empty((64, kept), ACTION)
 
     def reseed(self, seed: int | None) -> None:
         super().reseed(seed)

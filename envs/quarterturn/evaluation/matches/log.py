@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from quarterturn.agents.table import ACTION, Table
+from quarterturn.agents.table import ACTION, NOBODY, Table
 from quarterturn.core.game import Game, state_of
 from quarterturn.core.record import Record
 from quarterturn.core.steps import TRUNCATED, forfeit_rewards
@@ -92,7 +92,7 @@ class Log:
 def log_of(setting: Setting, seatings: Integers, table: Table) -> Log:
     """Of a table at which all games have ended."""
     returns, forfeits, lengths = table.positions().returns, table.forfeits(), table.lengths
-    for row in np.flatnonzero(forfeits >= 0):
+    for row in np.flatnonzero(forfeits != NOBODY):
         returns[row] = forfeit_rewards(table.game, forfeits[row])
     actions = table.moves[: lengths.max()].T[np.arange(lengths.max()) < lengths[:, None]]
     truncated = table.endings == TRUNCATED
