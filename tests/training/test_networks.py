@@ -207,11 +207,12 @@ def test_a_run_keeps_to_what_every_device_has(algorithm, tmp_path):
 
 @pytest.mark.parametrize("is_halved", [False, True])
 @pytest.mark.parametrize("board", [(1, 4), (2, 2), (2, 6), (3, 2), (3, 3), (5, 5), (7, 7)], ids=str)
-def test_convolutions_have_the_plain_ones_gradients(board, is_halved):
+def test_convolutions_have_the_plain_ones_gradients(board, is_halved, monkeypatch):
     import torch
 
     from quarterturn.training.learning.residual_model import Convolution
 
+    monkeypatch.setattr("quarterturn.training.learning.residual_model._HAS_AVX512", True)
     torch.manual_seed(0)
     torch.set_num_threads(1)
     layer, x, slopes = Convolution(8, 16), torch.randn(*board, 33, 8, requires_grad=True), torch.randn(*board, 33, 16)

@@ -1,7 +1,7 @@
 """The built-in network, which `networks.residual` describes, in PyTorch.
 
 Its boards are height x width x positions x channels. With the positions inside, one thread works through long runs
-of memory even on a small board, which makes it about 1.7 times as fast.
+of memory even on a small board. With AVX-512 that is about 1.7 times as fast, but with AVX2 less than half as fast.
 """
 
 import math
@@ -21,6 +21,7 @@ from quarterturn.training.learning.model import DIVERGED, Model, Outputs, masked
 from quarterturn.training.settings import Settings, is_shaped
 
 _ROWS_AT_ONCE = 128  # keeps a layer's input in the processor's cache
+_HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 class Convolution(nn.Conv2d):
@@ -29,7 +30,7 @@ class Convolution(nn.Conv2d):
 
     def forward(self, x: Tensor) -> Tensor:
         # With two rows, oneDNN's 16-bit gradient of these weights is wrong. Several threads share out positions.
-        if x.is_cpu and len(x) > 2 and torch.get_num_threads() == 1:
+        if _HAS_AVX512 and x.is_cpu and len(x) > 2 and torch.get_num_threads() == 1:
             x, weight = x[None].permute(0, 4, 1, 2, 3), self.weight[..., None]
             return nn.functional.conv3d(x, weight, self.bias, padding=(1, 1, 0)).permute(0, 2, 3, 4, 1).squeeze(0)
         layout = torch.channels_last if x.is_cpu or x.is_cuda else torch.contiguous_format
