@@ -14,7 +14,7 @@ from tests.training.tiny import needs_training
 pytestmark = [needs_training, pytest.mark.slow]
 
 RANK = """
-import hashlib, os
+import hashlib, os, pathlib
 from quarterturn.training.algorithms import selfplay
 from tests.training.modules import WithSpare
 from tests.training.tiny import tiny_run
@@ -25,7 +25,8 @@ league = {"snapshots": 2, "league": 0.5}
 for name, keywords in [("ppo", {"network": WithSpare}), ("alphazero", league), ("lookahead", {})]:
     run = tiny_run(f"{name}-{os.environ['RANK']}", algorithm=name, board="5x5", steps=1024, **keywords)
     weights = hashlib.sha256(b"".join(tensor.detach().numpy().tobytes() for tensor in run.network.parameters()))
-    print("RESULT", weights.hexdigest(), run.network.policy.weight.any().item(), played[-1], sep="|")
+    threads = sum("gloo_runloop" in path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm"))
+    print("RESULT", weights.hexdigest(), run.network.policy.weight.any().item(), played[-1], threads, sep="|")
 """
 
 
@@ -50,6 +51,8 @@ def test_two_processes_share_weights_but_not_games(tmp_path):
         assert first[:2] == second[:2] == [first[0], "True"]
         assert first[2] != second[2]
     assert len(outputs[1]) == 3
+    # A run leaves no thread of its own, which could abort the process at its exit.
+    assert len({line.rpartition("|")[2] for line in outputs[1]}) == 1
     assert {path.name for path in tmp_path.iterdir()} == {"ppo-0", "alphazero-0", "lookahead-0"}
 
 

@@ -29,12 +29,13 @@ _CALLER = 6  # frames from `Loop._begin` up to whoever called `train`
 
 def carry_out(request: Request) -> Run:
     """All that can be refused is refused before the folder is touched."""
-    folder, processes = Folder(request["out"]), Processes(request["device"])
-    state = processes.from_first(folder.checkpoint, request["resume"])
-    path = "" if state.steps else request["weights"]
-    start = processes.from_first(starting_weights, path, request.game) if path else None
-    decided = plan(request, state, start, processes.has_bfloat16)
-    return Loop(Trainer(decided.settings, processes, state, start), state, folder, processes).run(decided)
+    folder = Folder(request["out"])
+    with contextlib.closing(Processes(request["device"])) as processes:
+        state = processes.from_first(folder.checkpoint, request["resume"])
+        path = "" if state.steps else request["weights"]
+        start = processes.from_first(starting_weights, path, request.game) if path else None
+        decided = plan(request, state, start, processes.has_bfloat16)
+        return Loop(Trainer(decided.settings, processes, state, start), state, folder, processes).run(decided)
 
 
 class Loop:

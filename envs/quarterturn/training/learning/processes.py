@@ -30,6 +30,12 @@ class Processes:
         # An evaluation may outlast the usual limit on a wait, which is ten minutes under NCCL.
         self._patient = distributed.new_group(timeout=timedelta(days=1), backend="gloo") if self._is_group else None
 
+    def close(self) -> None:
+        """Wait for the group's threads to end. One that is still at work when Python exits aborts the process."""
+        if self._is_group:
+            distributed.destroy_process_group(self._patient)
+            del self._patient
+
     @property
     def has_bfloat16(self) -> bool:
         """Whether 16 bits are known to be faster here."""
