@@ -86,7 +86,7 @@ def test_wrong_weights_and_shapes_are_refused_with_their_cause(jax, qj, tmp_path
         (lambda: qj.network(qt.game("house_of_doors"), dense), "are for turning_points_v0, not house_of_doors"),
         (lambda: qj.network(three, dense), "players=2, not 3"),
         (lambda: qj.network(qt.game("turning_points"), dense), "only the built-in network's convolutions"),
-        (lambda: qj.network(three, "baseline_v1"), "none ships"),
+        (lambda: qj.network(three, "baseline_v2"), "none ships"),
         (lambda: qj.network(SMALL, tmp_path / "none.npz"), "cannot open"),
         (lambda: qj.network(SMALL, "greedy"), "only baselines and .npz files"),
         (lambda: qj.network(SMALL, "mine.onnx"), "only baselines and .npz files"),

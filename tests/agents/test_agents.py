@@ -134,7 +134,7 @@ def test_bad_names(name, message):
         ("alphabeta:2", qt.game("turning_points", players=3), "two players"),
         ("alphabeta:30", qt.game("turning_points"), "smaller depth"),
         ("greedy", toy.game(), "no heuristic"),
-        ("baseline", qt.game("turning_points", seats="N,S"), "board='4x4', seats=.*board='8x8', seats=.'S', 'N'"),
+        ("baseline", qt.game("turning_points", seats="N,S"), "none ships for .*seats=.'N', 'S'.*; use mcts:N"),
         ("baseline", toy.game(), "none ships"),
     ],
 )

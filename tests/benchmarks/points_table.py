@@ -1,4 +1,4 @@
-"""Turning Points, solved: python -m tests.benchmarks.points_table build|agreement|boards|lookups|perfect|agents
+"""Turning Points, solved: python -m tests.benchmarks.points_table build|agreement|boards|lookups|perfect|agents|kept
 
 `build` replaces the 4x4 table in QUARTERTURN_TABLES or the cache folder, and `boards` adds small ones. With `--teams`,
 the 4x4 game is that of two teams.
@@ -10,6 +10,7 @@ import time
 import numpy as np
 
 import quarterturn as qt
+from quarterturn.evaluation.statistics import interval
 from quarterturn.solving.tablebase import store
 from tests.benchmarks.strength import row, score
 from tests.benchmarks.tablebase import build, print_exam
@@ -76,9 +77,9 @@ def perfect(game):
         print(f"against {other}: {time.process_time() - clock:.1f} s, score {result.scores[0]:.3f}, {lost} lost")
 
 
-def openings(game, seed):
-    """Positions after 0 to 8 random moves, in which some move is wrong, and their right moves."""
-    states = qt.States([state for arrows in range(9) for state in after_random_play(game, arrows, 1200, seed + arrows)])
+def openings(game, seed, depths=range(9)):
+    """Positions after so many random moves, in which some move is wrong, and their right moves."""
+    states = qt.States([state for arrows in depths for state in after_random_play(game, arrows, 1200, seed + arrows)])
     values = qt.tablebase(game).lookup_actions(states)[0]
     right = values == values.max(axis=1, keepdims=True)
     matters = (~right & (values > -2)).any(axis=1)
@@ -89,12 +90,19 @@ def agents(game):
     print_exam(game, AGENTS)
     states, right = openings(game, seed=1000)
     for name in AGENTS:
-        kept = right[np.arange(len(states)), qt.agent(name, 0).act(states)].mean()
-        row(name, f"keeps {kept:.3f} of {len(states):,}", f"against perfect {score(game, [name, 'perfect'], 200)}")
+        share = right[np.arange(len(states)), qt.agent(name, 0).act(states)].mean()
+        row(name, f"keeps {share:.3f} of {len(states):,}", f"against perfect {score(game, [name, 'perfect'], 200)}")
+
+
+def kept(game):
+    states, right = openings(game, 7000, range(2, 7))
+    share = right[np.arange(len(states)), qt.agent("baseline_v1").act(states)].mean()
+    print("keeps {:.3f} ({:.3f} to {:.3f}) of {:,}".format(share, *interval(share, len(states)), len(states)))
+    print(qt.grade(game, "baseline_v1", exam=True))
 
 
 if __name__ == "__main__":
     teams = {"players": 4, "teams": 2} if "--teams" in sys.argv else {}
     for name in (word for word in sys.argv[1:] if word != "--teams"):
-        part = {each.__name__: each for each in (build, agreement, boards, lookups, perfect, agents)}[name]
+        part = {each.__name__: each for each in (build, agreement, boards, lookups, perfect, agents, kept)}[name]
         part(qt.game("turning_points", board="4x4", **teams))

@@ -1,4 +1,4 @@
-"""The ladder of opponents, and the shipped baselines: python -m tests.benchmarks.strength [ladder|baselines|v1]"""
+"""The ladder of opponents, and the shipped baselines: python -m tests.benchmarks.strength [PART ...]"""
 
 import itertools
 import sys
@@ -11,6 +11,8 @@ GAMES = {
     "Turning Points 8x8": qt.game("turning_points"),
     "House of Doors": qt.game("house_of_doors"),
 }
+TABLES = [{"players": players} for players in range(3, 7)]
+TABLES += [{"players": 3, "board": "hexagon:3"}, {"players": 4, "teams": 2, "board": "4x4"}, {"players": 4, "teams": 2}]
 
 
 def score(game, agents, games, **keywords):
@@ -43,11 +45,36 @@ def baselines():
         row(*(f"`{name}`" for name in agents), f"{games:,}", *(score(game, agents, games) for game in GAMES.values()))
 
 
+def tables():
+    for players in range(3, 7):
+        game, sizes = qt.game("turning_points", players=players), (2880, 360 if players < 5 else 720)
+        agents = ([name, *["greedy"] * (players - 1)] for name in ("baseline", "baseline:200"))
+        row(str(players), *(score(game, each, games, seed=1225) for each, games in zip(agents, sizes, strict=True)))
+
+
 def v1():
     for name, game in GAMES.items():
         row(name, score(game, ["baseline_v1", "baseline"], 1000, seed=2026, opening=4))
 
 
+def v1_tables(*chosen):
+    """Each against a table of mcts:1000. The arguments choose rows, from 0."""
+    for options in [TABLES[int(at)] for at in chosen] or TABLES:
+        game = qt.game("turning_points", **options)
+        games = 400 if options == {"players": 4, "teams": 2} else 2000
+        agents = ["baseline_v1", *["mcts:1000"] * (len(game.teams) - 1)]
+        result = qt.match(game, agents, games, seed=2026, opening=4)
+        row(str(options), "{:.3f} ({:.3f} to {:.3f})".format(result.scores[0], *result.intervals[0]), result.summary)
+
+
+def v2():
+    game = qt.game("house_of_doors")
+    for older in ("baseline", "baseline_v1"):
+        row(older, score(game, ["baseline_v2", older], 1000, seed=2026, opening=4))
+    print(qt.grade(game, "baseline_v2", exam=True))
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("ladder", "baselines", "v1"):
-        {"ladder": ladder, "baselines": baselines, "v1": v1}[part]()
+    parts = {part.__name__: part for part in (ladder, baselines, tables, v1, v1_tables, v2)}
+    for name, *given in (text.split(":") for text in sys.argv[1:] or parts):
+        parts[name](*given)

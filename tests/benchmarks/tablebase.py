@@ -17,7 +17,7 @@ from quarterturn.solving.tablebase import store
 from tests.processes import ROOT
 from tests.samples import lines
 
-AGENTS = ["random", "greedy", "alphabeta:3", "mcts:1000", "baseline", "baseline_v1"]
+AGENTS = ["random", "greedy", "alphabeta:3", "mcts:1000", "baseline", "baseline_v1", "baseline_v2"]
 
 
 def build(game):

@@ -62,7 +62,7 @@ def test_dense_weights_keep_to_their_board():
 
 
 def test_weights_for_rivals_do_not_play_in_teams():
-    with pytest.raises(qt.QuarterturnError, match="none ships"):
+    with pytest.raises(qt.QuarterturnError, match=r"none ships.*; use baseline_v1 or mcts:N$"):
         qt.agent("baseline").act(points(players=4, teams=2).start())
 
 

@@ -194,6 +194,33 @@ def test_the_newer_baseline_beats_the_older_on_8x8():
     assert qt.match("turning_points", ["baseline_v1", "baseline"], 200, opening=4).intervals[0][0] > 0.65
 
 
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("options", "least"),
+    [
+        ({"players": 3}, 0.9),
+        ({"players": 4}, 0.6),
+        ({"players": 5}, 0.4),
+        ({"players": 6}, 0.24),
+        ({"players": 3, "board": "hexagon:3"}, 0.7),
+        ({"players": 4, "teams": 2, "board": "4x4"}, 0.9),
+        ({"players": 4, "teams": 2}, 0.9),
+    ],
+    ids=str,
+)
+def test_each_table_has_a_newer_baseline_of_its_own_that_beats_greedy(options, least):
+    game = qt.game("turning_points", **options)
+    assert qt.match(game, ["baseline_v1", *["greedy"] * (len(game.teams) - 1)], 240, opening=4).scores[0] > least
+
+
+@pytest.mark.slow
+def test_the_latest_baseline_of_house_of_doors_has_the_best_exam_and_beats_the_one_before():
+    old, new = (qt.grade("house_of_doors", name, exam=True) for name in ("baseline_v1", "baseline_v2"))
+    assert new.accuracy > old.interval[1]
+    assert qt.match("house_of_doors", ["baseline_v2", "baseline_v1"], 200).intervals[0][0] > 0.5
+
+
 def test_baselines_are_small_and_the_released_ones_never_change():
     games = Path(qt.__file__).parent / "games"
     assert sum(path.stat().st_size for path in games.rglob("*.npz")) <= 6_000_000
@@ -208,5 +235,13 @@ def test_baselines_are_small_and_the_released_ones_never_change():
         "turning_points/baselines/hexagon4_6_players.npz": 2157026147,
         "turning_points/baselines/v1/4x4.npz": 3290513193,
         "turning_points/baselines/v1/8x8.npz": 2224133825,
+        "house_of_doors/baselines/v2/4x4.npz": 239985956,
+        "turning_points/baselines/v1/4x4_teams.npz": 1270497189,
+        "turning_points/baselines/v1/8x8_4_players.npz": 525460761,
+        "turning_points/baselines/v1/8x8_teams.npz": 2299517710,
+        "turning_points/baselines/v1/hexagon3_3_players.npz": 2709375368,
+        "turning_points/baselines/v1/hexagon4_3_players.npz": 564255583,
+        "turning_points/baselines/v1/hexagon4_5_players.npz": 2055656416,
+        "turning_points/baselines/v1/hexagon4_6_players.npz": 211548670,
     }
     assert {name: zlib.crc32((games / name).read_bytes()) for name in released} == released

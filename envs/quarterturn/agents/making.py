@@ -56,7 +56,8 @@ def agent(
         spec: one of these.
 
             - A name: `"random"`, `"greedy"`, `"alphabeta:D"`, `"mcts:N"`, `"perfect"`, `"baseline"`, `"baseline_v1"`,
-              or the path of an `.npz` or `.onnx` file. A network takes `:SIMULATIONS` and `@TEMPERATURE` after it.
+              `"baseline_v2"`, or the path of an `.npz` or `.onnx` file. A network takes `:SIMULATIONS` and
+              `@TEMPERATURE` after it.
             - A policy, which is a function from `(observations, masks)` to one action id for each row.
             - An evaluator, which gives `(priors, values)` instead. It needs `simulations` or a `temperature`.
             - An object or a class with `act(states)`, which gets a `States` and gives an id or a move's text for each.

@@ -18,6 +18,7 @@ from quarterturn.agents.player import Evaluator, Player
 from quarterturn.core.errors import QuarterturnError, one_of, printable, quote
 from quarterturn.core.game import Game, State
 from quarterturn.core.states import States
+from quarterturn.networks import baseline
 from quarterturn.networks.network import Network
 from quarterturn.solving.alphabeta import is_two_sided
 from quarterturn.solving.solve import solve
@@ -29,7 +30,7 @@ ADVISER = "mcts:5000"
 SOLVER = "solver"  # plays what it can prove best within its time, and otherwise as the adviser does
 
 # Each of these answers within seconds on every board.
-STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200", "baseline_v1")
+STANDARD = ("random", "greedy", "mcts:100", DEFAULT, ADVISER, "baseline", "baseline:200", *baseline.NAMES[1:])
 
 _SETTINGS = re.compile(r"(:[0-9]+)?(@[0-9.]+)?( \([0-9]+\))?$")  # a search, a temperature and a copy's number
 
