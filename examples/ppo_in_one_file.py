@@ -1,7 +1,8 @@
-"""Masked self-play PPO from top to bottom, to copy and change. It needs only `qt.batch` and PyTorch.
+"""Masked self-play PPO from top to bottom, to copy and change. It needs only quarterturn and PyTorch.
 
     python examples/ppo_in_one_file.py
     python examples/ppo_in_one_file.py --game house_of_doors --options '{}' --discount 0.98
+    python examples/ppo_in_one_file.py --task trio --seed 1
 
 One network plays every seat of every game, for any number of players, whether or not their turns alternate.
 """
@@ -9,25 +10,29 @@ One network plays every seat of every game, for any number of players, whether o
 import argparse
 import dataclasses
 import json
-from typing import Any, NamedTuple
+from datetime import datetime
+from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor, nn
 
 import quarterturn as qt
+from quarterturn.training import Log, Network
+
+NAME = "one-file-ppo"  # of its row in the benchmark
 
 
 @dataclasses.dataclass(frozen=True)
 class Settings:
     game: str = "turning_points"
     options: str = '{"board": "4x4"}'  # the game's, as JSON
+    task: str = ""  # of the benchmark, in place of the game and its options
+    out: str = ""  # the run's folder, or else one in runs/
     seed: int = 0
-    steps: int = 1_000_000  # actions in all
+    steps: int = 0  # actions in all; 0 is the task's budget, or else 300,000
     games: int = 256  # played at once
     horizon: int = 16  # actions in each game between updates
-    width: int = 256
+    width: int = 32
     epochs: int = 2
     minibatch: int = 512
     learning_rate: float = 2e-3  # it falls to zero
@@ -36,26 +41,6 @@ class Settings:
     clip: float = 0.2
     entropy: float = 0.05  # the bonus falls to zero too
     value_weight: float = 0.5
-    evaluations: int = 10
-
-
-class Network(nn.Module):
-    """Observations to logits, and to values: what is still to come for the mover and each seat after it.
-
-    It also fits `quarterturn train --network`.
-    """
-
-    def __init__(self, game: qt.Game, width: int = 256) -> None:
-        super().__init__()
-        inputs = int(np.prod(game.observation_shape))
-        self.body = nn.Sequential(nn.Flatten(), nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, width), nn.ReLU())
-        self.policy, self.value = nn.Linear(width, game.num_actions), nn.Linear(width, game.players)
-        for parameter in self.policy.parameters():
-            nn.init.zeros_(parameter)  # it starts as a random player
-
-    def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.body(observations)
-        return self.policy(features), self.value(features)
 
 
 class Rollout(NamedTuple):
@@ -145,39 +130,38 @@ def update(
             optimizer.step()
 
 
-def as_agent(network: Network) -> qt.Agent:
-    @torch.no_grad()
-    def best_moves(observations: NDArray[Any], masks: NDArray[Any]) -> Any:
-        logits, _ = network(torch.from_numpy(observations))
-        return np.where(masks, logits.numpy(), -np.inf).argmax(axis=1)
-
-    return qt.agent(best_moves, dtype="float32")
-
-
 def train(settings: Settings) -> Network:
     torch.manual_seed(settings.seed)
-    game = qt.game(settings.game, **json.loads(settings.options))
+    task = qt.task(settings.task) if settings.task else None
+    game = task.game if task else qt.game(settings.game, **json.loads(settings.options))
+    steps = settings.steps or (task.steps if task else 300_000)
+    out = settings.out or f"runs/{NAME}-{settings.task or datetime.now().strftime('%Y%m%d-%H%M%S')}-{settings.seed}"
+    log = Log(task or game, out, algorithm=NAME, seed=settings.seed, steps=steps)
+
     network = Network(game, settings.width)
     optimizer = torch.optim.Adam(network.parameters())
-    batch = qt.batch(game, settings.games, seed=settings.seed, dtype="float32")
-    step = batch.reset()
-
-    rollouts = -(-settings.steps // (settings.games * settings.horizon))
-    for done in range(rollouts):
-        left = 1 - done / rollouts
+    batch = qt.batch(game, settings.games, seed=settings.seed, starts=task.starts if task else None, dtype="float32")
+    step, size = batch.reset(), settings.games * settings.horizon
+    for done in range(0, steps, size):
+        left = 1 - done / steps
         optimizer.param_groups[0]["lr"] = settings.learning_rate * left
         rollout, step = collect(network, batch, step, settings)
         returns = lambda_returns(rollout, values_of(network, batch.states()), settings)
         update(network, optimizer, rollout, returns, settings.entropy * left, settings)
-
-        if (done + 1) * settings.evaluations // rollouts > done * settings.evaluations // rollouts:
-            result = qt.match(game, [as_agent(network), *["random"] * (game.players - 1)], games=200)
-            print(f"{(done + 1) * rollout.actions.numel():>11,} actions  against random {result.scores[0]:.3f}")
+        log.add(done + size, network)
+    qt.save_weights(f"{out}/weights.npz", game, network.state_dict())
     return network
 
 
-if __name__ == "__main__":
+def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name, default in dataclasses.asdict(Settings()).items():
         parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default, help=f"{default}")
-    train(Settings(**vars(parser.parse_args())))
+    try:
+        train(Settings(**vars(parser.parse_args(arguments))))
+    except qt.QuarterturnError as error:
+        parser.error(str(error))
+
+
+if __name__ == "__main__":
+    main()

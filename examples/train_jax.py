@@ -3,6 +3,7 @@
     python examples/train_jax.py
     python examples/train_jax.py --options '{"players": 3, "board": "hexagon:3"}' --seeds 4
     python examples/train_jax.py --game house_of_doors --options '{}' --discount 0.98
+    python examples/train_jax.py --task trio --seeds 5
 
 One network plays every seat, for any number of players, whether or not their turns alternate. Several seeds train side
 by side under `vmap`. The games are shared between all devices, which exchange nothing but gradients.
@@ -22,6 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import quarterturn as qt
+from quarterturn import training
 
 try:
     import jax
@@ -45,11 +47,12 @@ def setting(default: Any, meaning: str) -> Any:
 class Settings:
     game: str = setting("turning_points", "what to play")
     options: str = setting('{"board": "4x4"}', "the game's, as JSON")
+    task: str = setting("", "of the benchmark, in place of a game; each seed then gets a folder with its figures")
     out: str = setting("", "a new folder for the weights, or else one in runs/ that is named after the time")
     against: str = setting("baseline", "the opponent in the program: a baseline or an .npz file")
     seed: int = setting(0, "of the first network")
     seeds: int = setting(1, "how many networks to train at once")
-    steps: int = setting(5_000_000, "actions in all, for each network")
+    steps: int = setting(5_000_000, "actions in all, for each network; by default a task has its own")
     games: int = setting(256, "played at once by each network")
     horizon: int = setting(16, "actions in each game between updates")
     width: int = setting(128, "of the dense layers")
@@ -165,8 +168,8 @@ class Trainer:
         entropy = -(jnp.exp(log_policy) * log_policy).sum(axis=1).mean()
         return policy_loss + self.settings.value_weight * value_loss - bonus * entropy
 
-    def update(self, carry: tuple[Any, Any, qj.State], plan: tuple[jax.Array, jax.Array]) -> tuple[Any, None]:
-        """Collect a rollout, and learn from it."""
+    def update(self, carry: tuple[Any, Any, qj.State], plan: tuple[jax.Array, jax.Array]) -> tuple[Any, Any]:
+        """Collect a rollout, and learn from it. On a task it also gives the weights, which are measured afterwards."""
         (weights, moments, states), (key, bonus), settings = carry, plan, self.settings
         keys = jax.random.split(key, settings.horizon)
         states, rollout = jax.lax.scan(functools.partial(self.play, weights), states, keys)
@@ -186,7 +189,7 @@ class Trainer:
         learner = jax.lax.fori_loop(
             0, settings.epochs, lambda _, learner: jax.lax.scan(descend, learner, minibatches)[0], (weights, moments)
         )
-        return (*learner, states), None
+        return (*learner, states), learner[0] if settings.task else None
 
     def match(self, weights: Any, key: jax.Array) -> jax.Array:
         """The share of each win. The network plays each team in turn, and the rival plays the others."""
@@ -217,26 +220,44 @@ class Trainer:
         won = by_team > by_team.max(axis=1, keepdims=True) - 1e-4  # margins add up with rounding errors
         return won[games, ours] / won.sum(axis=1)
 
-    def run(self, seed: jax.Array) -> tuple[Any, jax.Array | None]:
-        """The trained weights, and their match. All devices begin with the same ones, and play games of their own."""
+    def run(self, seed: jax.Array) -> tuple[Any, jax.Array | None, Any]:
+        """All devices begin with the same weights, and play games of their own."""
         for_weights, key = jax.random.split(jax.random.key(seed))
         for_starts, for_match, key = jax.random.split(jax.random.fold_in(key, jax.lax.axis_index("devices")), 3)
         states, updates = self.new_games(for_starts), self.settings.updates
         weights, _ = self.network(key=for_weights)
         plans = jax.random.split(key, updates), jnp.linspace(self.settings.entropy, 0, updates)
-        weights = jax.lax.scan(self.update, (weights, self.optimizer.init(weights), states), plans)[0][0]
-        return weights, self.match(weights, for_match) if self.rival else None
+        (weights, _, _), course = jax.lax.scan(self.update, (weights, self.optimizer.init(weights), states), plans)
+        return weights, self.match(weights, for_match) if self.rival else None, course
 
 
-def train(game: qt.Game, settings: Settings, rival: Rival | None = None) -> list[tuple[Any, Any]]:
-    """For each seed, the weights, and their share of each win against the rival."""
-    run = jax.vmap(Trainer(qj.make(game), settings, rival).run)
+def train(game: qt.Game, settings: Settings, rival: Rival | None = None) -> list[tuple[Any, Any, Any]]:
+    """For each seed: the weights, their share of each win against the rival, and on a task those after each update."""
+    starts = qt.task(settings.task).starts if settings.task else None
+    run = jax.vmap(Trainer(qj.make(game, starts=starts), settings, rival).run)
     # With `shard_map`, a device's loops wait only for its own games.
     mesh = jax.make_mesh((jax.device_count(),), ("devices",))
     shared, by_game = jax.P(), jax.P(None, "devices")  # type: ignore[no-untyped-call]
-    program = jax.jit(jax.shard_map(run, mesh=mesh, in_specs=shared, out_specs=(shared, by_game), check_vma=False))
+    program = jax.jit(
+        jax.shard_map(run, mesh=mesh, in_specs=shared, out_specs=(shared, by_game, shared), check_vma=False)
+    )
     results = jax.device_get(program(settings.seed + np.arange(settings.seeds)))
     return [jax.tree.map(lambda leaf, index=index: leaf[index], results) for index in range(settings.seeds)]
+
+
+def train_on_task(task: Any, settings: Settings, out: Path) -> None:
+    """The program cannot stop to be measured, so the log gets its weights afterwards."""
+    own = {
+        name: value
+        for name, value in vars(settings).items()
+        if name not in ("game", "options", "out", "seed", "seeds", "steps")
+    }
+    paths = {seed: out / f"seed-{seed}/weights.npz" for seed in range(settings.seed, settings.seed + settings.seeds)}
+    logs = [training.Log(task, path.parent, algorithm="jax", seed=seed, settings=own) for seed, path in paths.items()]
+    for log, path, (_, _, course) in zip(logs, paths.values(), train(task.game, settings), strict=True):
+        for update in np.ceil(np.linspace(0, settings.updates, 11)).clip(1).astype(int):
+            qt.save_weights(path, task.game, {name: each[update - 1] for name, each in course.items()})
+            log.add(update * settings.games * settings.horizon, path)
 
 
 def score_of(shares: Any) -> str:
@@ -255,13 +276,18 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         settings = Settings(**vars(parser.parse_args(arguments)))
         game = qt.game(settings.game, **json.loads(settings.options))
+        if settings.task:
+            if (settings.game, settings.options) != (Settings.game, Settings.options):
+                parser.error("a --task has its own game")
+            parser.set_defaults(steps=(task := qt.task(settings.task)).steps)
+            game, settings = task.game, Settings(**vars(parser.parse_args(arguments)))
     except (json.JSONDecodeError, TypeError) as error:
         parser.error(f"--options must be a JSON object of the game's options: {error}")
     except ValueError as error:
         parser.error(str(error))
 
     try:
-        rival = qj.network(game, settings.against)
+        rival = None if settings.task else qj.network(game, settings.against)
     except qt.QuarterturnError as error:
         if settings.against != Settings.against:
             parser.error(str(error))
@@ -277,11 +303,14 @@ def main(arguments: list[str] | None = None) -> None:
     print(
         f"Training on {steps:,} actions of {game}, on {jax.device_count()} x {jax.devices()[0].device_kind}", flush=True
     )
+    if settings.task:
+        train_on_task(task, settings, out)
+        return
     trained = train(game, settings, rival)
     print(f"That took {time.perf_counter() - began:.0f} s, with compiling.")
-    for seed, (weights, _) in enumerate(trained, settings.seed):
+    for seed, (weights, _, _) in enumerate(trained, settings.seed):
         qt.save_weights(out / f"seed-{seed}.npz", game, weights)
-    for seed, (_, shares) in enumerate(trained, settings.seed):
+    for seed, (_, shares, _) in enumerate(trained, settings.seed):
         print(f"\nSeed {seed} is saved as {(path := out / f'seed-{seed}.npz')}")
         if rival:
             print(f"Against {settings.against}, in JAX: {score_of(shares)}")

@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 import quarterturn as qt
+from quarterturn import training
 
 try:
     import torch
@@ -30,7 +31,7 @@ class Table:
     def __init__(self, game: Any, random: np.random.Generator) -> None:
         self.env = rl_environment.Environment(game)
         self.env.seed(random.integers(2**32))
-        self.random = random
+        self.random, self.actions = random, 0
         self.reset()
 
     def reset(self) -> None:
@@ -49,6 +50,7 @@ class Table:
 
     def play(self, action: int) -> Any:
         now = self.env.step([action])
+        self.actions += 1
         self.owed += now.rewards[self.seat]
         return now
 
@@ -82,7 +84,7 @@ def make_agent(actions: int, shape: tuple[int, int, int], device: str) -> Any:
     return agent
 
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]:
+def train(game: qt.Game, steps: int, seed: int = 0, log: training.Log | None = None) -> Callable[[Any, Any], Any]:
     """Return a policy, as `qt.match` and `opponent=` take it."""
     np.random.seed(seed)
     torch.manual_seed(seed)
@@ -101,36 +103,49 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Callable[[Any, Any], Any]
         agent_fn=make_agent,
     )
 
+    @torch.no_grad()
+    def openspiel_ppo(observations: Any, masks: Any) -> Any:
+        logits = ppo.network.actor(torch.as_tensor(observations).float())
+        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
+
     for _ in track(range(0, steps, ENVS * STEPS), "training", console=Console(stderr=True)):
         for _ in range(STEPS):
             choices = ppo.step([table.view for table in tables])
             outcomes = [table.step(choice.action) for table, choice in zip(tables, choices, strict=True)]
             ppo.post_step(*zip(*outcomes, strict=True))
         ppo.learn([table.view for table in tables])
-
-    @torch.no_grad()
-    def openspiel_ppo(observations: Any, masks: Any) -> Any:
-        logits = ppo.network.actor(torch.as_tensor(observations).float())
-        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
-
+        if log:  # a task counts the actions of all seats
+            log.add(played := sum(table.actions for table in tables), openspiel_ppo)
+            if played >= steps:
+                break
     return openspiel_ppo
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("game", nargs="?", default="turning_points", choices=qt.game_names(), help="what to learn")
-    parser.add_argument("--board", default="4x4", help="the board of Turning Points")
-    parser.add_argument("--steps", type=int, default=100_000, help="how many of the learner's actions to train on")
-    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run")
+    parser.add_argument("--board", default="4x4", help="the board of Turning Points (default: 4x4)")
+    parser.add_argument("--steps", type=int, help="how many of the learner's actions to train on (default: 100,000)")
+    parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
+    tasks = [name for name in qt.task_names() if qt.task(name).starts is None]  # OpenSpiel chooses its own starts
+    parser.add_argument("--task", choices=tasks, help="train on it in place of a game, and log to runs/")
     given = parser.parse_args(arguments)
     try:
         game = qt.game(given.game, board=given.board) if given.game == "turning_points" else qt.game(given.game)
     except qt.QuarterturnError as error:
         parser.error(str(error))
-    if given.steps < 0 or not 0 <= given.seed < 2**31:
+    steps = 100_000 if given.steps is None else given.steps
+    if steps < 0 or not 0 <= given.seed < 2**31:
         parser.error("--steps must be at least 0, and --seed from 0 to 2**31 - 1")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    learner = train(game, given.steps, given.seed)
+    if given.task:
+        if given.game != "turning_points" or given.board != "4x4":
+            parser.error("a --task has its own game")
+        task, out = qt.task(given.task), f"runs/openspiel-{given.task}-{given.seed}"
+        log = training.Log(task, out, algorithm="openspiel", seed=given.seed)
+        train(task.game, given.steps or task.steps, given.seed, log)
+        return
+    learner = train(game, steps, given.seed)
     print(qt.match(game, [learner, *["random"] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))
 
 

@@ -3,6 +3,7 @@
     python examples/train_rllib.py
     python examples/train_rllib.py house_of_doors
     python examples/train_rllib.py --players 4 --teams 2
+    python examples/train_rllib.py --task teams
 
 One policy plays every seat. In a team game, each team has its own.
 """
@@ -16,6 +17,7 @@ from rich.console import Console
 from rich.progress import track
 
 import quarterturn as qt
+from quarterturn import training
 
 # Ray reads these as it is imported. With them it never starts by itself, seeks no address and reports to nobody.
 for variable in "RAY_ENABLE_AUTO_CONNECT", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "RAY_USAGE_STATS_ENABLED":
@@ -68,12 +70,14 @@ def policy_names(game: qt.Game) -> dict[str, str]:
     return {f"player_{seat}": name for name, team in zip(names, game.teams, strict=True) for seat in team}
 
 
-def configure(game: qt.Game, seed: int = 0) -> Any:
+def configure(game: qt.Game, seed: int = 0, starts: qt.States | None = None) -> Any:
     rllib.register()
     policies = policy_names(game)
     return (
         PPOConfig()
-        .environment(f"quarterturn_{game.name}", env_config=dict(game.options), disable_env_checking=True)
+        .environment(
+            f"quarterturn_{game.name}", env_config={**game.options, "starts": starts}, disable_env_checking=True
+        )
         .env_runners(num_env_runners=0, num_envs_per_env_runner=64)
         .multi_agent(policies={*policies.values()}, policy_mapping_fn=lambda agent, *_, **__: policies[agent])
         .rl_module(rl_module_spec=RLModuleSpec(Module))
@@ -110,9 +114,11 @@ class Trained:
         return torch.stack(by_seat).numpy()[states.movers, np.arange(len(states))]
 
 
-def train(game: qt.Game, steps: int, seed: int = 0) -> Trained:
+def train(
+    game: qt.Game, steps: int, seed: int = 0, starts: qt.States | None = None, log: training.Log | None = None
+) -> Trained:
     """What an RLlib `Algorithm` does at each iteration. Building one would start Ray."""
-    config = configure(game, seed)
+    config = configure(game, seed, starts)
     runner = MultiAgentEnvRunner(config)
     learner = config.build_learner(spaces=runner.get_spaces())
     runner.module.set_state(learner.module.get_state())
@@ -126,6 +132,8 @@ def train(game: qt.Game, steps: int, seed: int = 0) -> Trained:
         )
         runner.module.set_state(learner.module.get_state())
         runner.get_metrics()  # it keeps every finished episode until it is asked for these
+        if log:
+            log.add(done + BATCH, Trained(runner.module))
     runner.stop()
     return Trained(runner.module)
 
@@ -136,8 +144,9 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--players", type=int, help="of Turning Points (default: 2)")
     parser.add_argument("--teams", type=int, help="of Turning Points (default: none)")
     parser.add_argument("--board", help="of Turning Points (default: 4x4, or hexagon:3 for 3, 5 or 6 players)")
-    parser.add_argument("--steps", type=int, default=SELF_PLAY_STEPS, help="actions to train on (default: %(default)s)")
+    parser.add_argument("--steps", type=int, help=f"actions to train on (default: {SELF_PLAY_STEPS:,})")
     parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
+    parser.add_argument("--task", choices=qt.task_names(), help="train on it in place of a game, and log to runs/")
     given = parser.parse_args(arguments)
     options = {name: value for name in ("players", "teams", "board") if (value := getattr(given, name)) is not None}
     if given.game == "turning_points":
@@ -146,10 +155,18 @@ def main(arguments: list[str] | None = None) -> None:
         game = qt.game(given.game, **options)
     except qt.QuarterturnError as error:
         parser.error(str(error))
-    if given.steps < 0 or not 0 <= given.seed < 2**31:
+    steps = SELF_PLAY_STEPS if given.steps is None else given.steps
+    if steps < 0 or not 0 <= given.seed < 2**31:
         parser.error("--steps must be at least 0, and --seed from 0 to 2**31 - 1")
     torch.set_num_threads(1)  # the network is too small to gain from more
-    trained = train(game, given.steps, given.seed)
+    if given.task:
+        if given.game != "turning_points" or given.players or given.teams or given.board:
+            parser.error("a --task has its own game")
+        task, out = qt.task(given.task), f"runs/rllib-{given.task}-{given.seed}"
+        log = training.Log(task, out, algorithm="rllib", seed=given.seed)
+        train(task.game, given.steps or task.steps, given.seed, task.starts, log)
+        return
+    trained = train(game, steps, given.seed)
     for rival in "random", "greedy":
         print(qt.match(game, [trained, *[rival] * (len(game.teams) - 1)], games=GAMES, seed=given.seed))
 

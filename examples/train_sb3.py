@@ -9,6 +9,7 @@ from rich.console import Console
 from rich.progress import track
 
 import quarterturn as qt
+from quarterturn import training
 
 try:
     import torch
@@ -51,22 +52,30 @@ class CellPolicy(MaskableActorCriticPolicy):
         self.optimizer.add_param_group({"params": self.action_net.parameters()})
 
 
-def snapshot(model: MaskablePPO) -> Callable[[Any, Any], Any]:
-    """The model as it is now, sampling its actions."""
+def snapshot(model: MaskablePPO, answers: list[int]) -> Callable[[Any, Any], Any]:
+    """The model as it is now, sampling its actions. It notes how many in `answers`."""
     actor = copy.deepcopy(model.policy.action_net)
 
     @torch.no_grad()
     def earlier_self(observations: Any, masks: Any) -> Any:
+        answers.append(len(masks))
         logits = actor(torch.as_tensor(observations).float())
         return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).softmax(1).multinomial(1)[:, 0].numpy()
 
     return earlier_self
 
 
-def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Callable[[Any, Any], Any]:
+def train(
+    game: qt.Game,
+    steps: int,
+    seed: int = 0,
+    self_play: bool = False,
+    starts: qt.States | None = None,
+    log: training.Log | None = None,
+) -> Callable[[Any, Any], Any]:
     """Return a policy, as `qt.match` and `opponent=` take it."""
     # The learner draws its seat anew for each game, so one model learns them all. An illegal action would be a bug.
-    envs = LearnerVecEnv(game, ENVS, opponent="random", flat=True, illegal="raise")
+    envs = LearnerVecEnv(game, ENVS, opponent="random", starts=starts, flat=True, illegal="raise")
     model = MaskablePPO(
         CellPolicy,
         envs,
@@ -81,17 +90,21 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
         device="cpu",
     )
     pool: list[Callable[[Any, Any], Any]] = []
-    stride = SNAPSHOT_EVERY * model.n_steps * ENVS
-
-    for done in track(range(0, steps, stride), "training", console=Console(stderr=True)):
-        if self_play:
-            pool = [*pool, snapshot(model)][-POOL:]
-            envs.set_opponent(pool)
-        model.learn(min(stride, steps - done), reset_num_timesteps=False)
+    answers: list[int] = []
 
     def maskable_ppo(observations: Any, masks: Any) -> Any:
         return model.predict(observations.reshape(len(masks), -1), action_masks=masks, deterministic=True)[0]
 
+    size = model.n_steps * ENVS
+    for done in track(range(0, steps, size), "training", console=Console(stderr=True)):
+        if self_play and done // size % SNAPSHOT_EVERY == 0:
+            pool = [*pool, snapshot(model, answers)][-POOL:]
+            envs.set_opponent(pool)
+        model.learn(size, reset_num_timesteps=False)
+        if log:  # a task counts the actions of all seats
+            log.add(played := model.num_timesteps + sum(answers), maskable_ppo)
+            if played >= steps:
+                break
     return maskable_ppo
 
 
@@ -103,6 +116,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
     parser.add_argument("--steps", type=int, help="how many actions to train on")
     parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
+    parser.add_argument("--task", choices=qt.task_names(), help="train on it in place of a game, and log to runs/")
     given = parser.parse_args(arguments)
     board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
     options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
@@ -114,6 +128,13 @@ def main(arguments: list[str] | None = None) -> None:
     if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
         parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
+    if given.task:
+        if given.game != "turning_points" or given.players != 2 or given.board:
+            parser.error("a --task has its own game")
+        task, out = qt.task(given.task), f"runs/sb3-{given.task}-{given.seed}"
+        log = training.Log(task, out, algorithm="sb3", seed=given.seed)
+        train(task.game, given.steps or task.steps, given.seed, True, task.starts, log)
+        return
     learner = train(game, steps, given.seed, given.self_play)
     for rival in ["random", "greedy"] if given.self_play else ["random"]:
         print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 import quarterturn as qt
+from quarterturn import training
 from quarterturn.adapters.gym import LearnerEnv
 
 try:
@@ -92,7 +93,14 @@ class SeatPPO(PPO):  # type: ignore[misc]
         return self.policy.actor(Batch(obs=observations, mask=masks))[0].argmax(1).numpy()
 
 
-def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Any:
+def train(
+    game: qt.Game,
+    steps: int,
+    seed: int = 0,
+    self_play: bool = False,
+    starts: qt.States | None = None,
+    log: training.Log | None = None,
+) -> Any:
     """Return a policy, or with self-play a dict with one for each seat, as `qt.match` and `opponent=` take them."""
     np.random.seed(seed)
     torch.manual_seed(seed)
@@ -100,19 +108,22 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
     seats = [SeatPPO(game) for _ in range(game.players if self_play else 1)]
     table = PettingZooEnv(qt.env(game))
     algorithm = MultiAgentOnPolicyAlgorithm(algorithms=seats, env=table) if self_play else seats[0]
-    envs = DummyVectorEnv([lambda: PettingZooEnv(qt.env(game)) if self_play else make_env(game)] * ENVS)
+    envs = DummyVectorEnv([lambda: PettingZooEnv(qt.env(game, starts=starts)) if self_play else make_env(game)] * ENVS)
     envs.seed(seed)
     collector: Any = Collector(algorithm, envs, VectorReplayBuffer(ENVS * LONGEST, ENVS))
+    learner = {seat: ppo.tianshou_ppo for seat, ppo in enumerate(seats)} if self_play else algorithm.tianshou_ppo
 
     with policy_within_training_step(algorithm.policy), Progress(console=Console(stderr=True)) as progress:
         task, done = progress.add_task("training", total=steps), 0
         while done < steps:
             done += collector.collect(n_episode=ENVS, reset_before_collect=True).n_collected_steps
-            algorithm.update(collector.buffer, batch_size=512, repeat=3)
+            if done <= steps or not log:  # whole games may go far past a task's budget, and then go unused
+                algorithm.update(collector.buffer, batch_size=512, repeat=3)
+            if log:
+                log.add(min(done, steps), learner)
             collector.reset_buffer()
             progress.update(task, completed=done)
-
-    return {seat: ppo.tianshou_ppo for seat, ppo in enumerate(seats)} if self_play else algorithm.tianshou_ppo
+    return learner
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -123,6 +134,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
     parser.add_argument("--steps", type=int, help="how many actions to train on")
     parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
+    parser.add_argument("--task", choices=qt.task_names(), help="train on it in place of a game, and log to runs/")
     given = parser.parse_args(arguments)
     board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
     options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
@@ -134,6 +146,13 @@ def main(arguments: list[str] | None = None) -> None:
     if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
         parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
+    if given.task:
+        if given.game != "turning_points" or given.players != 2 or given.board:
+            parser.error("a --task has its own game")
+        task, out = qt.task(given.task), f"runs/tianshou-{given.task}-{given.seed}"
+        log = training.Log(task, out, algorithm="tianshou", seed=given.seed)
+        train(task.game, given.steps or task.steps, given.seed, True, task.starts, log)
+        return
     learner = train(game, steps, given.seed, given.self_play)
     for rival in ["random", "greedy"] if given.self_play else ["random"]:
         print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))

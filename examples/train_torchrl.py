@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.progress import track
 
 import quarterturn as qt
+from quarterturn import training
 from quarterturn.adapters.gym import LearnerVectorEnv
 
 try:
@@ -91,10 +92,17 @@ def make_actor(game: qt.Game) -> tuple[nn.Module, Any]:
     return network, actor
 
 
-def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> Callable[[Any, Any], Any]:
+def train(
+    game: qt.Game,
+    steps: int,
+    seed: int = 0,
+    self_play: bool = False,
+    starts: qt.States | None = None,
+    log: training.Log | None = None,
+) -> Callable[[Any, Any], Any]:
     """Return a policy, as `qt.match` and `opponent=` take it."""
     torch.manual_seed(seed)
-    env = BatchEnv(game, ENVS, illegal="raise") if self_play else Games(game, opponent="random")
+    env = BatchEnv(game, ENVS, starts=starts, illegal="raise") if self_play else Games(game, opponent="random")
     env.set_seed(seed)
     network, actor = make_actor(game)
     inputs = math.prod(game.observation_shape)
@@ -106,7 +114,12 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
     size = ENVS * (32 if self_play else 16)  # frames in one round of collecting and learning
     rounds = iter(Collector(env, actor, frames_per_batch=size, total_frames=-1, auto_register_policy_transforms=False))
 
-    for _ in track(range(0, steps, size), "training", console=Console(stderr=True)):
+    @torch.no_grad()
+    def torchrl_ppo(observations: Any, masks: Any) -> Any:
+        logits = network(torch.as_tensor(observations).float())
+        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
+
+    for played in track(range(0, steps, size), "training", console=Console(stderr=True)):
         # A seat is paid while it waits, too. So advantages come from all its frames: games x time x seats.
         frames = next(rounds)
         seats, after = frames["players"], frames["next"]
@@ -126,12 +139,8 @@ def train(game: qt.Game, steps: int, seed: int = 0, self_play: bool = False) -> 
                 optimizer.zero_grad()
                 (loss["loss_objective"] + loss["loss_entropy"] + error).backward()
                 optimizer.step()
-
-    @torch.no_grad()
-    def torchrl_ppo(observations: Any, masks: Any) -> Any:
-        logits = network(torch.as_tensor(observations).float())
-        return logits.masked_fill(torch.as_tensor(masks == 0), -torch.inf).argmax(1).numpy()
-
+        if log:
+            log.add(played + size, torchrl_ppo)
     return torchrl_ppo
 
 
@@ -143,6 +152,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--self-play", action="store_true", help="train every seat, and never meet `random`")
     parser.add_argument("--steps", type=int, help="how many actions to train on")
     parser.add_argument("--seed", type=int, default=0, help="fixes the whole run (default: 0)")
+    parser.add_argument("--task", choices=qt.task_names(), help="train on it in place of a game, and log to runs/")
     given = parser.parse_args(arguments)
     board = given.board or ("4x4" if given.players in (2, 4) else "hexagon:3")
     options = {"players": given.players, "board": board} if given.game == "turning_points" else {}
@@ -154,6 +164,13 @@ def main(arguments: list[str] | None = None) -> None:
     if steps < 0 or not 0 <= given.seed < 2**31 or given.players != game.players:
         parser.error("--steps must be at least 0, --seed from 0 to 2**31 - 1, and --players a number that the game has")
     torch.set_num_threads(1)  # the network is too small to gain from more
+    if given.task:
+        if given.game != "turning_points" or given.players != 2 or given.board:
+            parser.error("a --task has its own game")
+        task, out = qt.task(given.task), f"runs/torchrl-{given.task}-{given.seed}"
+        log = training.Log(task, out, algorithm="torchrl", seed=given.seed)
+        train(task.game, given.steps or task.steps, given.seed, True, task.starts, log)
+        return
     learner = train(game, steps, given.seed, given.self_play)
     for rival in ["random", "greedy"] if given.self_play else ["random"]:
         print(qt.match(game, [learner, *[rival] * (game.players - 1)], games=1000, seed=given.seed, dtype="float32"))

@@ -23,6 +23,7 @@ NEEDS = {
     "jax": "jax",
     "openspiel": "pyspiel",
     "rllib": "ray",
+    "quarterturn.training": "torch",
     "quarterturn.training.run.Run": "tensorboard",
 }
 INTERNAL_MEMBERS = {"Agent": {"act", "probabilities"}}  # of these classes, only the members named here are public
@@ -100,8 +101,6 @@ def test_no_signature_spells_out_an_alias(place):
 def test_the_examples_in_docstrings_run(place, tables, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    if place == "quarterturn.training":
-        pytest.importorskip("torch")
     for name, value in public(place):
         runner.run(doctest.DocTestParser().get_doctest(value.__doc__ or "", {"qt": qt}, name, None, 0))
     assert runner.failures == 0

@@ -24,6 +24,8 @@ from .evaluation.exploitability import exploitability as exploitability
 from .evaluation.grading.grade import grade as grade
 from .evaluation.matches.schedule import match as match
 from .evaluation.tournaments.schedule import tournament as tournament
+from .experiments.task import task as task
+from .experiments.task import task_names as task_names
 from .networks.weights import load_weights as load_weights
 from .networks.weights import save_weights as save_weights
 from .records.dataset import dataset as dataset

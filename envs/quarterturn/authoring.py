@@ -15,6 +15,7 @@ from quarterturn.core.defining.guide import Figure, Guide, Lesson
 from quarterturn.core.defining.jax_rules import JaxRules
 from quarterturn.core.defining.notation import words
 from quarterturn.core.defining.options import Option
+from quarterturn.core.defining.task_plan import TaskPlan
 from quarterturn.core.errors import IllegalMove, NotationError, OptionError, one_of, quote, whole_number
 from quarterturn.core.game import State
 from quarterturn.core.hooks import MID_TURN, MOVER, NEW_TURN, OVER, PHASE, copy_state, win_payoff
@@ -28,7 +29,7 @@ from quarterturn.jit.compiler import kernel
 from quarterturn.jit.tables import TableBlock
 
 __all__ = [  # noqa: RUF022  (by subject)
-    "Definition", "JaxRules", "Option", "State", "grid", "tablebase_plan", "words",
+    "Definition", "JaxRules", "Option", "State", "TaskPlan", "grid", "tablebase_plan", "words",
     "IllegalMove", "NotationError", "OptionError", "one_of", "quote", "whole_number",
     "kernel", "MOVER", "PHASE", "NEW_TURN", "MID_TURN", "OVER",
     "TableBlock", "bits", "copy_state", "roll", "win_payoff",

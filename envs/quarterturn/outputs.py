@@ -36,6 +36,7 @@ def _is_weight_file(file: BinaryIO) -> bool:
 
 RECORDS = Kind("game records", _beginning(rb"(?:#.*\n|\r?\n)*game:.*\n(?:\w+:.*\n)*?moves:"))
 GAME_ROWS = Kind("a table of games", _beginning(rb'"?match"?,"?game"?,"?agent_0"?,'))
+BENCHMARK_ROWS = Kind("a benchmark's table", _beginning(rb'"?method"?,"?plans"?,"?task"?,'))
 WEIGHTS = Kind("a network's weights", _is_weight_file)
 PICTURE = Kind(
     "a picture",

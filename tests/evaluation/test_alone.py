@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
-from quarterturn.training.evaluation import Budget, Evaluation
+from quarterturn.training.closing import gain_of
 from tests import reference
 from tests.evaluation.test_matches import first_legal, last_legal
 from tests.evaluation.test_teams import endgames
@@ -107,8 +107,5 @@ def test_the_plain_games_networks_play_with_no_warning():
 
 
 def test_an_agent_gains_nothing_as_a_response_to_itself():
-    def uniform(observations, masks):
-        return masks, np.zeros((len(masks), 3))
-
-    gain = Evaluation(GAME, uniform, Budget(200, 1, 1, 0), print, against="random").gain()
+    gain = gain_of(GAME, "random", "random", 4000)
     assert gain.interval[0] < 0 < gain.interval[1] < 0.1

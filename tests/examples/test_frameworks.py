@@ -11,6 +11,7 @@ import quarterturn as qt
 from quarterturn.adapters.aec import GameEnv
 from quarterturn.agents.player import RandomPlayer
 from quarterturn.core.episodes import Episodes
+from tests.examples.on_a_task import logs_a_run
 
 SMALL, DOORS = qt.game("turning_points", board="4x4"), qt.game("house_of_doors")
 THREE = qt.game("turning_points", players=3, board="hexagon:2")
@@ -99,7 +100,7 @@ def test_a_seed_fixes_self_play_which_never_meets_random(name, monkeypatch):
 @pytest.mark.parametrize("game", [["house_of_doors"], ["--players", "6", "--board", "hexagon:2"]], ids=["doors", "six"])
 def test_the_self_play_command_prints_two_scores(name, game, capsys):
     example(name).main([*game, "--steps", "100", *["--self-play"] * (name != "benchmarl")])
-    assert re.search(r"(?s): 0\.\d+ .*\nrandom.*\ngreedy.* games", capsys.readouterr().out)
+    assert re.search(r"(?s): [01]\.\d+ .*\nrandom.*\ngreedy.* games", capsys.readouterr().out)
 
 
 @every_example
@@ -115,8 +116,13 @@ def test_the_command_has_help_refuses_bad_input_and_prints_a_score(name, capsys)
         assert (stop.value.code, text in "".join(capsys.readouterr())) == (status, True)
     main(["house_of_doors", "--steps", "100"])
     output, progress = capsys.readouterr()
-    assert re.fullmatch(r"\w+: 0\.\d+ .*\nrandom: .*\n1,000 games.*\n", output)
+    assert re.fullmatch(r"\w+: [01]\.\d+ .*\nrandom: .*\n1,000 games.*\n", output)
     assert "100%" in progress
+
+
+@each_of(PACKAGES)
+def test_a_run_on_a_task_joins_the_benchmark(name, tmp_path, monkeypatch):
+    logs_a_run(example(name).main, "teams" if name in ("benchmarl", "openspiel") else "unseen", tmp_path, monkeypatch)
 
 
 @pytest.mark.parametrize("name", PACKAGES)

@@ -1,21 +1,28 @@
 import pytest
 
 import quarterturn as qt
+from tests.examples.on_a_task import logs_a_run
 
 pytestmark = [pytest.mark.extra("torch"), pytest.mark.slow]
 
 
 @pytest.mark.parametrize("sign", [1, -1], ids=["true rewards", "negated"])
-def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch):
+def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch, tmp_path):
     import ppo_in_one_file as example
 
     def signed_returns(rollout, *rest, true=example.lambda_returns):
         return true(rollout._replace(rewards=sign * rollout.rewards), *rest)
 
     monkeypatch.setattr(example, "lambda_returns", signed_returns)
-    network = example.train(example.Settings(options='{"board": "3x3"}', steps=100_000, evaluations=1))
-    result = qt.match("turning_points", [example.as_agent(network), "random"], games=400, board="3x3")
+    example.train(example.Settings(options='{"board": "3x3"}', steps=60_000, width=16, out=str(tmp_path)))
+    result = qt.match("turning_points", [tmp_path / "weights.npz", "random"], games=400, board="3x3")
     assert (min(result.seat_scores[0]) > 0.75) == (sign > 0), result.seat_scores
+
+
+def test_a_run_on_a_task_joins_the_benchmark(tmp_path, monkeypatch):
+    import ppo_in_one_file as example
+
+    logs_a_run(example.main, "unseen", tmp_path, monkeypatch)
 
 
 def test_a_truncated_game_is_worth_its_estimate_to_each_seat():

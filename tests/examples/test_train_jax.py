@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import quarterturn as qt
+from tests.examples.on_a_task import logs_a_run
 from tests.processes import ROOT, run
 
 needs_optax = pytest.mark.extra("jax", "optax")
@@ -28,7 +29,7 @@ def test_it_learns_in_both_seats_unless_rewards_are_negated(sign, monkeypatch, t
         qt.game("turning_points", board="3x3"),
         example.Settings(steps=100_000, learning_rate=5e-3, **SMALL),
     )
-    [(weights, _)] = example.train(game, settings)
+    [(weights, _, _)] = example.train(game, settings)
     qt.save_weights(tmp_path / "mine.npz", game, weights)
     scores = qt.match(game, [tmp_path / "mine.npz", "random"], games=400).seat_scores[0]
     assert min(scores) > 0.75 if sign > 0 else max(scores) < 0.3, scores
@@ -126,6 +127,14 @@ def test_bad_input_is_refused_with_its_cause(flag, cause, capsys):
     with pytest.raises(SystemExit, match="2"):
         example.main([flag])
     assert cause in capsys.readouterr().err
+
+
+@needs_optax
+@pytest.mark.slow
+def test_a_run_on_a_task_joins_the_benchmark(tmp_path, monkeypatch):
+    import train_jax as example
+
+    logs_a_run(example.main, "unseen", tmp_path, monkeypatch, "runs/*/seed-*")
 
 
 def test_without_optax_it_says_what_to_install(monkeypatch):

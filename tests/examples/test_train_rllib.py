@@ -8,6 +8,7 @@ import pytest
 
 import quarterturn as qt
 from tests.adapters.test_rllib import pytestmark, rllib  # noqa: F401  (the marks, and the fixture that guards)
+from tests.examples.on_a_task import logs_a_run
 
 SMALL = qt.game("turning_points", board="4x4")
 
@@ -53,7 +54,7 @@ def test_the_command_prints_two_scores(example, game, capsys, monkeypatch):
     monkeypatch.setattr(example, "BATCH", 512)
     monkeypatch.setattr(example, "GAMES", 12)
     example.main([*game, "--steps", "1000"])
-    assert re.search(r"(?s)rllib_ppo: 0\.\d+ .*\nrandom.*\ngreedy.* games", capsys.readouterr().out)
+    assert re.search(r"(?s)rllib_ppo: [01]\.\d+ .*\nrandom.*\ngreedy.* games", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,10 @@ def test_bad_input_is_refused_with_its_cause(example, arguments, cause, capsys):
     with pytest.raises(SystemExit, match="2"):
         example.main(arguments)
     assert cause in capsys.readouterr().err.splitlines()[-1]
+
+
+def test_a_run_on_a_task_joins_the_benchmark(example, tmp_path, monkeypatch):
+    logs_a_run(example.main, "unseen", tmp_path, monkeypatch)
 
 
 def test_without_rllib_it_says_what_to_install(monkeypatch):

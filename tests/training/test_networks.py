@@ -210,9 +210,9 @@ def test_a_run_keeps_to_what_every_device_has(algorithm, tmp_path):
 def test_convolutions_have_the_plain_ones_gradients(board, is_halved, monkeypatch):
     import torch
 
-    from quarterturn.training.learning.residual_model import Convolution
+    from quarterturn.training.learning.network import Convolution
 
-    monkeypatch.setattr("quarterturn.training.learning.residual_model._HAS_AVX512", True)
+    monkeypatch.setattr("quarterturn.training.learning.network._HAS_AVX512", True)
     torch.manual_seed(0)
     torch.set_num_threads(1)
     layer, x, slopes = Convolution(8, 16), torch.randn(*board, 33, 8, requires_grad=True), torch.randn(*board, 33, 16)
@@ -226,7 +226,7 @@ def test_convolutions_have_the_plain_ones_gradients(board, is_halved, monkeypatc
 def test_other_devices_get_plain_convolutions_with_the_same_result(monkeypatch):
     import torch
 
-    from quarterturn.training.learning.residual_model import Convolution
+    from quarterturn.training.learning.network import Convolution
 
     layer, x, seen = Convolution(3, 5), torch.randn(4, 6, 7, 3), []
     expected, convolve = layer(x), torch.nn.Conv2d.forward

@@ -7,7 +7,9 @@ import pytest
 
 import quarterturn as qt
 from quarterturn import training
+from quarterturn.cli import main
 from quarterturn.training.algorithms import alphazero, lookahead, playouts, selfplay
+from quarterturn.training.learning.league import League
 from tests import toy
 from tests.training.tiny import needs_training, tiny_run
 
@@ -136,17 +138,55 @@ def test_a_run_goes_through_smaller_boards_and_an_extended_one_never_goes_back(t
     assert qt.load_weights(tmp_path / "weights.npz").game.options["board"] == "6x6"
 
 
-@pytest.mark.parametrize(
-    ("board", "figures"), [("4x4", ["exam", "baseline", "baseline:32"]), ("4x3", ["mcts:1000", "mcts:10000"])]
-)
-def test_a_stronger_opponent_joins_once_the_last_is_beaten_and_stays(board, figures):
-    from quarterturn.training.evaluation import Budget, Evaluation
+def test_a_run_on_a_task_keeps_to_its_boards_and_counts_its_opponents_actions(tmp_path, monkeypatch):
+    task, seen, answers, rounds, advance = qt.task("unseen"), set(), [], [], selfplay.SelfPlay.advance
 
-    game, budget = qt.game("turning_points", board=board), Budget(games=8, evaluations=10, steps=1, minutes=0)
-    evaluation = Evaluation(game, lambda _, masks: (masks, np.zeros((len(masks), 2))), budget, print)
-    histories = [], [{"greedy": 0.8}], [{"greedy": 0.8, figures[-2]: 0.8}]
-    found = [[*evaluation.figures(history)][3:] for history in histories]
-    assert found == [figures[:-2], figures[:-1], figures]
+    def holes(state):
+        return frozenset(word for word in str(state).split() if "#" in word)
+
+    def watched(games, actions):
+        seen.update(map(holes, games.states)), rounds.append(actions)
+        return advance(games, actions)
+
+    def opponent(observations, masks):
+        answers.append(len(masks))
+        return masks.argmax(axis=1)
+
+    monkeypatch.setattr(selfplay.SelfPlay, "advance", watched)
+    monkeypatch.setattr(League, "add", lambda league, _, add=League.add: add(league, qt.agent(opponent)))
+    monkeypatch.setattr(task, "games", 2)
+    with pytest.warns(UserWarning, match="--evaluation-games has no effect"):
+        run = tiny_run(tmp_path, task, league=1, snapshots=8, steps=1000)
+    assert seen == {*map(holes, task.starts)}
+    assert 1000 <= run.steps == sum(answers) + 32 * len(rounds) > 32 * len(rounds)
+    assert {row["task"] for row in training.read_runs(tmp_path)} == {"unseen"}
+    assert "unfinished" in training.compare(tmp_path).left_out[str(tmp_path)]
+
+
+def test_the_command_takes_a_task_with_its_budget(tmp_path, monkeypatch):
+    monkeypatch.setattr(qt.task("duel"), "steps", 4096)
+    with pytest.raises(SystemExit, match="0"):
+        main(["train", "--task", "duel", "--algorithm", "playouts", "--playouts", "2", "--out", str(tmp_path)])
+    rows = [row for row in training.compare(tmp_path).rows() if row["method"] == "playouts"]
+    assert (rows[0]["figure"], rows[0]["plans"], rows[0]["seeds"]) == ("ladder", True, 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("", "name a game"),
+        ("--task dule", "did you mean 'duel'"),
+        ("--task duel --board 3x3", "none of a game's options"),
+        ("turning_points --task duel", "leave the game out"),
+        ("--task duel --minutes 1", "omit --minutes"),
+        ("--task duel --weights baseline", "omit --weights"),
+        ("--task duel --against baseline_v1", "omit --against"),
+    ],
+)
+def test_what_does_not_fit_a_task_is_refused(flags, cause, tmp_path, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["train", *flags.split(), "--out", str(tmp_path)])
+    assert cause in capsys.readouterr().err
 
 
 def test_the_exam_figure_is_that_of_grade(tmp_path):
@@ -172,6 +212,7 @@ def test_own_figures_reach_the_history_its_file_and_tensorboard_in_silence(tmp_p
     assert run.history[-1]["nash_conv"] == qt.exploitability(game, tmp_path / "weights.npz").nash_conv
     rows = [row for row in training.read_runs(tmp_path) if row["figure"] == "half"]
     same = {"run": str(tmp_path), "seed": 5, "algorithm": "ppo", "figure": "half", "value": 0.5}
+    same |= dict.fromkeys(("task", "low", "high", "count", "opponent", "opening"))
     assert rows == [same | {"steps": row["steps"], "seconds": row["seconds"]} for row in run.history]
     logged = EventAccumulator(str(tmp_path)).Reload().Scalars("evaluation/half")
     assert [(event.step, event.value) for event in logged] == [(0, 0.5), (256, 0.5)]
@@ -204,23 +245,15 @@ def test_shaped_rewards_are_those_of_the_weights_but_not_of_the_run(tmp_path):
     assert [game.options["reward"] for game in games] == ["win", "margin"]
 
 
-def test_minutes_are_for_training_and_evaluation_keeps_to_its_share(tmp_path, monkeypatch):
-    """On a clock where compiling takes 1,000 s, a rollout 100 s, and grading 1 s a position."""
-    from quarterturn.training import evaluation
-
-    clock, grading, collect = [0.0], [], selfplay.SelfPlay.rollout
+def test_minutes_are_for_training_alone(tmp_path, monkeypatch):
+    """On a clock where compiling takes 1,000 s, a rollout 100 s, and an evaluation 500 s."""
+    clock, collect = [0.0], selfplay.SelfPlay.rollout
 
     def slow_collect(*arguments):
         clock.append(100 if 1000 in clock else 1000)
         return collect(*arguments)
 
-    def slow_grade(*arguments, positions, progress):
-        clock.append(positions), grading.append(positions)
-        return qt.grade(*arguments, positions=1)
-
     monkeypatch.setattr(time, "monotonic", lambda: sum(clock))
     monkeypatch.setattr(selfplay.SelfPlay, "rollout", slow_collect)
-    monkeypatch.setattr(evaluation, "grade", slow_grade)
-    run = tiny_run(tmp_path, steps=0, minutes=20, evaluations=4, evaluation_games=200)
+    run = tiny_run(tmp_path, steps=0, minutes=20, evaluations=4, measure=lambda _: clock.append(500) or {})
     assert (clock.count(100), run.seconds, len(run.history)) == (12, 1200, 5)
-    assert 20 < sum(grading) <= 120

@@ -88,7 +88,7 @@ class ActorPlayer(OwnPlayer):
     actor: Actor
 
     def __post_init__(self) -> None:
-        self.varies, self.is_costly = hasattr(self.actor, "probabilities"), True
+        self.varies, self.is_costly = hasattr(self.actor, "probabilities"), getattr(self.actor, "is_costly", True)
 
     def choose(self, states: States) -> Integers:
         answer = self.actor.act(states)

@@ -95,12 +95,14 @@ class Table(Episodes):
         players_random: for its players, so that they leave those draws alone. `reseed` fixes both.
         streams: one for each game, for its starts and openings. Games with equal streams begin alike.
         seating: games x seats, as `seats` drew it.
+        answers: how many actions its players have chosen.
         firsts: where each game began. This and the next two are only for a table that `keeps_moves`.
         lengths: how many actions each game has had.
         moves: those actions, with a column for each game.
     """
 
     seats: Seats
+    answers = 0
 
     def __init__(
         self,
@@ -170,6 +172,7 @@ class Table(Episodes):
         rows, counts = np.empty((len(players), self.size), np.int64), np.empty(len(players), np.int64)
         while run(_sort, self.states, self.endings, self.seating, due, rows, counts):
             for index, count in enumerate(counts.tolist()):
+                self.answers += count
                 if count == self.size:  # quicker than to pick every row
                     actions[:] = players[index].choose(self.positions())
                 elif count:

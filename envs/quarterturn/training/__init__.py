@@ -1,25 +1,37 @@
-"""Self-play training with PyTorch, which is imported when a run begins."""
+"""Self-play training, and the logs and comparisons of runs. PyTorch is imported only for a run or a `Network`."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import lazy_loader
 
 from quarterturn.core import registry
+from quarterturn.core.errors import OptionError
 from quarterturn.core.game import Game
+from quarterturn.experiments.comparison import compare
+from quarterturn.experiments.history import read_runs
+from quarterturn.experiments.log import Log
+from quarterturn.experiments.task import Task, task
 from quarterturn.extras import require
 from quarterturn.training.algorithms import FLAGS
-from quarterturn.training.history import read_runs
 from quarterturn.training.plan import Request
 from quarterturn.training.run import Run
 
-__all__ = ["read_runs", "train"]
+if TYPE_CHECKING:
+    from quarterturn.training.learning.network import Network
+
+__all__ = ["Log", "Network", "compare", "read_runs", "train"]
+__getattr__ = lazy_loader.attach(__name__, submod_attrs={"learning.network": ["Network"]})[0]
 
 
-def train(game: str | Game, algorithm: str | None = None, *, plain: bool = False, **keywords: Any) -> Run:
+def train(
+    game: str | Game | Task | None = None, algorithm: str | None = None, *, plain: bool = False, **keywords: Any
+) -> Run:
     """Train one network to play every seat, and write its weights, checkpoint and figures to a folder.
 
     Args:
-        game: A game, or its name.
+        game: A game or its name, or a `Task`. It may be left out if the keyword `task` names one.
         algorithm: "ppo", "alphazero", "lookahead", "playouts" or "tablebase". If None, a resumed run keeps its own.
             A new one takes "lookahead" if that suits the game, but "ppo" for a `network` or `against` an agent.
         plain: Do not suit the settings to the game, and use "ppo" unless an algorithm is given.
@@ -47,6 +59,12 @@ def train(game: str | Game, algorithm: str | None = None, *, plain: bool = False
         [0, 4096]
     """
     given = {name: keywords.pop(name) for name in FLAGS if name in keywords}
+    if isinstance(game, Task):
+        game, given["task"] = game.game, game.name
+    elif game is None:
+        if not given.get("task"):
+            raise OptionError("name a game to train on, or a --task")
+        game = task(given["task"]).game
     request = Request(registry.game_for(train, game, keywords, also=FLAGS), algorithm, given, plain)
     for module in ("torch", "tensorboard", "matplotlib", "filelock"):
         require(module, "train")

@@ -17,7 +17,7 @@ class Checkpoint:
     steps: int = 0
     seconds: float = 0.0
     stage: int = 0
-    history: list[dict[str, float]] = field(default_factory=list)
+    history: list[dict[str, Any]] = field(default_factory=list)  # the rows of history.csv
     snapshots: list[int | None] = field(default_factory=list)  # the steps of each, where they are known
     network: dict[str, Any] = field(default_factory=dict)
     optimizer: dict[str, Any] = field(default_factory=dict)

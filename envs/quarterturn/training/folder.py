@@ -12,9 +12,9 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from quarterturn.core.errors import OptionError
-from quarterturn.files import atomic_write, naming, remove_drafts_matching
+from quarterturn.experiments.history import HISTORY, SETTINGS
+from quarterturn.files import atomic_write, remove_drafts_matching
 from quarterturn.training.checkpoint import Checkpoint, load
-from quarterturn.training.history import HISTORY, SETTINGS
 
 CHECKPOINT, CURVE, TOURNAMENT = "checkpoint.pt", "curve.png", "tournament.png"
 _WRITTEN = (CHECKPOINT, "weights.npz", "weights.onnx", "snapshots/[!.]*", HISTORY, SETTINGS, CURVE, TOURNAMENT)
@@ -58,7 +58,7 @@ class Folder:
 
     def write(self, name: str | Path, content: bytes) -> None:
         (path := self.path / name).parent.mkdir(exist_ok=True)
-        with naming(path), atomic_write(path) as file:
+        with atomic_write(path) as file:
             file.write(content)
 
     def _stamp(self) -> int | None:

@@ -1,7 +1,6 @@
 """A run from start to end: when it learns, takes a snapshot, saves and evaluates."""
 
 import contextlib
-import json
 import signal
 import threading
 import time
@@ -9,12 +8,16 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from quarterturn.agents.making import agent
+from quarterturn.experiments.curves import draw_curves
+from quarterturn.experiments.figure import score_in
+from quarterturn.experiments.history import AXES, History, values_of
+from quarterturn.experiments.journal import Journal
+from quarterturn.experiments.task import task
 from quarterturn.files import naming
+from quarterturn.training import closing
 from quarterturn.training.checkpoint import Checkpoint
-from quarterturn.training.curves import draw_curves
-from quarterturn.training.evaluation import Budget, Evaluation
 from quarterturn.training.folder import CHECKPOINT, CURVE, TOURNAMENT, Folder
-from quarterturn.training.history import HISTORY, SETTINGS, History, csv_text
 from quarterturn.training.learning.model import OwnModel
 from quarterturn.training.learning.processes import Processes
 from quarterturn.training.learning.residual_model import starting_weights
@@ -43,12 +46,15 @@ class Loop:
 
     def __init__(self, trainer: Trainer, state: Checkpoint, folder: Folder, processes: Processes) -> None:
         self._trainer, self._state, self._folder, self._processes = trainer, state, folder, processes
-        self._settings = trainer.settings
+        self._settings = settings = trainer.settings
+        state.settings = to_save(settings, state.settings, self._progress == 1)
+        subject, games = task(settings.task) if settings.task else settings.game, settings.evaluation_games
+        self._journal = Journal(subject, folder.path, state.settings, state.history, settings.measure, games)
+        self._agent = agent(trainer.model.evaluate, seed=0, simulations=0)
         self._was_over = self._progress == 1 and not self._is_evaluation_due()
 
     def run(self, decided: Plan) -> Run:
         settings, state, model = self._settings, self._state, self._trainer.model
-        state.settings = to_save(settings, state.settings, self._progress == 1)
         with contextlib.ExitStack() as stack:
             self._processes.from_first(self._begin, stack, decided)
             self._train()
@@ -59,7 +65,7 @@ class Loop:
                 steps=state.steps,
                 seconds=state.seconds,
                 progress=self._progress,
-                history=state.history,
+                history=[{name: row[name] for name in AXES} | values_of(row) for row in state.history],
                 network=model.module if isinstance(model, OwnModel) else model,
                 evaluate=model.evaluate,
                 snapshots=self._snapshots,
@@ -84,11 +90,9 @@ class Loop:
         reports.say("\n".join(decided.lines))
         if settings.resume and not state.steps:
             reports.say(f"There is no checkpoint in {self._folder.path} yet, so the run starts from the beginning.")
-        budget = Budget(settings.evaluation_games, settings.evaluations, settings.steps, settings.minutes)
-        self._evaluation = Evaluation(
-            settings.game, self._trainer.model.evaluate, budget, reports.say, settings.against, settings.measure
-        )
-        own = [name for row in state.history[-1:] for name in row if not self._evaluation.is_built_in(name)]
+        last = state.history[-1] if state.history else {}
+        has_details = any(name.endswith("]") for name in last)  # where it has, only a user's own figures lack them
+        own = [name for name in values_of(last) if has_details and f"{name}[count]" not in last]
         lost = [f"without --measure, the run goes on without {', '.join(own)}"] if own and not settings.measure else []
         for warning in decided.warnings + lost:
             warnings.warn(warning, stacklevel=_CALLER)
@@ -108,11 +112,14 @@ class Loop:
                 trainer.set_progress(before)
                 began = time.monotonic()
                 losses = next(iterations)
-                took, stop = self._processes.greatest(time.monotonic() - began, max(signals, default=0))
-                state.steps += settings.games * settings.horizon * self._processes.count
+                counted, trainer.league.actions = trainer.league.actions if settings.task else 0, 0
+                took, answers, stop = self._processes.greatest(
+                    time.monotonic() - began, counted, max(signals, default=0)
+                )
+                state.steps += (settings.games * settings.horizon + int(answers)) * self._processes.count
                 state.seconds += took if is_compiled else 0
                 is_compiled = True
-                if snaps := self._has_passed(settings.snapshots, before):
+                if snaps := int(self._progress * settings.snapshots) > int(before * settings.snapshots):
                     state.snapshots.append(state.steps)
                     trainer.enrol()
                 self._processes.from_first(self._after_iteration, losses, snaps, bool(stop))
@@ -132,35 +139,32 @@ class Loop:
         if not stops:
             self._evaluate_if_due()
 
-    def _has_passed(self, marks: int, since: float) -> bool:
-        """Whether the run has passed one of so many even marks since that share of it."""
-        return int(self._progress * marks) > int(since * marks)
-
     def _is_evaluation_due(self) -> bool:
-        """It goes by the last row, so that a resumed run makes the one that a stop or an error left out."""
-        if not self._state.history:
-            return True
-        last = self._state.history[-1]
-        return self._has_passed(self._settings.evaluations, self._settings.share_done(last["steps"], last["seconds"]))
+        share_done = self._settings.share_done
+        return self._journal.has_passed(
+            self._settings.evaluations, lambda row: share_done(row["steps"], row["seconds"]), self._progress
+        )
 
     def _evaluate_if_due(self) -> None:
-        if self._is_evaluation_due():
-            state = self._state
-            state.history.append(
-                {"steps": state.steps, "seconds": state.seconds} | self._evaluation.figures(state.history)
-            )
-            if state.steps:
-                self._folder.write(CHECKPOINT, state.content())
-                self._folder.write(HISTORY, csv_text(state.history).encode())
-            self._reports.evaluation(state.history[-1])
+        if not self._is_evaluation_due():
+            return
+        settings, state, figures = self._settings, self._state, {}
+        if settings.against is not None:
+            played = closing.response_match(settings.game, self._agent, settings.against, settings.evaluation_games)
+            figures["against"] = score_in([played])
+        figures = self._journal.add_row(state.steps, state.seconds, self._agent, figures)
+        if state.steps:
+            self._folder.write(CHECKPOINT, state.content())
+            self._journal.write()
+        self._reports.evaluation(state.steps, values_of(state.history[-1]))
+        self._reports.say(self._journal.line(figures))
 
     def _publish(self, weights: bytes) -> None:
         if self._may_write(name := f"weights{self._trainer.model.suffix}"):
             self._folder.write(name, weights)
         if self._state.snapshots[-1:] == [self._state.steps] and not self._was_over:
             self._folder.write(self._snapshots[-1].relative_to(self._folder.path), weights)
-        self._folder.write(SETTINGS, json.dumps(self._state.settings, indent=1).encode())
-        self._folder.write(HISTORY, csv_text(self._state.history).encode())
+        self._journal.write()
 
     def _may_write(self, name: str) -> bool:
         """A run that was over has nothing new, and its user may have put something else there."""
@@ -169,14 +173,15 @@ class Loop:
     def _conclude(self, run: Run) -> None:
         if self._may_write(CURVE):
             self._folder.write(CURVE, draw_curves([History(str(run.folder), self._state.settings, run.history)], "png"))
+        games = closing.closing_games(run.game, run.steps, run.settings.evaluation_games)
         if len(kept := [path for path in run.snapshots if path.exists()]) > 1:
-            run.tournament = self._evaluation.tournament(kept)
+            run.tournament = closing.snapshots_tournament(run.game, kept, games)
             self._reports.say(run.tournament)
             if self._may_write(TOURNAMENT):
                 with naming(picture := run.folder / TOURNAMENT):
                     run.tournament.plot(picture)
         if run.settings.against is not None:
-            run.gain = self._evaluation.gain()
+            run.gain = closing.gain_of(run.game, self._agent, run.settings.against, games)
             self._reports.say(run.gain)
         self._reports.say(f"The weights, the figures and the pictures are in {run.folder}")
 

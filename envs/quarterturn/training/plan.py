@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from quarterturn.core.errors import OptionError, one_of, printable, quote
 from quarterturn.core.game import Game
 from quarterturn.core.states import States, starts_of
+from quarterturn.experiments.figure import usual_games
+from quarterturn.experiments.task import task
 from quarterturn.networks.residual import ResidualNetwork
 from quarterturn.training.algorithms import ALGORITHMS, FLAGS, owners_of
 from quarterturn.training.algorithms.endings import endings_of
@@ -37,6 +39,8 @@ class Request:
         self.game, self.is_plain = game, is_plain
         self.algorithm = None if algorithm is None else one_of("algorithm", algorithm, tuple(ALGORITHMS))
         self.given = {name: checked(FLAGS[name], value) for name, value in given.items() if value is not None}
+        if self["task"]:
+            self._take_task()
         if "starts" in self.given:
             self.given["starts"] = starts_of(game, self.given["starts"])
         if not callable(self.given.get("measure", len)):
@@ -46,6 +50,16 @@ class Request:
 
     def __getitem__(self, name: str) -> Any:
         return self.given.get(name, FLAGS[name].default)
+
+    def _take_task(self) -> None:
+        own = task(self["task"])
+        if self.game != own.game:
+            raise OptionError(f"the task {own.name} is on {own.game}, not {self.game}; leave the game out")
+        if refused := [flag_of(name) for name in ("minutes", "starts", "weights", "against") if name in self.given]:
+            raise OptionError(f"a task is learnt from nothing, on its own boards and budget; omit {refused[0]}")
+        self.given = {"steps": own.steps} | self.given | {"task": own.name}
+        if own.starts:
+            self.given["starts"] = own.starts
 
 
 class Plan(NamedTuple):
@@ -80,7 +94,7 @@ def plan(request: Request, saved: Checkpoint, start: ResidualNetwork | None, has
 def as_saved(settings: Settings) -> dict[str, Any]:
     """The settings of a run as numbers and text."""
     names = [name for name, entry in flags_of(type(settings)).items() if entry.metadata["saved"]]
-    return {name: _plain(getattr(settings, name)) for name in ("algorithm", "game", *names)}
+    return {name: _plain(getattr(settings, name)) for name in ("algorithm", "plans", "game", *names)}
 
 
 def to_save(settings: Settings, before: Mapping[str, Any], is_complete: bool) -> dict[str, Any]:
@@ -119,7 +133,8 @@ def _usual_algorithm(request: Request) -> str:
 
 
 def _suited(kind: type[Settings], request: Request, trained_on: Game | None) -> dict[str, Any]:
-    chosen = {"snapshots": 10} | kind.suited(request.game, request.given, trained_on)
+    chosen = {"snapshots": 10, "evaluation_games": usual_games(request.game)}
+    chosen |= kind.suited(request.game, request.given, trained_on)
     left_plain = ["opening"] if "starts" in request.given else []
     left_plain += [*BUILT_IN_ONLY, "bfloat16"] if "network" in request.given else []
     return {name: value for name, value in chosen.items() if name not in left_plain}
@@ -128,7 +143,7 @@ def _suited(kind: type[Settings], request: Request, trained_on: Game | None) -> 
 def _changes(settings: Settings, saved: Checkpoint, given: Mapping[str, Any]) -> list[str]:
     """A line for each setting that differs from the checkpoint's. Raises if one may not."""
     before, now, refusal = saved.settings, as_saved(settings), f"cannot resume the run in {settings.out}: it"
-    changed = [name for name in now if before.get(name, now[name]) != now[name]]
+    changed = [name for name in now if before.get(name, now[name]) != now[name] and name != "plans"]
     if "game" in changed:
         raise OptionError(f"{refusal} is on {before['game']}, not {now['game']}; give the game's options again")
     free = [name for name, entry in flags_of(type(settings)).items() if entry.metadata["may change"]]

@@ -14,7 +14,6 @@ from tensorboard.summary.writer.record_writer import RecordWriter  # type: ignor
 
 from quarterturn.evaluation.progress import bars
 from quarterturn.files import naming
-from quarterturn.training.history import AXES
 
 
 class Reports(contextlib.ExitStack):
@@ -38,11 +37,8 @@ class Reports(contextlib.ExitStack):
         self._bar.update(self._task, completed=progress)
         self._add_scalars(steps, "train", losses)
 
-    def evaluation(self, row: Mapping[str, float]) -> None:
-        figures = {name: value for name, value in row.items() if name not in AXES}
-        self._add_scalars(int(row["steps"]), "evaluation", figures)
-        shown = "  ".join(f"{name} {value:.3f}" for name, value in figures.items())
-        self.say(f"{row['steps']:>11,} actions {row['seconds']:6.0f} s  {shown}")
+    def evaluation(self, steps: int, values: Mapping[str, float]) -> None:
+        self._add_scalars(steps, "evaluation", values)
 
     def _add_scalars(self, steps: int, prefix: str, scalars: Mapping[str, float]) -> None:
         values = [{"tag": f"{prefix}/{name}", "simple_value": value} for name, value in scalars.items()]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from quarterturn.agents.player import Evaluator
     from quarterturn.core.game import Game
     from quarterturn.evaluation.tournaments.tournament import Tournament
-    from quarterturn.training.evaluation import Gain
+    from quarterturn.training.closing import Gain
     from quarterturn.training.learning.league import League
     from quarterturn.training.settings import Settings
 
@@ -27,10 +27,10 @@ class Run:
         game: The game, with the rewards that the user chose.
         settings: Every setting that it used, as attributes, and `algorithm`.
         folder: Where its files are.
-        steps: The actions that the network played, in all processes.
+        steps: The actions that the network played, in all processes. On a task, its opponents' count too.
         seconds: The time that it trained, without evaluation, and without the first rollout, which compiles.
         progress: The share of the run that is done, from 0 to 1.
-        history: A dict for each evaluation: `steps`, `seconds` and the figures.
+        history: A dict for each evaluation: `steps`, `seconds` and the figures' values. `read_runs` has their details.
         network: The user's own module, or the built-in network.
         evaluate: The network as an evaluator, from `(observations, masks)` to `(priors, values)`.
         snapshots: The paths of their weight files, the earliest first. `load_weights(path).steps` dates each.

@@ -11,12 +11,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from quarterturn.agents.agent import Agent
 from quarterturn.agents.making import AgentLike
 from quarterturn.agents.table import MAX_OPENING
 from quarterturn.core.errors import OptionError, quote
 from quarterturn.core.game import Game, build
 from quarterturn.core.states import States
+from quarterturn.experiments.figure import GAMES
+from quarterturn.experiments.journal import EVALUATIONS, Measure
 from quarterturn.machine import free_memory
 
 RUN, FIGURES, NETWORK, MACHINE, LEARNING = "The run", "Figures", "The built-in network", "Machine", "Learning"
@@ -63,8 +64,10 @@ class Settings:
 
     algorithm: ClassVar[str]
     summary: ClassVar[str]  # what it does, for the first lines of a run
+    plans: ClassVar[bool] = True  # whether it tries actions outside its own games
 
     game: Game
+    task: str = setting("", "Train on this task of the benchmark, in place of a game", group=RUN, may_change=False)
     out: str | os.PathLike[str] = setting("runs/latest", "Folder for the run's files", group=RUN, is_saved=False)
     resume: bool = setting(False, "Carry on from the checkpoint in --out, if there is one", group=RUN, is_saved=False)
     weights: str | os.PathLike[str] = setting("", "Start from this .npz file or baseline", group=RUN, may_change=False)
@@ -76,10 +79,10 @@ class Settings:
     seed: int = setting(0, "Seed for all that is random", 0, 2**63 - 1, RUN, may_change=False)
     starts: States | None = setting(None, "Begin training games at the positions in this file's lines", group=RUN)
 
-    evaluations: int = setting(10, "How many in a run; each also writes the checkpoint", least=1, group=FIGURES)
-    evaluation_games: int = setting(200, "The most games or positions for each figure", 1, 100_000, FIGURES)
+    evaluations: int = setting(EVALUATIONS, "How many in a run; each writes the checkpoint", least=1, group=FIGURES)
+    evaluation_games: int = setting(GAMES, "Games or positions for each figure", 1, 100_000, FIGURES)
     snapshots: int = setting(0, "How many to keep, for the league and the closing tournament", 0, 50, FIGURES)
-    measure: Callable[[Agent], Mapping[str, float]] | None = setting(
+    measure: Measure | None = setting(
         None, "module:function, from the network as an agent to a dict of figures", group=FIGURES, is_saved=False
     )
     progress: bool = setting(True, "Print the plan, the figures and a progress bar", group=FIGURES, is_saved=False)
@@ -140,6 +143,8 @@ class Settings:
     def idle(self) -> dict[str, str]:
         """The settings that the game or the others leave without effect, each with the cause."""
         idle = {"minutes": "with --steps"} if self.steps else {}
+        if self.task:
+            idle["evaluation_games"] = "with --task, which has its own"
         if self.network:
             idle |= dict.fromkeys(BUILT_IN_ONLY, "with --network, as it is for the built-in one")
         elif not self.blocks:

@@ -7,9 +7,9 @@ import typer
 
 from quarterturn.cli.outputs import check_outputs
 from quarterturn.evaluation.plots import picture_format
+from quarterturn.experiments.curves import draw_curves
+from quarterturn.experiments.history import read_histories
 from quarterturn.outputs import PICTURE, write_output
-from quarterturn.training.curves import draw_curves
-from quarterturn.training.history import read_histories
 
 
 def command(

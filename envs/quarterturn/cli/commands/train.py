@@ -12,7 +12,9 @@ from typer.core import TyperCommand
 
 from quarterturn import training
 from quarterturn.cli.agents import command_line_agent, imported, rules_for
-from quarterturn.cli.flags import GameName, with_game_options
+from quarterturn.cli.flags import with_game_options
+from quarterturn.core.errors import OptionError
+from quarterturn.experiments.task import task
 from quarterturn.records.starts import read_starts
 from quarterturn.training.algorithms import ALGORITHMS, FLAGS, owners_of
 from quarterturn.training.settings import FIGURES, LEARNING, MACHINE, NETWORK, RUN
@@ -62,8 +64,8 @@ _PLAIN = typer.Option("--plain", help="Do not suit the defaults to the game.", r
 @with_game_options
 @_with_settings
 def command(
-    game: GameName,
     options: dict[str, str],
+    game: Annotated[str | None, typer.Argument(help="The game's name, unless there is a --task.")] = None,
     algorithm: Annotated[str | None, _ALGORITHM] = None,
     plain: Annotated[bool, _PLAIN] = False,
     **settings: Any,
@@ -77,7 +79,10 @@ def command(
         given[name] = imported(given[name], f"--{name}")
     if "against" in given:
         given["against"] = command_line_agent(given["against"], given.get("seed", 0))
-    rules = rules_for(game, options, [given["against"]] if "against" in given else [])
+    if game is None and (options or "task" not in given):
+        raise OptionError("name a game, or else give a --task and none of a game's options")
+    opponents = [given["against"]] if "against" in given else []
+    rules = rules_for(game, options, opponents) if game else task(given["task"]).game
     try:
         training.train(rules, algorithm, plain=plain, **given | {"starts": read_starts(rules, given.get("starts"))})
     except (KeyboardInterrupt, SystemExit):

@@ -14,6 +14,7 @@ from quarterturn.core.defining.guide import Guide
 from quarterturn.core.defining.jax_rules import JaxRules
 from quarterturn.core.defining.options import ConstructorOptions, Option
 from quarterturn.core.defining.tablebase_plan import Plan
+from quarterturn.core.defining.task_plan import TaskPlan
 from quarterturn.core.errors import QuarterturnError
 from quarterturn.drawing.painter import Painter
 from quarterturn.jit.arrays import Bytes, Integers, Tables
@@ -37,6 +38,7 @@ class Definition(ABC):
         board_options: those in which convolutional weights may differ from the game that they play, such as a size.
         shows_seat: whether an observation tells which seat is looking. Where it does not, OpenSpiel's tensor gets a
             plane for each seat.
+        tasks: a `TaskPlan` for each of its tasks in the benchmark.
         options: set by the constructor, as are the rest. Each is hashable and in one spelling, so that equal games are
             equal.
         tables: a NamedTuple or a `TableBlock` that every kernel gets, with at least `players` and `num_actions`.
@@ -54,6 +56,7 @@ class Definition(ABC):
     known_options: ClassVar[tuple[Option, ...]] = ConstructorOptions()  # type: ignore[assignment]
     board_options: ClassVar[tuple[str, ...]] = ()
     shows_seat: ClassVar[bool] = False
+    tasks: ClassVar[tuple[TaskPlan, ...]] = ()
 
     # Set by the constructor.
     options: dict[str, Any]

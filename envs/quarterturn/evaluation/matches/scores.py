@@ -96,6 +96,21 @@ class Scores(ABC):
         return estimate((self._tables.max() + 1, self._logs[0].setting.game.players), rounds())
 
 
+class Pooled(Scores):
+    """Several matches of one agent, which is the first in each. All its opponents count as the second."""
+
+    def __init__(self, logs: Sequence[Log]) -> None:
+        self._given = logs
+
+    @property
+    def _logs(self) -> Sequence[Log]:
+        return self._given
+
+    @property
+    def _tables(self) -> Integers:
+        return np.array([np.arange(len(log.setting.names)).clip(max=1) for log in self._given])
+
+
 def tuples(table: Array) -> Iterator[tuple[Any, ...]]:
     """Each row. A list for each, on the way, would keep the garbage collector busy."""
     return zip(*table.T.tolist(), strict=True)

@@ -13,6 +13,7 @@ from quarterturn.authoring import (
     Option,
     OptionError,
     State,
+    TaskPlan,
     one_of,
     quote,
     tablebase_plan,
@@ -41,6 +42,7 @@ class HouseOfDoors(Notation):
         Option("doors", int, None, "how many, in a random start.", affects_weights=False),
     )
     board_options = ("size",)
+    tasks = (TaskPlan("doors", {}, ("random", "greedy", "mcts:100", "alphabeta:2", "baseline_v2"), games=200),)
 
     def __init__(self, push: str, start: str | State | None, size: int, doors: int | None) -> None:
         self.push = one_of("push", push, ("sweep", "straight"))

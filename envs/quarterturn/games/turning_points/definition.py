@@ -14,6 +14,7 @@ from quarterturn.games.turning_points.guide import TurningPointsGuide
 from quarterturn.games.turning_points.notation import Notation
 from quarterturn.games.turning_points.picture import TurningPointsPainter
 from quarterturn.games.turning_points.tables import MAX_PLAYERS, build_tables, cell_bytes
+from quarterturn.games.turning_points.tasks import TASKS
 
 _EXAMS = {("4x4", "SN", 2): "4x4.jsonl.gz", ("4x4", "SWNE", 2): "4x4-teams.jsonl.gz"}  # by board, seats and teams
 
@@ -48,6 +49,7 @@ class TurningPoints(Notation):
     )
     board_options = ("board",)
     shows_seat = True
+    tasks = TASKS
     shaped_rewards: ClassVar[Mapping[str, str]] = {"reward": "margin"}
 
     def __init__(

@@ -69,6 +69,7 @@ class Clipped(Settings):
 class PPO(Clipped):
     algorithm = "ppo"
     summary = "it plays games, and makes the actions likelier that did better than expected"
+    plans = False
 
     trace: float = shared("trace", 0.8)
     league: float = shared("league", 0.0)

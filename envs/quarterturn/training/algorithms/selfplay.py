@@ -115,6 +115,7 @@ class SelfPlay:
         if self._league.players:
             self._league.note(table.seating[ended], table.shares()[ended])
         self._begin(ended, self._opening)
+        self._league.actions, table.answers = self._league.actions + table.answers, 0
         return rewards, discounts
 
     def _begin(self, where: Array, opening: int) -> None:

@@ -19,6 +19,7 @@ class League:
         self.members: list[Agent] = []
         self.players: list[Player] = []
         self.standings = np.empty(0)  # how often of late each member ended ahead of the learner; a tie counts half
+        self.actions = 0  # that its members have played since the run last counted them
         self._game, self._share, self._random, self._team_of = game, share, random, np.array(game.engine.team_of)
 
     def add(self, member: Agent) -> None:

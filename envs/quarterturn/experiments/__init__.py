@@ -1,0 +1,1 @@
+"""Tasks, a run's log, curves and comparisons. Nothing here needs PyTorch."""
