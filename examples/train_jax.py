@@ -247,11 +247,8 @@ def train(game: qt.Game, settings: Settings, rival: Rival | None = None) -> list
 
 def train_on_task(task: Any, settings: Settings, out: Path) -> None:
     """The program cannot stop to be measured, so the log gets its weights afterwards."""
-    own = {
-        name: value
-        for name, value in vars(settings).items()
-        if name not in ("game", "options", "out", "seed", "seeds", "steps")
-    }
+    unused = "game", "options", "out", "against", "seed", "seeds", "steps"
+    own = {name: value for name, value in vars(settings).items() if name not in unused}
     paths = {seed: out / f"seed-{seed}/weights.npz" for seed in range(settings.seed, settings.seed + settings.seeds)}
     logs = [training.Log(task, path.parent, algorithm="jax", seed=seed, settings=own) for seed, path in paths.items()]
     for log, path, (_, _, course) in zip(logs, paths.values(), train(task.game, settings), strict=True):
