@@ -74,7 +74,7 @@ def anchors():
 
 def spread(*methods):
     for method in methods or ("ppo", "ppo-league", "lookahead", "alphazero"):
-        rows = training.read_runs(REFERENCES / method / "duel-*")
+        rows = training.read_runs(REFERENCES / method / "duel-?")
         shipped = [row["value"] for row in rows if row["figure"] == "ladder" and row["steps"] >= qt.task("duel").steps]
         with tempfile.TemporaryDirectory() as out:
             [run] = make(method, "duel", ["--seed", NEW_SEED], Path(out))
