@@ -27,6 +27,11 @@ def game_rows(number: int, result: Match) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in values]
 
 
+def match_csv_text(number: int, result: Match) -> str:
+    """One match's lines, and the headings above the first match."""
+    return csv_text(game_rows(number, result), has_headings=number == 0)
+
+
 def csv_text(rows: Sequence[Mapping[str, Any]], has_headings: bool = True) -> str:
     """A row may lack some columns."""
     names, text, inert = [*{name: None for row in rows for name in row}], io.StringIO(), functools.cache(_inert)

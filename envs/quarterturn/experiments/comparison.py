@@ -16,7 +16,7 @@ from quarterturn.evaluation.plots import picture_format, short_label
 from quarterturn.experiments import over_seeds
 from quarterturn.experiments.curves import Section, draw_sections, groups_of, points
 from quarterturn.experiments.figure import Figure
-from quarterturn.experiments.history import Folders, History, read_histories, values_of
+from quarterturn.experiments.history import Folders, History, is_counted, read_histories, values_of
 from quarterturn.experiments.task import SLACK, task, task_names
 from quarterturn.jit.arrays import Array
 from quarterturn.outputs import PICTURE, write_output
@@ -183,7 +183,7 @@ def _why_not(run: History) -> str | None:
 def _task_figures(run: History) -> list[str]:
     """A user's own numbers have no count, and may be no scores."""
     last = run.rows[-1]
-    return [figure for figure in values_of(last) if figure == "ladder" or f"{figure}[count]" in last]
+    return [figure for figure in values_of(last) if figure == "ladder" or is_counted(last, figure)]
 
 
 def _chance(ours: Method, theirs: Method) -> Iterator[tuple[Figure, int]]:

@@ -49,7 +49,7 @@ def aligned(curves: Sequence[Array]) -> tuple[Array, Array]:
 
     Only the steps at which every run has the figure count, so that a mean is always over the same runs.
     """
-    if not curves or not all(curve.size for curve in curves):
+    if not all(curve.size for curve in curves):
         return np.zeros(0), np.zeros((len(curves), 0))
     steps = np.unique(np.concatenate([curve[0] for curve in curves]))
     steps = steps[(steps >= max(curve[0, 0] for curve in curves)) & (steps <= min(curve[0, -1] for curve in curves))]
@@ -96,13 +96,14 @@ def _draw_section(part: Any, title: str, panels: Mapping[str, Mapping[str, Seque
     for place, (name, groups) in enumerate(panels.items(), 1):
         axes = part.add_subplot(rows, columns, place, sharex=axes)
         for number, (label, curves) in enumerate(groups.items()):
+            if not curves:  # it keeps its colour for the other panels
+                continue
             style = {"color": f"C{number}", "ls": "--" if number // 10 % 2 else "-"}  # there are ten colours
             for curve in curves:
                 axes.plot(*curve, **style, lw=0.5, marker=".", markersize=3, alpha=0.5)
             steps, values = aligned(curves)
-            if len(curves):
-                (means[printable(label)],) = axes.plot(steps, values.mean(axis=0), **style, lw=2)
-                axes.fill_between(steps, values.min(axis=0), values.max(axis=0), color=style["color"], alpha=0.2, lw=0)
+            (means[printable(label)],) = axes.plot(steps, values.mean(axis=0), **style, lw=2)
+            axes.fill_between(steps, values.min(axis=0), values.max(axis=0), color=style["color"], alpha=0.2, lw=0)
             if len(curves) > 1:
                 key = "thin: one run; thick: the mean; band: the lowest to the highest"
         axes.set_title(short_label(name), fontsize=10, parse_math=False)

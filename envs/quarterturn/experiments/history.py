@@ -86,6 +86,11 @@ def values_of(row: Row) -> dict[str, float]:
     return {name: cell for name, cell in row.items() if name not in AXES and not name.endswith("]")}
 
 
+def is_counted(row: Row, figure: str) -> bool:
+    """Whether the row says on how many games or positions the figure rests."""
+    return f"{figure}[count]" in row
+
+
 def _matches(folders: Folders) -> Iterator[Path]:
     for pattern in folders if isinstance(folders, Iterable) and not isinstance(folders, str) else [folders]:
         if not isinstance(pattern, str | os.PathLike):

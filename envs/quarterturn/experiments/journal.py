@@ -33,9 +33,9 @@ class Journal:
     measure: Measure | None
     games: int  # for each figure, if there is no task
 
-    def has_passed(self, evaluations: int, share_of: Callable[[Row], float], share: float) -> bool:
+    def is_due(self, evaluations: int, share_of: Callable[[Row], float], share: float) -> bool:
         """Whether a row is due. It goes by the last, so that a run makes the one that a stop or an error left out."""
-        return not self.rows or int(share * evaluations) > int(share_of(self.rows[-1]) * evaluations)
+        return not self.rows or has_passed(evaluations, share_of(self.rows[-1]), share)
 
     def add_row(self, steps: int, seconds: float, agent: Agent, more: Mapping[str, Figure]) -> dict[str, Figure]:
         """Measure the agent, and give all figures. If that raises, no row is added."""
@@ -60,6 +60,11 @@ class Journal:
         for name, text in (SETTINGS, json.dumps(self.settings, indent=1)), (HISTORY, csv_text(self.rows)):
             with atomic_write(self.folder / name) as file:
                 file.write(text.encode())
+
+
+def has_passed(marks: int, since: float, share: float) -> bool:
+    """Whether a run has passed one of so many even marks between two shares of it."""
+    return int(share * marks) > int(since * marks)
 
 
 def _own_figures(given: object, taken: list[str]) -> dict[str, Figure]:

@@ -104,7 +104,7 @@ class Log:
         before, self._steps = self._steps, steps
         if before <= (1 + SLACK) * budget < steps and isinstance(journal.subject, Task):
             warnings.warn(f"{steps:,} steps are over the task's {budget:,}, so the run will be left out", stacklevel=2)
-        is_due = journal.has_passed(EVALUATIONS, lambda row: row["steps"] / budget, steps / budget)
+        is_due = journal.is_due(EVALUATIONS, lambda row: row["steps"] / budget, steps / budget)
         may_be_last = (1 - SLACK) * budget <= steps < budget < 2 * steps - before
         if not (is_due or (may_be_last and steps > journal.rows[-1]["steps"])):
             return {}

@@ -11,8 +11,8 @@ from pathlib import Path
 from quarterturn.agents.making import agent
 from quarterturn.experiments.curves import draw_curves
 from quarterturn.experiments.figure import score_in
-from quarterturn.experiments.history import AXES, History, values_of
-from quarterturn.experiments.journal import Journal
+from quarterturn.experiments.history import AXES, History, is_counted, values_of
+from quarterturn.experiments.journal import Journal, has_passed
 from quarterturn.experiments.task import task
 from quarterturn.files import naming
 from quarterturn.training import closing
@@ -92,7 +92,7 @@ class Loop:
             reports.say(f"There is no checkpoint in {self._folder.path} yet, so the run starts from the beginning.")
         last = state.history[-1] if state.history else {}
         has_details = any(name.endswith("]") for name in last)  # where it has, only a user's own figures lack them
-        own = [name for name in values_of(last) if has_details and f"{name}[count]" not in last]
+        own = [name for name in values_of(last) if has_details and not is_counted(last, name)]
         lost = [f"without --measure, the run goes on without {', '.join(own)}"] if own and not settings.measure else []
         for warning in decided.warnings + lost:
             warnings.warn(warning, stacklevel=_CALLER)
@@ -119,7 +119,7 @@ class Loop:
                 state.steps += (settings.games * settings.horizon + int(answers)) * self._processes.count
                 state.seconds += took if is_compiled else 0
                 is_compiled = True
-                if snaps := int(self._progress * settings.snapshots) > int(before * settings.snapshots):
+                if snaps := has_passed(settings.snapshots, before, self._progress):
                     state.snapshots.append(state.steps)
                     trainer.enrol()
                 self._processes.from_first(self._after_iteration, losses, snaps, bool(stop))
@@ -141,7 +141,7 @@ class Loop:
 
     def _is_evaluation_due(self) -> bool:
         share_done = self._settings.share_done
-        return self._journal.has_passed(
+        return self._journal.is_due(
             self._settings.evaluations, lambda row: share_done(row["steps"], row["seconds"]), self._progress
         )
 

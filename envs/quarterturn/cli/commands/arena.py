@@ -20,7 +20,7 @@ from quarterturn.evaluation.matches.match import Match, played_games
 from quarterturn.evaluation.matches.schedule import Schedule
 from quarterturn.evaluation.plots import picture_format
 from quarterturn.evaluation.progress import progress_bar
-from quarterturn.evaluation.spreadsheet import csv_text, game_rows
+from quarterturn.evaluation.spreadsheet import match_csv_text
 from quarterturn.evaluation.tournaments.schedule import pairings, standings
 from quarterturn.outputs import GAME_ROWS, PICTURE, RECORDS
 from quarterturn.records.starts import read_starts
@@ -87,7 +87,7 @@ def command(
     # However the matches end, the stack then brings each file up to date, and reports.
     with _exit_on_sigterm(), contextlib.ExitStack() as ending:
         ending.callback(report)
-        wanted = ((record, _records_text), (csv, _csv_text))
+        wanted = ((record, _records_text), (csv, match_csv_text))
         files = [(ending.enter_context(GrowingFile(path)), text) for path, text in wanted if path]
         for file, text in files:
             ending.callback(keep, file, text)
@@ -105,10 +105,6 @@ def _read_cycles(text: str) -> MaxCycles:
         return "default" if text == "default" else int(text)
     except ValueError:
         raise OptionError(f"--max-cycles is a whole number or 'never', not {quote(text)}") from None
-
-
-def _csv_text(number: int, result: Match) -> str:
-    return csv_text(game_rows(number, result), has_headings=number == 0)
 
 
 def _records_text(_: int, result: Match) -> str:

@@ -18,7 +18,7 @@ from quarterturn.evaluation.matches.log import Log
 from quarterturn.evaluation.matches.match import Match
 from quarterturn.evaluation.matches.scores import Scores
 from quarterturn.evaluation.plots import draw_standings
-from quarterturn.evaluation.spreadsheet import csv_text, game_rows
+from quarterturn.evaluation.spreadsheet import game_rows, match_csv_text
 from quarterturn.evaluation.statistics import Rounds, estimate
 from quarterturn.evaluation.tournaments import ratings
 from quarterturn.jit.arrays import Array, Integers
@@ -110,7 +110,7 @@ class Tournament(Scores):
         """Write the rows to the file `path`. A name that a spreadsheet would compute gets an apostrophe before it."""
         with write_output(path, GAME_ROWS) as file:
             for number, result in enumerate(self.matches):
-                file.write(csv_text(game_rows(number, result), number == 0).encode())
+                file.write(match_csv_text(number, result).encode())
 
     def plot(self, path: str | os.PathLike[str]) -> None:
         """Draw the ratings and a heat map of `ahead` to `path`, a .png, .svg or .pdf. It needs the extra `analysis`."""
