@@ -7,6 +7,7 @@ import quarterturn as qt
 from quarterturn import training
 from quarterturn.cli import main
 from quarterturn.evaluation.spreadsheet import csv_text
+from quarterturn.experiments import curves
 from quarterturn.experiments.curves import aligned, draw_curves, groups_of, points
 from quarterturn.experiments.history import read_histories
 
@@ -47,6 +48,27 @@ def test_runs_that_differ_only_in_their_seed_are_compared_at_the_same_steps(runs
     assert [*groups] == ["ppo clip=0.2", "ppo clip=0.1", "alphazero"]
     steps, values = aligned([points(run, "greedy") for run in groups["ppo clip=0.2"]])
     assert (steps.tolist(), values.round(6).tolist()) == ([0, 50, 100], [[0, 0.5, 1], [0.2, 0.3, 0.4]])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "sizes"),
+    [
+        ({"norm": False}, {}, [1, 1]),
+        ({"entropy": 0}, {}, [1, 1]),
+        ({"rate": 1}, {"rate": "1"}, [1, 1]),
+        ({"rate": 1}, {"rate": 1.0}, [2]),
+        ({"against": None}, {}, [2]),
+    ],
+)
+def test_runs_are_pooled_only_if_their_settings_are_equal_and_none_is_lost(first, second, sizes, tmp_path):
+    folders = write_run(tmp_path / "a", [(0, 0)], **first), write_run(tmp_path / "b", [(0, 0)], seed=1, **second)
+    assert [*map(len, groups_of(read_histories(folders)).values())] == sizes
+
+
+def test_a_task_has_other_panels_than_its_game(tmp_path, monkeypatch):
+    monkeypatch.setattr(curves, "draw_sections", lambda sections, _: [section.title for section in sections])
+    folders = [write_run(tmp_path / f"run{task}", [(0, 0)], game="4x4", task=task) for task in ("duel", "")]
+    assert draw_curves(read_histories(folders), "png") == ["duel", "4x4"]
 
 
 def test_a_history_that_an_editor_saved_reads_the_same(runs):

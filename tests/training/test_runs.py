@@ -189,6 +189,11 @@ def test_what_does_not_fit_a_task_is_refused(flags, cause, tmp_path, capsys):
     assert cause in capsys.readouterr().err
 
 
+def test_two_tasks_at_once_are_refused(tmp_path):
+    with pytest.raises(qt.OptionError, match="the task trio is on"):
+        training.train(qt.task("duel"), task="trio", steps=1, out=tmp_path)
+
+
 def test_the_exam_figure_is_that_of_grade(tmp_path):
     run = tiny_run(tmp_path, board="4x4", weights="baseline", learning_rate=0, steps=1)
     assert run.history[0]["exam"] == pytest.approx(qt.grade(run.game, "baseline", exam=True).accuracy, abs=0.002)

@@ -1,13 +1,13 @@
-"""Learning curves: a panel for each game and figure, and a colour for runs that differ only in their seed."""
+"""Learning curves: a panel for each task or game and figure, and a colour for runs that differ only in their seed."""
 
 import io
-import json
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from quarterturn.agents.names import distinct_names
 from quarterturn.core.errors import printable
 from quarterturn.evaluation.plots import short_label
 from quarterturn.experiments.history import History, values_of
@@ -25,18 +25,21 @@ class Section(NamedTuple):
 
 def groups_of(histories: Sequence[History]) -> dict[str, list[History]]:
     """Each is named by its algorithm, and by what sets it apart from the other groups with that algorithm."""
-    groups: dict[str, list[History]] = {}
-    for history in histories:
-        in_use = {name: value for name, value in history.settings.items() if value and name != "seed"}
-        groups.setdefault(json.dumps(in_use, sort_keys=True), []).append(history)
-    named = {}
+    kinds = [
+        {name: value for name, value in history.settings.items() if value is not None and name != "seed"}
+        for history in histories
+    ]
+    groups: dict[int, list[History]] = {}
+    for kind, history in zip(kinds, histories, strict=True):
+        groups.setdefault(kinds.index(kind), []).append(history)
+    labels = []
     for runs in groups.values():
         own = runs[0].settings
-        rivals = [each.settings for each in histories if each.settings["algorithm"] == own["algorithm"]]
+        rivals = [kind for kind in kinds if kind["algorithm"] == own["algorithm"]]
         apart = [name for name in own if name != "seed" and any(other.get(name) != own[name] for other in rivals)]
         label = " ".join([own["algorithm"], *(f"{name}={own[name]}" for name in apart)])
-        named[f"{own['algorithm']} as in {runs[0].run}" if len(label) >= 60 and apart else label] = runs
-    return named
+        labels.append(f"{own['algorithm']} as in {runs[0].run}" if len(label) >= 60 and apart else label)
+    return dict(zip(distinct_names(labels), groups.values(), strict=True))
 
 
 def points(run: History, figure: str) -> Array:
@@ -57,11 +60,11 @@ def aligned(curves: Sequence[Array]) -> tuple[Array, Array]:
 
 
 def draw_curves(histories: Sequence[History], kind: str) -> bytes:
-    """The content of a png, svg or pdf file. Each game has panels of its own, as its figures mean something else."""
-    by_game: dict[str, list[History]] = {}
+    """The content of a png, svg or pdf file. Each task or game has its own panels, as its figures differ in meaning."""
+    by_title: dict[str, list[History]] = {}
     for history in histories:
-        by_game.setdefault(str(history.settings.get("game", "")), []).append(history)
-    return draw_sections([Section(game, _panels(runs)) for game, runs in by_game.items()], kind)
+        by_title.setdefault(str(history.settings.get("task") or history.settings.get("game", "")), []).append(history)
+    return draw_sections([Section(title, _panels(runs)) for title, runs in by_title.items()], kind)
 
 
 def _panels(histories: Sequence[History]) -> dict[str, dict[str, list[Array]]]:

@@ -60,7 +60,7 @@ def train(
     """
     given = {name: keywords.pop(name) for name in FLAGS if name in keywords}
     if isinstance(game, Task):
-        game, given["task"] = game.game, game.name
+        game, given["task"] = game.game, given.get("task") or game.name  # another task is refused, as on another game
     elif game is None:
         if not given.get("task"):
             raise OptionError("name a game to train on, or a --task")

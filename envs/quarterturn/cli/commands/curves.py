@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Draw each figure of training runs against their steps.
 
-    Runs that differ only in their seed share a colour, and their mean is drawn too. Each game has its own panels.
+    Runs that differ only in their seed share a colour, and their mean is drawn too. Each task or game has its panels.
     """
     check_outputs([(out, PICTURE)])
     kind = picture_format(out)
