@@ -136,7 +136,8 @@ def train(settings: Settings) -> Network:
     game = task.game if task else qt.game(settings.game, **json.loads(settings.options))
     steps = settings.steps or (task.steps if task else 300_000)
     out = settings.out or f"runs/{NAME}-{settings.task or datetime.now().strftime('%Y%m%d-%H%M%S')}-{settings.seed}"
-    log = Log(task or game, out, algorithm=NAME, seed=settings.seed, steps=steps)
+    tuned = {name: value for name, value in vars(settings).items() if name not in ("game", "options", "out", "steps")}
+    log = Log(task or game, out, algorithm=NAME, seed=settings.seed, steps=steps, settings=tuned)
 
     network = Network(game, settings.width)
     optimizer = torch.optim.Adam(network.parameters())

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import quarterturn as qt
@@ -23,6 +25,8 @@ def test_a_run_on_a_task_joins_the_benchmark(tmp_path, monkeypatch):
     import ppo_in_one_file as example
 
     logs_a_run(example.main, "unseen", tmp_path, monkeypatch)
+    [kept] = (json.loads(path.read_text()) for path in tmp_path.rglob("settings.json"))
+    assert (kept["learning_rate"], "out" in kept) == (2e-3, False)
 
 
 def test_a_truncated_game_is_worth_its_estimate_to_each_seat():

@@ -86,6 +86,17 @@ def test_planners_stand_apart_and_other_settings_are_another_method(runs):
     assert ("mine", "all", "iqm") not in found
 
 
+def test_an_ablation_on_one_task_leaves_the_method_its_row(runs):
+    for task in qt.task_names():
+        write_run(runs / f"whole-{task}", task, 0, 0.5, algorithm="new", rate=0.5, opening=len(task))
+    write_run(runs / "ablation", "duel", 0, 0.9, algorithm="new", rate=0.1, opening=4)
+    found = numbers(training.compare(runs / "*"))
+    assert (found["new rate=0.5", "all", "iqm"]["value"], found["new rate=0.1", "duel", "ladder"]["value"]) == (
+        0.5,
+        0.9,
+    )
+
+
 def test_the_interquartile_mean_weighs_tasks_alike():
     scores = [np.array([0.0, 0.1, 0.2, 0.3]), np.array([0.4, 0.6, 0.9, 1.0])]
     assert over_seeds.interquartile_mean(scores).value == pytest.approx((0.2 + 0.3 + 0.4 + 0.6) / 4)
@@ -93,8 +104,9 @@ def test_the_interquartile_mean_weighs_tasks_alike():
 
 
 def test_a_few_runs_that_all_win_are_no_certainty():
-    chance = over_seeds.chance_to_beat([np.full(5, 0.6)], [np.full(5, 0.5)])
-    assert (chance.value, *chance.interval) == pytest.approx((1, 0.72, 1), abs=0.01)
+    chances = [over_seeds.chance_to_beat([np.full(seeds, 0.6)], [np.full(seeds, 0.5)]) for seeds in (3, 5)]
+    assert [(chance.value, chance.interval[1]) for chance in chances] == [(1, 1), (1, 1)]
+    assert 0 < chances[0].interval[0] < 0.5 < chances[1].interval[0] < 0.6  # equal methods do it 1 time in 10, or 126
 
 
 def test_the_intervals_over_five_seeds_cover_the_truth(monkeypatch):

@@ -86,7 +86,8 @@ def test_names_are_read_as_they_are_spelt(runs):
     ("name", "text", "message"),
     [
         ("history.csv", "steps;seconds\n0;0", "line 1: expected the names"),
-        ("history.csv", "steps,seconds,a\n0,0,0,5", "line 2: expected 3 numbers"),
+        ("history.csv", "steps,seconds,a\n0,0,0,5", "line 2: expected 3 cells"),
+        ("history.csv", "steps,seconds,note\n0,0,good", "line 2: the column 'note' takes plain numbers, not 'good'"),
         ("history.csv", "steps,seconds,a,a\n0,0,0,5", "line 1: expected the names"),
         ("history.csv", "steps,seconds,é\n0,0,0", "not UTF-8"),
         ("history.csv", "", "has no figures"),

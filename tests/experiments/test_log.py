@@ -34,9 +34,17 @@ def test_a_last_batch_that_stops_just_short_ends_the_run_and_one_far_beyond_warn
     monkeypatch.setattr(task := qt.task("duel"), "games", 10)
     log = training.Log(task, tmp_path, algorithm="mine", seed=0, progress=False)
     counts = [log.add(steps, "random").get("ladder", Figure(0)).count for steps in (280_000, 290_000, 299_008)]
-    assert (counts, training.compare(tmp_path).left_out) == ([10, None, 50], {})
+    assert (counts, training.compare(tmp_path).left_out) == ([10, 50, 50], {})
     with pytest.warns(UserWarning, match="over the task's 300,000"):
         log.add(315_001, "random")
+
+
+@pytest.mark.parametrize("calls", [range(0, 300_000, 5000), [*range(0, 296_001, 2000), 297_900], [0, 285_000]])
+def test_any_run_that_ends_near_its_budget_counts(calls, tmp_path, monkeypatch):
+    monkeypatch.setattr(qt.task("duel"), "games", 2)
+    log = training.Log("duel", tmp_path, algorithm="mine", seed=0, progress=False)
+    assert sum(bool(log.add(steps, "random")) for steps in calls) <= 11
+    assert training.compare(tmp_path).left_out == {}
 
 
 def test_every_figure_is_stored_with_its_details(tmp_path, monkeypatch):
@@ -74,22 +82,27 @@ def test_the_seconds_leave_out_the_measuring(tmp_path, monkeypatch):
 @pytest.mark.parametrize("name", ["settings.json", "history.csv", "checkpoint.pt"])
 def test_a_folder_that_holds_a_run_is_refused(name, tmp_path):
     (tmp_path / name).write_text("mine")
-    with pytest.raises(qt.OptionError, match="already holds a run"):
+    with pytest.raises(qt.QuarterturnError, match=r"already holds a run|settings\.json is missing or damaged"):
         new_log(tmp_path)
     assert files_in(tmp_path) == {name: b"mine"}
 
 
 def test_a_log_takes_its_folder_at_once_and_only_its_own_run_resumes(tmp_path):
-    log = new_log(tmp_path, settings={"sizes": (1, 2)})
-    with pytest.raises(qt.OptionError, match="already holds a run"):
+    new_log(tmp_path, settings={"sizes": (1, 2)})
+    with pytest.raises(qt.OptionError, match="holds another run"):
         new_log(tmp_path, seed=1)
+    log = new_log(tmp_path, settings={"sizes": (1, 2)})  # as after a crash before the first row
     log.add(50, "random")
+    with pytest.raises(qt.OptionError, match="already holds a run"):
+        new_log(tmp_path, settings={"sizes": (1, 2)})
     with pytest.raises(qt.OptionError, match=r"another run, which differs in \['seed', 'sizes'\]"):
         new_log(tmp_path, seed=1, resume=True)
     before, log = training.read_runs(tmp_path), new_log(tmp_path, settings={"sizes": (1, 2)}, resume=True)
     assert not log.add(40, "random")  # from a checkpoint before the last row
     log.add(100, "random")
     assert (training.read_runs(tmp_path)[: len(before)], steps_in(tmp_path)) == (before, [50, 100])
+    with pytest.warns(UserWarning, match="is complete"):
+        new_log(tmp_path, settings={"sizes": (1, 2)}, resume=True)
 
 
 def test_steps_cannot_go_back_even_between_rows(tmp_path):

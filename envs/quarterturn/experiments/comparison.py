@@ -48,11 +48,9 @@ class Comparison:
         self._methods: list[Method] = []
         for run in self._admitted(_references):
             self._place(run, f"{Path(run.run).parent.name} (reference)", is_reference=True)
-        own = [*self._admitted(_own)]
-        for name in task_names():
-            for label, runs in groups_of([run for run in own if run.settings["task"] == name]).items():
-                for run in runs:
-                    self._place(run, label, is_reference=False)
+        for label, runs in groups_of([*self._admitted(_own)]).items():
+            for run in runs:
+                self._place(run, label, is_reference=False)
         self._tasks = [name for name in task_names() if any(name in method.runs for method in self._methods)]
 
     def rows(self) -> list[dict[str, Any]]:

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -24,21 +25,24 @@ class Section(NamedTuple):
 
 
 def groups_of(histories: Sequence[History]) -> dict[str, list[History]]:
-    """Each is named by its algorithm, and by what sets it apart from the other groups with that algorithm."""
-    kinds = [
-        {name: value for name, value in history.settings.items() if value is not None and name != "seed"}
-        for history in histories
-    ]
-    groups: dict[int, list[History]] = {}
+    """Runs of one method, named by their algorithm and by the settings that tell its runs on some task apart.
+
+    A setting that differs only from task to task is taken to be suited to each, and makes no other method.
+    """
+    firsts: dict[tuple[str, str], dict[str, Any]] = {}
+    apart: dict[str, dict[str, None]] = defaultdict(dict)
+    for _, own, _ in histories:
+        first = firsts.setdefault((own["algorithm"], str(own.get("task") or "")), own)
+        differing = (name for name in first | own if name != "seed" and first.get(name) != own.get(name))
+        apart[own["algorithm"]] |= dict.fromkeys(differing)
+    kinds = [[own["algorithm"], *map(own.get, apart[own["algorithm"]])] for _, own, _ in histories]
+    groups: dict[int, list[History]] = defaultdict(list)
     for kind, history in zip(kinds, histories, strict=True):
-        groups.setdefault(kinds.index(kind), []).append(history)
+        groups[kinds.index(kind)].append(history)
     labels = []
-    for runs in groups.values():
-        own = runs[0].settings
-        rivals = [kind for kind in kinds if kind["algorithm"] == own["algorithm"]]
-        apart = [name for name in own if name != "seed" and any(other.get(name) != own[name] for other in rivals)]
-        label = " ".join([own["algorithm"], *(f"{name}={own[name]}" for name in apart)])
-        labels.append(f"{own['algorithm']} as in {runs[0].run}" if len(label) >= 60 and apart else label)
+    for run, own, _ in (runs[0] for runs in groups.values()):
+        told = "".join(f" {name}={own[name]}" for name in apart[own["algorithm"]] if name in own)
+        labels.append(own["algorithm"] + (told if len(told) < 56 else f" as in {run}"))
     return dict(zip(distinct_names(labels), groups.values(), strict=True))
 
 

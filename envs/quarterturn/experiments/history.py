@@ -128,8 +128,10 @@ def read_rows(path: Path) -> list[Row]:
                     raise ValueError
         except UnicodeDecodeError:
             raise NotationError(f"{path} is not UTF-8; save it as that") from None
+        except NotationError as error:
+            raise NotationError(f"{path}, line {reader.line_num}: {error}") from None
         except (ValueError, KeyError, OverflowError, csv.Error):
-            expected = f"{len(names)} numbers" if names else "the names steps, seconds and one for each figure"
+            expected = f"{len(names)} cells" if names else "the names steps, seconds and one for each figure"
             raise NotationError(f"{path}, line {reader.line_num}: expected {expected}, between commas") from None
     if not rows:
         raise NotationError(f"{path} has no figures")
@@ -139,4 +141,7 @@ def read_rows(path: Path) -> list[Row]:
 def _read_cell(column: str, cell: str) -> Any:
     """A spreadsheet may save a whole number as 4.0."""
     kind = _DETAILS.get(column.partition("[")[2].removesuffix("]"), float)
-    return cell if kind is str else kind(float(cell))
+    try:
+        return cell if kind is str else kind(float(cell))
+    except (ValueError, OverflowError):
+        raise NotationError(f"the column {quote(column)} takes plain numbers, not {quote(cell)}") from None

@@ -78,6 +78,8 @@ class Log:
         games = usual_games(subject) if isinstance(subject, Game) else subject.games
         self._journal = journal = Journal(subject, Path(out), _with(own, settings or {}), [], measure, games)
         self._claim(resume)
+        if journal.rows and journal.rows[-1]["steps"] >= own["steps"]:
+            warnings.warn(f"the run in {out} is complete, so its figures will stay as they are", stacklevel=2)
         self._seconds, self._since = journal.rows[-1]["seconds"] if journal.rows else 0, time.monotonic()
         self._steps = 0  # a resumed run may have to catch up with its rows
         self._is_shown = progress
@@ -85,7 +87,8 @@ class Log:
     def add(self, steps: int, agent: AgentLike, *, dtype: DTypeLike = "int8") -> dict[str, Figure]:
         """Call it as often as you like. It measures at the first call, at each tenth of the run, and at its end.
 
-        The end is where the steps reach the budget, or are within 5% of it with no room for another such batch.
+        A run may end up to 5% short. So it also measures at the first call that is so near, and at one that leaves no
+        room for another such batch.
 
         Args:
             steps: the actions played so far, in all seats together, as an int.
@@ -105,8 +108,7 @@ class Log:
         if before <= (1 + SLACK) * budget < steps and isinstance(journal.subject, Task):
             warnings.warn(f"{steps:,} steps are over the task's {budget:,}, so the run will be left out", stacklevel=2)
         is_due = journal.is_due(EVALUATIONS, lambda row: row["steps"] / budget, steps / budget)
-        may_be_last = (1 - SLACK) * budget <= steps < budget < 2 * steps - before
-        if not (is_due or (may_be_last and steps > journal.rows[-1]["steps"])):
+        if not is_due and not _may_be_last(before, steps, journal.rows[-1]["steps"], budget):
             return {}
         self._seconds += time.monotonic() - self._since
         try:
@@ -122,22 +124,28 @@ class Log:
         return figures
 
     def _claim(self, resume: bool) -> None:
-        """Of two runs that begin at once, only one can create the settings."""
+        """Of two runs that begin at once, only one can create the settings. One with no row yet may begin again."""
         journal, folder = self._journal, self._journal.folder
         folder.mkdir(parents=True, exist_ok=True)
-        if resume and (folder / SETTINGS).exists():
+        has_results = any((folder / name).exists() for name in (HISTORY, "checkpoint.pt"))
+        if (resume or not has_results) and (folder / SETTINGS).exists():
             saved, given = read_settings(folder / SETTINGS), journal.settings
             if changed := [name for name in saved | given if saved.get(name) != given.get(name)]:
                 raise OptionError(f"{folder} holds another run, which differs in {quote(changed)}")
             journal.rows = read_rows(folder / HISTORY) if (folder / HISTORY).exists() else []
             return
         try:
-            if any((folder / name).exists() for name in (HISTORY, "checkpoint.pt")):
+            if has_results:
                 raise FileExistsError
             with (folder / SETTINGS).open("x", encoding="utf-8") as file:
                 json.dump(journal.settings, file, indent=1)
         except FileExistsError:
             raise OptionError(f"{folder} already holds a run; choose another folder, or pass resume=True") from None
+
+
+def _may_be_last(before: int, steps: int, measured: int, budget: int) -> bool:
+    near = (1 - SLACK) * budget
+    return near <= steps < budget and measured < steps and (measured < near or budget < 2 * steps - before)
 
 
 def _with(own: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:

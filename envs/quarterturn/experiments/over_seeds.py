@@ -41,11 +41,12 @@ def chance_to_beat(ours: Sequence[Array], theirs: Sequence[Array]) -> Figure:
         leads = np.mean([np.sign(a[:, :, None] - b[:, None]).mean(axis=(1, 2)) for a, b in pairs], axis=0)
         return np.asarray((1 + leads) / 2)
 
-    # Where one method won every time, so does each resample. Yet so many runs cannot make that certain.
+    # Where one method won every time, so does each resample. Yet so few runs cannot make that certain:
+    # they may tell no more than as many pairs of runs would (Birnbaum and Klose, 1957).
     found = _bootstrapped(statistic, [*ours, *theirs])
     if found.interval is None:
         return found
-    ends = [*found.interval, *interval(found.value, sum(map(len, [*ours, *theirs])))]
+    ends = [*found.interval, *interval(found.value, sum(map(min, map(len, ours), map(len, theirs))))]
     return replace(found, interval=(min(ends), max(ends)))
 
 
