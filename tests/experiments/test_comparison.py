@@ -11,6 +11,7 @@ from quarterturn import training
 from quarterturn.cli import main
 from quarterturn.evaluation.spreadsheet import csv_text
 from quarterturn.experiments import comparison, over_seeds
+from tests.benchmarks.references import METHODS
 
 
 def write_run(folder, task, seed, ladder, steps=300_000, **settings):
@@ -144,5 +145,7 @@ def test_every_shipped_reference_counts_and_the_best_is_far_ahead_of_random():
     result = training.compare()
     ladders = [row for row in result.rows() if row["figure"] == "ladder"]
     assert (result.left_out, {row["seeds"] for row in ladders}) == ({}, {5})
+    declared = {(f"{method} (reference)", task) for method, (_, tasks) in METHODS.items() for task in tasks}
+    assert {(row["method"], row["task"]) for row in ladders} == declared
     for task in qt.task_names():
         assert max(row["low"] for row in ladders if row["task"] == task) > 0.25  # `random` has under 0.2
