@@ -27,6 +27,19 @@ def _beginning(pattern: bytes) -> Callable[[BinaryIO], bool]:
     return lambda file: re.match(pattern, file.read(_HEAD).removeprefix(b"\xef\xbb\xbf")) is not None
 
 
+def _table(columns: bytes) -> Callable[[BinaryIO], bool]:
+    """Each of the `columns` is a pattern. With one more, a table holds a user's own work too."""
+    return _beginning(b",".join(rb'"?%s"?' % name for name in columns.split()) + rb"\r?\n")
+
+
+def _is_only_records(file: BinaryIO) -> bool:
+    """Notes may begin with a record, so each line must be a comment, a header or one that goes on."""
+    if not _beginning(rb"(?:#.*\n|\r?\n)*game:.*\n(?:\w+:.*\n)*?moves:")(file):
+        return False
+    file.seek(0)
+    return all(map(re.compile(rb"(?:\xef\xbb\xbf)?(?:[#\s]|[a-z0-9_]+:)").match, file))
+
+
 def _is_weight_file(file: BinaryIO) -> bool:
     try:
         return "quarterturn.npy" in zipfile.ZipFile(file).namelist()
@@ -34,9 +47,9 @@ def _is_weight_file(file: BinaryIO) -> bool:
         return False
 
 
-RECORDS = Kind("game records", _beginning(rb"(?:#.*\n|\r?\n)*game:.*\n(?:\w+:.*\n)*?moves:"))
-GAME_ROWS = Kind("a table of games", _beginning(rb'"?match"?,"?game"?,"?agent_0"?,'))
-BENCHMARK_ROWS = Kind("a benchmark's table", _beginning(rb'"?method"?,"?plans"?,"?task"?,'))
+RECORDS = Kind("game records", _is_only_records)
+GAME_ROWS = Kind("a table of games", _table(rb"match game agent_0 .* actions truncated(?:.?,.?forfeit)?"))
+BENCHMARK_ROWS = Kind("a benchmark's table", _table(b"method plans task figure against value low high seeds"))
 WEIGHTS = Kind("a network's weights", _is_weight_file)
 PICTURE = Kind(
     "a picture",

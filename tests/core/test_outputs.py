@@ -9,10 +9,12 @@ import pytest
 import quarterturn as qt
 from quarterturn.cli import main
 from quarterturn.cli.outputs import check_outputs
-from quarterturn.outputs import GAME_ROWS, PICTURE, RECORDS, WEIGHTS, write_output
+from quarterturn.outputs import BENCHMARK_ROWS, GAME_ROWS, PICTURE, RECORDS, WEIGHTS, write_output
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs links or named pipes")
 RECORD = b"game: turning_points\nversion: 0\nboard: 2x1\nmoves: a1N\n"
+ROWS = b'"match","game","agent_0","agent_1","return_0","return_1","score_0","score_1","actions","truncated"'
+FIGURES = b'"method","plans","task","figure","against","value","low","high","seeds"'
 
 
 def archive(**arrays):
@@ -23,7 +25,10 @@ def archive(**arrays):
 FILES = {
     "record": (RECORDS, RECORD),
     "edited record": (RECORDS, b"\xef\xbb\xbf# first\r\n\r\n" + RECORD.replace(b"\n", b"\r\n")),
-    "rows": (GAME_ROWS, b'"match","game","agent_0","agent_1"\r\n0,0,"a","b"\r\n'),
+    "records": (RECORDS, (b"# a\n" + RECORD + b"  b1N\nresult: 1 -1\n\n") * 2000),
+    "rows": (GAME_ROWS, ROWS + b"\r\n0,0\r\n"),
+    "rows with forfeits, saved again": (GAME_ROWS, ROWS.replace(b'"', b"") + b",forfeit\n"),
+    "benchmark": (BENCHMARK_ROWS, FIGURES + b"\r\n"),
     "weights": (WEIGHTS, archive(stem=np.zeros(3), quarterturn=np.array("{}"))),
     "png": (PICTURE, b"\x89PNG\r\n\x1a\n"),
     "gif": (PICTURE, b"GIF89a"),
@@ -31,6 +36,9 @@ FILES = {
     "module": (None, b"# mine\ngame: str\n\ndef policy(observations, masks): ...\n"),
     "settings": (None, b"game: turning_points\nrate: 0.1\n"),
     "notes": (None, b"Games to study\n\n" + RECORD),
+    "diary": (None, RECORD * 2000 + b"\nWhat I learnt: open in a corner.\n"),
+    "rows with a column of mine": (None, ROWS + b',"remark"\r\n'),
+    "benchmark with a column of mine": (None, FIGURES + b",remark\n"),
     "history": (None, b"steps,loss\n"),
     "arrays": (None, archive(observations=np.zeros(3))),
     "paper": (None, b"%PDF-1.5\n%\xd0\xd4\xc5\xd8\n"),
@@ -40,7 +48,7 @@ FILES = {
 @pytest.mark.parametrize("name", FILES)
 def test_an_output_replaces_only_a_file_of_its_own_kind(tmp_path, name):
     own, content = FILES[name]
-    for kind in (RECORDS, GAME_ROWS, WEIGHTS, PICTURE):
+    for kind in (RECORDS, GAME_ROWS, BENCHMARK_ROWS, WEIGHTS, PICTURE):
         (path := tmp_path / "old").write_bytes(content)
         if kind is own:
             with write_output(path, kind) as file:
