@@ -26,20 +26,21 @@ def without_system(messages: Any) -> Any:
 
 
 def notice_errors(response: Any) -> None:
-    """A gateway may answer 200 with an error for a body. As a 502, the client tries again."""
+    """A gateway may answer 200 with an error, or with no reply at all. As a 502, the client tries again."""
     try:
-        has_failed = json.loads(response.read())["choices"][0].get("finish_reason") in ("error", "abort")
-    except (ValueError, LookupError, TypeError):
+        body = json.loads(response.read())
+        reply_in(choice := body["choices"][0])
+        has_failed = body.get("error") or choice.get("finish_reason") in ("error", "abort")
+    except (ValueError, LookupError, TypeError, AttributeError):
         has_failed = True
     if has_failed and response.is_success:
         response.status_code = 502
 
 
 def reply_in(choice: dict[str, Any]) -> str | None:
-    message = choice.get("message") or {}
-    if choice.get("finish_reason") in UNFINISHED or message.get("refusal"):
+    if choice.get("finish_reason") in UNFINISHED or choice["message"].get("refusal"):
         return None
-    if isinstance(content := message.get("content") or "", str):
+    if isinstance(content := choice["message"].get("content") or "", str):
         return content
     return "".join(part["text"] for part in content if part.get("type") == "text")
 
@@ -105,7 +106,8 @@ def earlier_calls(path: Path, model: str, tokens: int) -> list[dict[str, Any]]:
         try:
             call = {"model": model, "outcome": None, "tokens": tokens} | json.loads(line)
         except (ValueError, TypeError):
-            if line.isspace() or (line.startswith(b'{"') and not line.endswith(b"\n")):  # a kill can tear the last line
+            # A kill can tear the last line, and a power cut can leave zeros there.
+            if line.isspace() or (line.startswith((b'{"', b"\0")) and not line.endswith(b"\n")):
                 continue
             raise ValueError(f"line {number} of {path} is no call of a transcript") from None
         if call["model"] != model:
@@ -113,6 +115,10 @@ def earlier_calls(path: Path, model: str, tokens: int) -> list[dict[str, Any]]:
         if call["outcome"] != "cut off" or call["tokens"] >= tokens:
             calls.append(call)
     return calls
+
+
+def identity(call: dict[str, Any]) -> str:
+    return json.dumps([call.get(key) for key in ("asked_before", "messages", "reply", "outcome")])
 
 
 def tally(calls: list[dict[str, Any]], right: int | None = None) -> str:
@@ -152,8 +158,9 @@ def main(arguments: list[str] | None = None) -> None:
     given = parser.parse_args(arguments)
 
     def save(call: dict[str, Any]) -> None:
-        print(json.dumps({**call, "model": given.model, "tokens": given.tokens}), file=file, flush=True)
-        os.fsync(file.fileno())
+        if identity(call) not in copied:
+            print(json.dumps({**call, "model": given.model, "tokens": given.tokens}), file=file, flush=True)
+            os.fsync(file.fileno())
 
     try:
         for rival in given.rivals:
@@ -171,6 +178,9 @@ def main(arguments: list[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         parser.error(str(error))
     with file:
+        copied = set(map(identity, earlier))  # first, so that the new file lacks no paid call if this run fails too
+        file.writelines(f"{json.dumps(call)}\n" for call in earlier)
+        file.flush()
         print(f"calls go to {given.transcript}; after a fault, give that file to --replay\n", flush=True)
         rate(GAMES[given.game], model, given.positions, given.games, given.rivals, given.seed)
 

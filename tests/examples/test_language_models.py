@@ -126,6 +126,10 @@ FAULTS = {
     "parts": (in_parts, 0, 0),
     "200 with an error": (for_a_while(refusal(200, "the provider is away")), 0, 0),
     "200 with a failed choice": (for_a_while(said("Answer: a1N", "error")), 0, 0),
+    "200 with an error and a choice": (for_a_while((200, said("", None)[1] | {"error": {"code": 502}})), 0, 0),
+    "200 with no message": (for_a_while((200, {"choices": [{"text": "Answer: a1N"}]})), 0, 0),
+    "200 with no choice": (for_a_while((200, {"choices": [None]})), 0, 0),
+    "200 with parts that are no objects": (for_a_while(said(["Answer: a1N"])), 0, 0),
     "429": (for_a_while(refusal(429, "slow down")), 0, 0),
     "only max_tokens": (refusing("max_completion_tokens", "Extra inputs are not permitted"), 0, 0),
     "only max_completion_tokens": (refusing("max_tokens", "Use 'max_completion_tokens' instead."), 0, 0),
@@ -209,6 +213,18 @@ def test_a_replay_asks_again_where_a_reply_was_cut_off_only_if_it_has_more_token
     cut_off = {call["position"] for call in calls_in(tmp_path / "short.jsonl") if call["outcome"] == "cut off"}
     assert sorted(str(position_in(request)) for request in server.requests) == sorted(cut_off) != []
     assert long == rate("fresh.jsonl", "--rivals", "--tokens", "100") != short
+
+
+@pytest.mark.extra("openai")
+def test_a_replay_that_fails_early_passes_on_every_paid_call(server, rate, tmp_path):
+    rate("paid.jsonl")
+    (tmp_path / "most.jsonl").write_text((tmp_path / "paid.jsonl").read_text().split("\n", 1)[1] + "\0" * 99)
+    server.answer = lambda _: refusal(402, "no credit")
+    with pytest.raises(SystemExit):
+        rate("second.jsonl", "--replay", "most.jsonl", "--workers", "1")
+    server.answer = plain
+    rate("third.jsonl", "--replay", "second.jsonl")
+    assert len(server.requests) == 1
 
 
 def test_only_a_sound_transcript_of_the_same_model_is_replayed(tmp_path):

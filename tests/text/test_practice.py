@@ -105,3 +105,10 @@ def test_rewards_for_rows_of_several_games_after_a_trip_through_json():
 def test_a_fault_in_the_columns_is_not_taken_for_a_bad_reply(completions, change, cause):
     with pytest.raises(qt.QuarterturnError, match=cause):
         text.reward(completions, **columns(text.problems(SMALL, 1)) | change)
+
+
+@pytest.mark.parametrize("right", [str, lambda moves: moves[0], lambda _: None, lambda moves: [*moves, "z9Q"]])
+def test_a_bad_list_of_right_moves_is_not_blamed_on_the_model(right):
+    (row,) = text.problems(SMALL, 1)
+    with pytest.raises(qt.QuarterturnError, match="the column 'right' must"):
+        text.reward([f"Answer: {row['right'][0]}"], **columns([row | {"right": right(row["right"])}]))

@@ -108,7 +108,7 @@ def reward(completions: Sequence[str | Sequence[Mapping[str, Any]] | None], **co
         For each completion: 1 for a right move, 0 for a wrong one, and -1 for no legal one.
 
     Raises:
-        QuarterturnError: If a column is missing, or has another length.
+        QuarterturnError: If a column is missing, has another length, or is not as `problems` wrote it.
 
     Example:
         >>> from quarterturn import text
@@ -132,7 +132,13 @@ def reward(completions: Sequence[str | Sequence[Mapping[str, Any]] | None], **co
 def _mark(reply: str, game: str, position: str, right: Sequence[str]) -> float:
     state = _game(game).parse(position)
     try:
-        return float(read(state, reply) in map(state.action, right))
+        actions = set(map(state.action, right))
+    except (TypeError, QuarterturnError):
+        raise QuarterturnError(
+            f"the column 'right' must have a list of moves in each row, not {quote(right)}"
+        ) from None
+    try:
+        return float(read(state, reply) in actions)
     except (NotationError, IllegalMove):
         return -1.0
 

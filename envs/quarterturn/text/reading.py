@@ -19,7 +19,7 @@ _CLOSES = re.compile(
     re.IGNORECASE,
 )
 _THINKING = re.compile(rf"(?:{_OPENS}).*?(?:{_CLOSES.pattern}|\Z)", re.IGNORECASE | re.DOTALL)
-_SPECIAL_TOKEN = re.compile(r"<\|\w++\|>|</s>|<end_of_turn>|\[END FINAL RESPONSE]")
+_SPECIAL_TOKEN = re.compile(r"<[|\uff5c][\w\u2581]++[|\uff5c]>|</s>|<end_of_turn>|\[END FINAL RESPONSE]")
 
 # From the start of a JSON object, past those that are nested in it, to the start of the next.
 _JSON = re.compile(r'(?:\[\s*+)?\{(?=\s*+"[^"{]*+"\s*+:)(?:(?:\[|":|\},)\s*+\{|[^{]|\{(?!\s*+"))*+')
