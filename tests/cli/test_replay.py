@@ -106,6 +106,8 @@ def test_a_damaged_record_hides_no_other_and_fails_the_command(replay, tmp_path)
     status, output, errors = replay("--final", "games.txt")
     assert (status, re.findall(r"record (\d)", output)) == (2, ["2", "3", "4", "6"])
     assert re.search(r"games\.txt, line 2: .*outside any record.*the first of 2 bad records", errors)
+    status, output, _ = replay("--json", "games.txt")
+    assert (status, len(json.loads(output))) == (2, 4)
     assert replay("--number 6", "games.txt") == replay("--number 6")
 
 

@@ -129,7 +129,9 @@ def test_titles_between_records_read_as_those_above_the_first(read, first, title
     assert read(f"{title}\n{first}\n{title}\n{SMALL}") == read(first + SMALL)
 
 
-@pytest.mark.parametrize("title", ["Game 2", "Game 2 (2x2)", "\nPPO v2 vs greedy", "\nthe end"])
+@pytest.mark.parametrize(
+    "title", ["Game 2", "Game 2 (2x2)", "\nPPO v2 vs greedy", "\nthe end", "\n    Round 2", " # a"]
+)
 def test_after_a_result_a_title_may_hold_anything(read, title):
     assert read(f"{SMALL}{title}\n{SMALL}") == read(SMALL * 2)
 
@@ -208,6 +210,7 @@ FAULTS = [
     (SMALL.replace("2x2", "2x2\nversion: 7"), "line 1: turning_points has no version 7"),
     (SMALL.replace("2x2", "2x2\nposition: c9N"), "line 3: c9 is off the board"),
     (SMALL.replace("2x2", "2x2\nBoard: 3x3"), "line 3: this record has its board on line 2 already"),
+    (SMALL[:42] + SMALL, "line 4: this record has its board on line 2 already; if another game begins above"),
     (SMALL.replace("2x2", "\n..\n#.\n.."), "line 4: '#.' may be a comment or a part of board"),
     (SMALL.replace("turning", "turnip"), "line 1: unknown game 'turnip_points'"),
     (SMALL.replace("game", "gmae") + SMALL, "line 1: 'gmae: turning_points' is outside any record"),

@@ -72,7 +72,8 @@ def _add(headers: Headers, known: dict[str, str], number: int, typed: str) -> No
     value = as_spelled(typed) if name == "agents" else line
     if word in known:
         if name in headers:
-            raise NotationError(f"this record has its {name} on line {headers[name].lines[0][0]} already")
+            advice = "if another game begins above, 'game:' must begin a line"
+            raise NotationError(f"this record has its {name} on line {headers[name].lines[0][0]} already; {advice}")
         headers[name] = Header([(number, _COLON.split(value, 1)[1].lstrip())])
     elif word and (name in PLAY or not line[0].isspace()):
         raise unknown("header", word, known)

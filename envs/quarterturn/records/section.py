@@ -48,7 +48,10 @@ def _is_past_end(line: str, name: str, known: Container[str], above: list[str], 
     """Only after its moves, and an `end`, a `result` or a gap, is it certain that a record loses none of them."""
     if "moves" not in above or above[-1] not in ("end", "result"):
         return line == "\0" and follows_gap and "moves" in above
-    return name in above if name in known else not line[0].isspace()
+    if name in known:
+        return name in above
+    first = line.lstrip()[0]  # a result goes on only in numbers, so a title below it may be indented
+    return not line[0].isspace() or (above[-1] == "result" and (first.isalpha() or first == "#"))
 
 
 def _is_title(line: str, name: str, known: Container[str], follows_gap: bool) -> bool:

@@ -47,7 +47,7 @@ def command(
             save_picture(record, out, progress=advance)
         print(f"Wrote {printable(str(out))}.", file=sys.stderr)
     elif as_json:
-        _print_json(record for _, record in records)
+        _print_json(_as_json(record) for _, record in records)
     else:
         for count, record in records:
             _print_text(count, record, final)
@@ -90,22 +90,30 @@ def _print_text(number: int, record: Record, final: bool) -> None:
     print(f"result: {'unfinished' if result is None else write_result(result)}{ending}\n")
 
 
-def _print_json(records: Iterable[Record]) -> None:
-    """One list, written as it is read, with a record on each line."""
-    for count, record in enumerate(records):
-        last = record.states()[-1]
-        entry = {
-            "game": record.game.name,
-            "version": record.game.version,
-            "options": record.game.options,
-            "agents": record.agents,
-            "opening": record.opening,
-            "start": str(record.start),
-            "moves": record.moves,
-            "actions": record.actions,
-            "position": str(last),
-            "end": record.end or ("over" if last.is_over else "unfinished"),
-            "result": record.result,
-        }
-        print(",\n" if count else "[\n", json.dumps(entry, default=str), end="")
-    print("\n]")
+def _print_json(entries: Iterable[str]) -> None:
+    """One list, written as it is read, with a record on each line. It is closed after a bad record too."""
+    count = 0
+    try:
+        for count, entry in enumerate(entries, 1):
+            print(",\n" if count > 1 else "[\n", entry, end="")
+    finally:
+        if count:
+            print("\n]")
+
+
+def _as_json(record: Record) -> str:
+    last = record.states()[-1]
+    entry = {
+        "game": record.game.name,
+        "version": record.game.version,
+        "options": record.game.options,
+        "agents": record.agents,
+        "opening": record.opening,
+        "start": str(record.start),
+        "moves": record.moves,
+        "actions": record.actions,
+        "position": str(last),
+        "end": record.end or ("over" if last.is_over else "unfinished"),
+        "result": record.result,
+    }
+    return json.dumps(entry, default=str)
