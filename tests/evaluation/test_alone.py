@@ -109,3 +109,9 @@ def test_the_plain_games_networks_play_with_no_warning():
 def test_an_agent_gains_nothing_as_a_response_to_itself():
     gain = gain_of(GAME, "random", "random", 4000)
     assert gain.interval[0] < 0 < gain.interval[1] < 0.1
+
+
+def test_a_few_games_that_are_all_won_leave_a_gain_in_doubt():
+    gain = gain_of(qt.game("turning_points", board="4x4"), "baseline_v1", "random", 8)
+    assert gain.mean == 1
+    assert gain.interval[0] < 2 * 8 / (8 + 1.96**2) - 1  # Wilson's bound for eight wins in eight, as a return

@@ -61,4 +61,6 @@ def gain_of(game: Game, response: AgentLike, against: AgentLike, games: int) -> 
     conforming = response_match(game, against, against, games).log.returns.mean(axis=1)
     mean = float(responding.mean() - conforming.mean())
     error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / (len(played) * played.worth)))
+    if not played.setting.is_forced:  # games that all end alike show no spread, so Wilson's reach for that is a floor
+        error = max(error, 2 * 1.96**2 * float(np.abs(responding).max()) / len(played))
     return Gain(mean, (mean - error, mean + error), len(played))
