@@ -100,7 +100,7 @@ def test_check_refuses_teams_that_overlap():
 
 
 def test_three_teams_are_not_two_sided():
-    with pytest.raises(qt.OptionError, match="for two teams, not 3"):
+    with pytest.raises(qt.OptionError, match="for two players or two teams, not 3"):
         qt.solve(THREE_PAIRS.start())
 
 

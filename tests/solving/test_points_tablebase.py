@@ -132,8 +132,10 @@ def test_a_sample_can_be_of_one_stage(wanted, arrows, build):
     expected = {str(position) for position in every_position(board="2x2") if len(position.arrows) in arrows}
     drawn = table.sample(20 * len(expected), seed=0, value=None, **wanted)
     assert set(drawn) == set(map(table.game.parse, expected))
-    with pytest.raises(qt.OptionError, match="no position has value=1, turns=None, stage=1 and mover=0"):
+    with pytest.raises(qt.OptionError, match=r"has value=1, turns=None, stage=1 and mover=0$"):
         table.sample(1, stage=1, mover=0)
+    with pytest.raises(qt.OptionError, match="no unfinished position has"):
+        table.sample(1, stage=4, value=None)
 
 
 def test_a_sample_leaves_out_the_exam_unless_asked(build, tmp_path, monkeypatch):
@@ -195,7 +197,9 @@ def test_one_table_serves_both_rewards_and_no_other_board_or_seats(build):
 
 @pytest.mark.parametrize("options", [{"board": "6x3"}, {"board": "hexagon:2"}, {"board": "3x3", "players": 4}])
 def test_other_games_are_refused(options, tables):
-    with pytest.raises(qt.OptionError, match="one can be built for 2 players or 2 teams on up to 16 square tiles"):
+    with pytest.raises(
+        qt.OptionError, match="one can be built for 2 players or 2 equal teams on up to 16 square tiles"
+    ):
         qt.tablebase("turning_points", build=True, **options)
 
 

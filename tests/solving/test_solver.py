@@ -141,7 +141,7 @@ def test_ctrl_c_stops_a_search_that_would_go_on(search):
 @pytest.mark.parametrize(
     ("options", "limits", "message"),
     [
-        ({"players": 3}, {}, "two players, not 3"),
+        ({"players": 3}, {}, "two players or two teams, not 3"),
         ({}, {"turns": 0}, "turns must be"),
         ({}, {"seconds": -1}, "seconds must be"),
         ({}, {"seconds": float("nan")}, "seconds must be"),

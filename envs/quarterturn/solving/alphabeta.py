@@ -54,7 +54,4 @@ def is_two_sided(game: Game) -> bool:
 
 
 def not_two_sided(game: Game) -> str | None:
-    if is_two_sided(game):
-        return None
-    sides = len(game.teams)
-    return f"for two players, not {sides}" if sides == game.players else f"for two teams, not {sides}"
+    return None if is_two_sided(game) else f"for two players or two teams, not {len(game.teams)}"

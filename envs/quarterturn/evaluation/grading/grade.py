@@ -80,7 +80,7 @@ class Grade:
         whole = (
             f"{self.accuracy:.3f} right ({low:.3f} to {high:.3f}) on {self.positions:,} positions; "
             f"random play gets {self.random_accuracy:.3f}"
-        ) + f"; {self.forfeits:,} answers were no legal move" * bool(self.forfeits)
+        ) + f"; no legal move in {self.forfeits:,}" * bool(self.forfeits)
         width = max(map(len, self.by_turns), default=0)
         bands = (f"  {band:{width}}  {part}" for band, part in self.by_turns.items())
         return "\n".join([whole, *bands, *map(printable, self.notes)])

@@ -113,6 +113,8 @@ class Tablebase:
             kinds = [kind for kind in kinds if kind.mover in (None, mover)]
         wanted = f"value={quote(value)}, turns={quote(turns)}, stage={quote(stage)} and mover={mover}"
         if not (positions := sum(kind.positions for kind in kinds)):
+            if turns is None:
+                raise OptionError(f"no unfinished position has {wanted}")
             raise OptionError(f"no position has {wanted}; the longest win takes {probe.longest_win} turns")
         held_out = None if true_or_false("include_exam", include_exam) else exam.find(self.game)
         found, kept, tried = [], 0, 0

@@ -27,7 +27,7 @@ class PointsPlan(tablebase_plan.Plan):
         if game.teams != 2 or board.tiling != grid.SQUARE or cells > MAX_CELLS:
             raise OptionError(
                 f"there is no tablebase for {len(game.seats)} players on {cells} {board.tiling.name} tiles; "
-                f"one can be built for 2 players or 2 teams on up to {MAX_CELLS} square tiles, as with the board 4x4"
+                f"one can be built for 2 players or 2 equal teams on up to {MAX_CELLS} square tiles, such as 4x4"
             )
         if game.random_start:
             raise OptionError("a tablebase is for one board, so draw its holes in the board, as in '..../.#../....'")
