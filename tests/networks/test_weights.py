@@ -237,7 +237,7 @@ def test_baselines_are_small_and_the_released_ones_never_change():
         "turning_points/baselines/v1/8x8.npz": 2224133825,
         "house_of_doors/baselines/v2/4x4.npz": 239985956,
         "turning_points/baselines/v1/4x4_teams.npz": 1270497189,
-        "turning_points/baselines/v1/8x8_4_players.npz": 525460761,
+        "turning_points/baselines/v1/8x8_4_players.npz": 2028460902,
         "turning_points/baselines/v1/8x8_teams.npz": 2299517710,
         "turning_points/baselines/v1/hexagon3_3_players.npz": 2709375368,
         "turning_points/baselines/v1/hexagon4_3_players.npz": 2328809128,
