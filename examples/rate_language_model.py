@@ -178,7 +178,8 @@ def main(arguments: list[str] | None = None) -> None:
     except (OSError, ValueError) as error:
         parser.error(str(error))
     with file:
-        copied = set(map(identity, earlier))  # first, so that the new file lacks no paid call if this run fails too
+        copied = set(map(identity, earlier))
+        # These go in first, so that the new file lacks no paid call if this run fails too.
         file.writelines(f"{json.dumps(call)}\n" for call in earlier)
         file.flush()
         print(f"calls go to {given.transcript}; after a fault, give that file to --replay\n", flush=True)

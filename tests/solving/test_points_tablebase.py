@@ -132,7 +132,7 @@ def test_a_sample_can_be_of_one_stage(wanted, arrows, build):
     expected = {str(position) for position in every_position(board="2x2") if len(position.arrows) in arrows}
     drawn = table.sample(20 * len(expected), seed=0, value=None, **wanted)
     assert set(drawn) == set(map(table.game.parse, expected))
-    with pytest.raises(qt.OptionError, match=r"has value=1, turns=None, stage=1 and mover=0$"):
+    with pytest.raises(qt.OptionError, match=r"no unfinished position has value=1, turns=None, stage=1 and mover=0$"):
         table.sample(1, stage=1, mover=0)
     with pytest.raises(qt.OptionError, match="no unfinished position has"):
         table.sample(1, stage=4, value=None)

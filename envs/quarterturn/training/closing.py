@@ -11,6 +11,7 @@ from quarterturn.agents.making import AgentLike, agent
 from quarterturn.core.game import Game
 from quarterturn.evaluation.matches.match import Match
 from quarterturn.evaluation.matches.schedule import match, standard_opening
+from quarterturn.evaluation.statistics import Z
 from quarterturn.evaluation.tournaments.schedule import tournament
 from quarterturn.evaluation.tournaments.tournament import Tournament
 from quarterturn.experiments.figure import ENDLESS
@@ -60,7 +61,7 @@ def gain_of(game: Game, response: AgentLike, against: AgentLike, games: int) -> 
     responding = played.by_agent(played.returns * sizes / sizes.min())[:, 0]
     conforming = response_match(game, against, against, games).log.returns.mean(axis=1)
     mean = float(responding.mean() - conforming.mean())
-    error = 1.96 * float(np.sqrt((responding.var() + conforming.var()) / (len(played) * played.worth)))
+    error = Z * float(np.sqrt((responding.var() + conforming.var()) / (len(played) * played.worth)))
     if not played.setting.is_forced:  # games that all end alike show no spread, so Wilson's reach for that is a floor
-        error = max(error, 2 * 1.96**2 * float(np.abs(responding).max()) / len(played))
+        error = max(error, 2 * Z**2 * float(np.abs(responding).max()) / len(played))
     return Gain(mean, (mean - error, mean + error), len(played))

@@ -47,7 +47,7 @@ def command(
             save_picture(record, out, progress=advance)
         print(f"Wrote {printable(str(out))}.", file=sys.stderr)
     elif as_json:
-        _print_json(_as_json(record) for _, record in records)
+        _print_json(record for _, record in records)
     else:
         for count, record in records:
             _print_text(count, record, final)
@@ -90,11 +90,11 @@ def _print_text(number: int, record: Record, final: bool) -> None:
     print(f"result: {'unfinished' if result is None else write_result(result)}{ending}\n")
 
 
-def _print_json(entries: Iterable[str]) -> None:
+def _print_json(records: Iterable[Record]) -> None:
     """One list, written as it is read, with a record on each line. It is closed after a bad record too."""
     count = 0
     try:
-        for count, entry in enumerate(entries, 1):
+        for count, entry in enumerate(map(_as_json, records), 1):
             print(",\n" if count > 1 else "[\n", entry, end="")
     finally:
         if count:
